@@ -1,0 +1,4 @@
+subdir('tflite')
+subdir('session')
+subdir('cli')
+subdir('java')

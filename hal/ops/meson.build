@@ -1,0 +1,1 @@
+ops_dep = graph_dep
