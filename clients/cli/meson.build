@@ -1,0 +1,30 @@
+cli_sources = files(
+  'devices_command.cc',
+  'main.cc',
+)
+cli_deps = [absl_dep]
+
+# Header-only libraries that each run once per process: optimising them would triple their build.
+cli_plumbing_lib = static_library(
+  'nnsl-cli-plumbing',
+  'command_line.cc',
+  'json.cc',
+  include_directories: source_root,
+  dependencies: [
+    absl_dep,
+    dependency('CLI11', include_type: 'system'),
+    dependency('nlohmann_json', include_type: 'system'),
+  ],
+  override_options: {'optimization': '0'},
+)
+
+nnsl_cli = executable(
+  'nnsl',
+  cli_sources,
+  include_directories: source_root,
+  link_with: cli_plumbing_lib,
+  dependencies: cli_deps,
+  install: true,
+  install_rpath: '$ORIGIN/../lib:$ORIGIN/../lib/nnsl/deps',
+)
+meson.override_find_program('nnsl', nnsl_cli)

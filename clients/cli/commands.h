@@ -1,0 +1,15 @@
+// The subcommands of `nnsl`. Each is defined in the file named after it.
+#ifndef NNSL_CLIENTS_CLI_COMMANDS_H_
+#define NNSL_CLIENTS_CLI_COMMANDS_H_
+
+#include <memory>
+
+#include "clients/cli/command.h"
+
+namespace nnsl::cli {
+
+std::unique_ptr<Command> MakeDevicesCommand();
+
+}  // namespace nnsl::cli
+
+#endif  // NNSL_CLIENTS_CLI_COMMANDS_H_
