@@ -1,0 +1,266 @@
+// The graph that compiling plugins work on. Where NNAPI has a hundred operations with many
+// signatures, it has a dozen kinds of node: shapes are static, parameters are decoded, images are
+// [batch, height, width, channels], and no node's output is empty.
+#ifndef NNSL_HAL_SDK_COMPILER_IR_H_
+#define NNSL_HAL_SDK_COMPILER_IR_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "hal/graph/shape.h"
+#include "hal/graph/type.h"
+#include "hal/sdk/compiler/expression.h"
+
+namespace nnsl::ir {
+
+using TensorId = int32_t;  // An index into Graph::tensors.
+
+struct Tensor {
+  // kFloat32, kFloat16, kInt32, kBool, kUint8 or kInt8; more where Capabilities allow. Symmetric
+  // and per-channel weights are kInt8 with a zero point of 0.
+  Type type = Type::kFloat32;
+  Shape shape;
+  float scale = 1;  // 1 and 0 for a type that is not quantized.
+  int32_t zero_point = 0;
+  // Only on a filter, where they replace `scale`: one for each output channel.
+  std::span<const float> channel_scales;
+
+  const void* data = nullptr;           // A constant's elements, or null.
+  std::shared_ptr<const void> storage;  // Owns `data` if the compiler made it.
+
+  bool is_constant() const { return data != nullptr; }
+  size_t bytes() const { return shape.count() * ElementBytes(type); }
+  float ScaleOf(int channel) const {
+    return channel_scales.empty() ? scale : channel_scales[channel];
+  }
+  template <typename Element>
+  const Element* as() const {
+    return static_cast<const Element*>(data);
+  }
+};
+
+// One spatial axis of a sliding window. Tap k of output o reads input o * stride + k * dilation -
+// padding. Taps outside the input, at either end, are padding.
+struct WindowAxis {
+  int32_t size = 1;
+  int32_t stride = 1;
+  int32_t dilation = 1;
+  int32_t padding = 0;
+
+  int32_t span() const { return (size - 1) * dilation + 1; }
+};
+
+struct Window {
+  WindowAxis y;
+  WindowAxis x;
+};
+
+// Axes [first, last) of an input, taken together as one.
+struct Axes {
+  int first = 0;
+  int last = 0;
+
+  // The shape as [Outer, Extent, Inner].
+  int64_t Outer(const Shape& shape) const { return shape.Product(0, first); }
+  int64_t Extent(const Shape& shape) const { return shape.Product(first, last); }
+  int64_t Inner(const Shape& shape) const { return shape.Product(last, shape.rank); }
+};
+
+// ---- Nodes that compute. They work on real values, so their tensors' quantization may differ.
+// ----
+
+// Computes Node::expression.
+struct Elementwise {};
+
+// The next four take an input, a filter and a bias [O], which need not be constants. They are all
+// float32, all float16, or 8-bit with an int32 bias in units of input scale times filter scale.
+// Padding is a real zero.
+
+// Rows [M, K] of any shape, times a filter [O, K], to any shape that ends in O. This is also what a
+// 1x1 convolution becomes.
+struct Dense {};
+
+// The filter is [O, height, width, channels / groups].
+struct Convolution {
+  Window window;
+  int32_t groups = 1;
+};
+
+// The filter is [1, height, width, O]. Output channel o reads input channel o / (O / channels).
+struct Depthwise {
+  Window window;
+};
+
+// The filter is [O, height, width, channels]. The window maps input positions to output positions.
+struct TransposedConvolution {
+  Window window;
+};
+
+// [..., M, K] times [..., K, N], where either may be stored transposed. Both have the output's rank
+// and leading extents.
+struct MatMul {
+  bool transpose_a = false;
+  bool transpose_b = false;
+};
+
+// Padding takes no part: an average divides by the number of taps inside the input.
+struct Pool {
+  enum Kind { kAverage, kMaximum, kL2 } kind;
+  Window window;
+};
+
+// [outer, extent, inner] to any shape of outer * inner elements. kArg kinds give the int32 position
+// of the first extreme. On bool, kMinimum is "all" and kMaximum is "any".
+struct Reduce {
+  enum Kind { kSum, kMean, kProduct, kMaximum, kMinimum, kArgMaximum, kArgMinimum } kind;
+  Axes axes;
+};
+
+// softmax(beta * x) along the axes, or its logarithm.
+struct Softmax {
+  Axes axes;
+  float beta = 1;
+  bool logarithm = false;
+};
+
+// Along the axes, with sums and means over all of them unless said otherwise:
+//   kL2        x / max(sqrt(sum(x^2)), epsilon)
+//   kStandard  (x - mean) / sqrt(variance + epsilon) * alpha + beta
+//   kLocal     x / (epsilon + alpha * sum(x^2))^beta, summing those within `radius` of x
+struct Normalize {
+  enum Kind { kL2, kStandard, kLocal } kind;
+  Axes axes;
+  float epsilon = 0;
+  float alpha = 1;
+  float beta = 0;
+  int32_t radius = 0;
+};
+
+// Output position o samples the input at s = (o + before) * scale + after, in float32. Bilinear
+// sampling mixes positions floor(s) and floor(s) + 1, and nearest takes floor(s); all are clamped.
+struct Resize {
+  struct Axis {
+    float scale = 1;
+    float before = 0;
+    float after = 0;
+  };
+  enum Kind { kBilinear, kNearest } kind;
+  Axis y;
+  Axis x;
+};
+
+// Rounds each of `rows` equal parts of a float32 tensor to the 8-bit grid that spans it, as
+// NNSL_DYNAMIC_QUANTIZATION does. Needs Capabilities::hybrid.
+struct DynamicQuantization {
+  int64_t rows = 1;
+  bool asymmetric = false;
+};
+
+// A sequence through an LSTM with tanh activations and no peephole, projection or normalization.
+// Outputs are the sequence of hidden states, the last hidden state and the last cell state.
+// Needs Capabilities::recurrent.
+struct Lstm {
+  // Inputs. Weights and biases are constants, and come in fours: input, forget, cell, output gate.
+  static constexpr int kSequence = 0, kHidden = 1, kCell = 2;
+  static constexpr int kInputWeights = 3, kRecurrentWeights = 7, kBiases = 11;
+  bool time_major = false;
+  float cell_clip = 0;  // None if 0.
+};
+
+// ---- Nodes that only move elements. Their data tensors have one type and quantization.
+// -----------
+
+// The same bytes under another shape or quantization. It costs nothing: see PlanMemory.
+struct Reshape {};
+
+// Fills the output in order by walking `extents`, where a step along an axis moves that many
+// elements through the input, from `offset`. This is every transpose, slice, reversal and tiling.
+// Axes that can be merged are, so the rank is as low as it can be and at least 1.
+struct Copy {
+  Shape extents;
+  std::array<int64_t, kMaxRank> strides = {};
+  int64_t offset = 0;
+};
+
+// Puts `before` elements in front of each axis, and what the output's shape leaves behind it.
+struct Pad {
+  enum Kind { kConstant, kReflect, kSymmetric } kind = kConstant;
+  std::array<int32_t, kMaxRank> before = {};
+  uint32_t bits = 0;  // The constant element, as it is stored.
+};
+
+// Joins any number of inputs, none of them empty.
+struct Concatenate {
+  int axis = 0;
+};
+
+// Takes a table [outer, extent, inner] and int32 indices, to any shape of outer * positions * inner
+// elements. Each position takes one index for each of the axes. One out of range fails the run.
+struct Gather {
+  Axes axes;
+};
+
+struct Node {
+  std::variant<Elementwise, Dense, Convolution, Depthwise, TransposedConvolution, MatMul, Pool,
+               Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Reshape, Copy, Pad,
+               Concatenate, Gather>
+      kind;
+  std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
+  std::vector<TensorId> outputs;  // One, except from an Lstm.
+  // For any kind but Elementwise this is an epilogue, applied to the result before it is stored.
+  // It is empty until FuseEpilogues fills it.
+  Expression expression;
+  std::vector<uint32_t> operations;  // The numbers of the client's operations that it stands for.
+
+  TensorId output() const { return outputs.front(); }
+  template <typename Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
+  template <typename Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(kind);
+  }
+  // "dense", "convolution" and so on.
+  std::string_view name() const;
+  // Whether it is one of the kinds that only move elements.
+  bool only_moves() const;
+  // Whether it is one of the four kinds that take an input, a filter and a bias.
+  bool has_filter() const;
+};
+
+struct Graph {
+  std::vector<Tensor> tensors;   // Some may be unused.
+  std::vector<Node> nodes;       // Each comes after those that write its inputs.
+  std::vector<TensorId> inputs;  // In the order of a request's buffers.
+  std::vector<TensorId> outputs;
+
+  const Tensor& input(const Node& node, int position = 0) const {
+    return tensors[node.inputs[position]];
+  }
+  const Tensor& output(const Node& node) const { return tensors[node.output()]; }
+
+  // Both invalidate references to tensors.
+  TensorId Add(Tensor tensor);
+  // A temporary with the type and quantization of `model`.
+  TensorId AddLike(TensorId model, const Shape& shape);
+};
+
+// A Copy over these axes, with those merged that can be.
+Copy MakeCopy(std::span<const int32_t> extents, std::span<const int64_t> strides, int64_t offset);
+
+// The distance between neighbours along each axis of a dense tensor, in elements.
+std::array<int64_t, kMaxRank> DenseStrides(const Shape& shape);
+
+// The same, for each axis of `output`, when `input` is broadcast to it: 0 where it repeats.
+std::array<int64_t, kMaxRank> BroadcastStrides(const Shape& input, const Shape& output);
+
+}  // namespace nnsl::ir
+
+#endif  // NNSL_HAL_SDK_COMPILER_IR_H_

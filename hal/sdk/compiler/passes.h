@@ -1,0 +1,27 @@
+// Rewrites of the IR that suit every back end. Each keeps the graph's meaning, and takes time in
+// proportion to its size. A back end calls Simplify and then Fuse.
+#ifndef NNSL_HAL_SDK_COMPILER_PASSES_H_
+#define NNSL_HAL_SDK_COMPILER_PASSES_H_
+
+#include <functional>
+
+#include "hal/sdk/compiler/ir.h"
+
+namespace nnsl::ir {
+
+// Computes conversions and copies of constants, cancels transposes and reshapes, folds padding into
+// the windows that read it and conversions into the reductions between them, recognises swish and
+// layer normalization, and drops what no output needs.
+void Simplify(Graph& graph);
+
+// Whether the back end can run `node` with the epilogue that it now has.
+using EpilogueTest = std::function<bool(const Graph& graph, const Node& node)>;
+
+// Joins chains of Elementwise nodes, and makes them epilogues wherever `accepts` agrees. It is
+// asked only about nodes that compute and have one output. With an epilogue, the output's type may
+// differ from the input's; its shape does not change.
+void Fuse(Graph& graph, const EpilogueTest& accepts);
+
+}  // namespace nnsl::ir
+
+#endif  // NNSL_HAL_SDK_COMPILER_PASSES_H_
