@@ -12,6 +12,7 @@ project(
     'debug=false',
     'warning_level=2',
     'libdir=lib',
+    'pkgconfig.relocatable=true',
   ],
 )
 

@@ -33,4 +33,5 @@ test_env = {
   # Public models and test vectors. Tests that need them are skipped where they are missing.
   'NNSL_TEST_DATA': meson.project_source_root() / '..' / 'shared',
 }
-meson.add_devenv(test_env)
+meson.add_devenv({'NNSL_PLUGIN_PATH': built_plugin_path}, method: 'append')
+meson.add_devenv({'NNSL_TEST_DATA': test_env['NNSL_TEST_DATA']})

@@ -28,3 +28,4 @@ nnsl_cli = executable(
   install_rpath: '$ORIGIN/../lib:$ORIGIN/../lib/nnsl/deps',
 )
 meson.override_find_program('nnsl', nnsl_cli)
+alias_target('cli', nnsl_cli, plugins)
