@@ -1,0 +1,13 @@
+# What any process that hosts plugins needs.
+host_lib = static_library(
+  'nnsl-host',
+  'fence.cc',
+  'host.cc',
+  'log.cc',
+  'plugin.cc',
+  'thread_count.cc',
+  'thread_pool.cc',
+  'trace.cc',
+  dependencies: [graph_dep, threads_dep, dl_dep, json_dep],
+)
+host_dep = declare_dependency(link_with: host_lib, dependencies: [graph_dep, threads_dep, dl_dep])

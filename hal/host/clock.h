@@ -1,0 +1,35 @@
+// The clock of the HAL's deadlines and traces.
+#ifndef NNSL_HAL_HOST_CLOCK_H_
+#define NNSL_HAL_HOST_CLOCK_H_
+
+#include <cstdint>
+#include <ctime>
+
+#include "nnsl/hal.h"
+
+namespace nnsl {
+
+inline uint64_t NowNanoseconds() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
+}
+
+// No deadline for a timeout of 0, or for one that would outlast the clock.
+inline NnslDeadline DeadlineAfter(uint64_t nanoseconds) {
+  if (nanoseconds == 0) return 0;
+  const uint64_t now = NowNanoseconds();
+  return nanoseconds > INT64_MAX - now ? 0 : now + nanoseconds;
+}
+
+inline NnslDeadline Earlier(NnslDeadline a, NnslDeadline b) {
+  return a == 0 || (b != 0 && b < a) ? b : a;
+}
+
+inline bool HasPassed(NnslDeadline deadline) {
+  return deadline != 0 && NowNanoseconds() >= deadline;
+}
+
+}  // namespace nnsl
+
+#endif  // NNSL_HAL_HOST_CLOCK_H_

@@ -1,0 +1,89 @@
+// A fence is one end of a socket pair, which has sent a byte to the other. If the producer reads
+// the byte and shuts its end down, the fence polls POLLIN. If its end closes with the byte unread,
+// as it does when the producer dies, the kernel resets the connection and the fence polls POLLERR.
+#include "hal/host/fence.h"
+
+#include <linux/sync_file.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "hal/graph/status.h"
+#include "hal/host/clock.h"
+#include "hal/host/trace.h"
+
+namespace nnsl {
+namespace {
+
+// A kernel's sync file polls POLLIN however its work ended.
+bool IsFailedSyncFile(int fence) {
+  sync_file_info info = {};
+  return ioctl(fence, SYNC_IOC_FILE_INFO, &info) == 0 && info.status < 0;
+}
+
+FenceState StateOf(const pollfd& polled) {
+  if (polled.fd < 0) return FenceState::kFailed;
+  if (polled.revents == 0) return FenceState::kPending;
+  const bool readable = (polled.revents & (POLLIN | POLLERR | POLLNVAL)) == POLLIN;
+  return readable && !IsFailedSyncFile(polled.fd) ? FenceState::kSucceeded : FenceState::kFailed;
+}
+
+timespec TimeUntil(NnslDeadline deadline) {
+  const uint64_t left = deadline - std::min(deadline, NowNanoseconds());
+  return {.tv_sec = static_cast<time_t>(left / 1'000'000'000),
+          .tv_nsec = static_cast<int32_t>(left % 1'000'000'000)};
+}
+
+}  // namespace
+
+absl::StatusOr<NewFence> CreateFence() {
+  const auto failure = [] {
+    return MakeError(ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+                     "cannot create a fence: " + ErrnoText());
+  };
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return failure();
+  NewFence made = {.fence = Descriptor(ends[0]), .signal = {Descriptor(ends[1])}};
+  if (send(ends[0], "", 1, MSG_NOSIGNAL) != 1) return failure();
+  return made;
+}
+
+void SignalFence(NnslFenceSignal signal, bool success) {
+  const TraceSpan span(success ? "signal fence" : "fail fence");
+  if (!success) return;
+  char byte;
+  recv(signal.socket.get(), &byte, 1, MSG_DONTWAIT);
+  shutdown(signal.socket.get(), SHUT_RDWR);
+}
+
+FenceState PollFence(int fence) {
+  pollfd polled = {.fd = fence, .events = POLLIN};
+  poll(&polled, 1, 0);
+  return StateOf(polled);
+}
+
+FenceState WaitForFences(std::span<const int> fences, NnslDeadline deadline) {
+  if (fences.empty()) return FenceState::kSucceeded;
+  const TraceSpan span("wait for fences");
+  std::vector<pollfd> pending;
+  for (const int fence : fences) {
+    if (fence < 0) return FenceState::kFailed;
+    pending.push_back({.fd = fence, .events = POLLIN});
+  }
+  while (!pending.empty()) {
+    const timespec timeout = TimeUntil(deadline);
+    const int ready =
+        ppoll(pending.data(), pending.size(), deadline == 0 ? nullptr : &timeout, nullptr);
+    if (ready == 0) return FenceState::kPending;
+    if (ready < 0 && errno == EINTR) continue;
+    const auto has_failed = [](const pollfd& one) { return StateOf(one) == FenceState::kFailed; };
+    if (ready < 0 || std::ranges::any_of(pending, has_failed)) return FenceState::kFailed;
+    std::erase_if(pending, [](const pollfd& one) { return one.revents != 0; });
+  }
+  return FenceState::kSucceeded;
+}
+
+}  // namespace nnsl
