@@ -1,1 +1,27 @@
-ops_dep = graph_dep
+ops_lib = static_library(
+  'nnsl-ops',
+  'activation.cc',
+  'arguments.cc',
+  'concatenation.cc',
+  'control_flow.cc',
+  'convolution.cc',
+  'definition.cc',
+  'elementwise.cc',
+  'image.cc',
+  'lookup.cc',
+  'matmul.cc',
+  'normalization.cc',
+  'operation.cc',
+  'padding.cc',
+  'pooling.cc',
+  'reduction.cc',
+  'reshape.cc',
+  'resize.cc',
+  'signature.cc',
+  'slice.cc',
+  'slots.cc',
+  'transpose.cc',
+  'weights.cc',
+  dependencies: graph_dep,
+)
+ops_dep = declare_dependency(link_with: ops_lib, dependencies: graph_dep)

@@ -22,8 +22,8 @@ std::string OperationName(int32_t code);
 // "CONV_2D (operation 12)", for any code.
 std::string Describe(Operation operation);
 
-// Checks what the operands' declarations can show: counts, types, quantization and known ranks.
-// It looks at no value, lifetime or extent, so it suits a model that is still being built.
+// Checks what Android checks when an operation is added: counts, types and the main known ranks.
+// It looks at no value or lifetime, so it suits a model that is still being built.
 // The functions below need an operation that has passed.
 absl::Status Validate(Operation operation);
 
@@ -37,10 +37,14 @@ bool IsParameter(Operation operation, int input);
 // Whether the output shapes depend on the data, as those of BOX_WITH_NMS_LIMIT do.
 bool HasDataDependentShape(Operation operation);
 
-// Checks the parameters' values, the inputs' extents and that no required input is omitted, and
-// writes each output's shape. The inputs' shapes must be known and the parameters constant. The
-// shapes are within the limits of shape.h, and known except for extents that depend on the data.
-// The outputs' declared shapes are not read. Not for IF and WHILE.
+// Whether every input that is not omitted has a known shape, and a constant value if it is a
+// parameter. InferShapes needs that.
+bool IsResolved(Operation operation);
+
+// Checks the parameters' values, the inputs' ranks and extents, the quantization and that no
+// required input is omitted, and writes each output's shape. The shapes are within the limits of
+// shape.h, and known except for extents that depend on the data. The outputs' declared shapes are
+// not read. Not for IF and WHILE. An operation that passes can be given to its family's Decode.
 absl::Status InferShapes(Operation operation, std::span<Shape> outputs);
 
 // Roughly the multiply-adds or element visits of one run. An unknown extent counts as 1.
