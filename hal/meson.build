@@ -4,5 +4,5 @@ install_subdir('include', install_dir: get_option('includedir'), strip_directory
 
 subdir('graph')
 subdir('ops')
-subdir('sdk')
 subdir('host')
+subdir('sdk')

@@ -1,6 +1,7 @@
 #include "hal/sdk/driver.h"
 
 #include <algorithm>
+#include <forward_list>
 #include <string_view>
 #include <utility>
 
@@ -8,12 +9,12 @@ namespace nnsl::sdk {
 namespace {
 
 // The SDK is linked statically and hidden, so each plugin has a copy of its own.
-struct Plugin {
-  const NnslHost* host = nullptr;
-  absl::StatusOr<Devices> (*list_devices)() = nullptr;
-  NnslDriver table = {};
+constinit const NnslHost* plugin_host = nullptr;
+
+struct Driver : NnslDriver {
+  std::function<absl::StatusOr<Devices>()> find_devices;
+  mutable std::vector<NnslDevice*> handles;
 };
-constinit Plugin plugin;
 
 Device& Unwrap(NnslDevice* handle) { return *reinterpret_cast<Device*>(handle); }
 Program& Unwrap(NnslProgram* handle) { return *reinterpret_cast<Program*>(handle); }
@@ -45,11 +46,12 @@ absl::Status Missing(std::string_view method) {
   return OpFailed("the driver does not implement ", method);
 }
 
-NnslResult ListDevices(const NnslDriver*, NnslDevice* const** devices, uint32_t* count,
+NnslResult ListDevices(const NnslDriver* table, NnslDevice* const** devices, uint32_t* count,
                        NnslMessage* message) {
   return Guard(message, [&]() -> absl::Status {
-    NNSL_ASSIGN_OR_RETURN(Devices found, plugin.list_devices());
-    static auto& handles = *new std::vector<NnslDevice*>;
+    const auto& driver = static_cast<const Driver&>(*table);
+    NNSL_ASSIGN_OR_RETURN(Devices found, driver.find_devices());
+    std::vector<NnslDevice*>& handles = driver.handles;
     for (auto& device : found) handles.push_back(reinterpret_cast<NnslDevice*>(device.release()));
     *devices = handles.data();
     *count = handles.size();
@@ -62,13 +64,7 @@ const NnslDeviceInfo* DescribeDevice(NnslDevice* device) { return &Unwrap(device
 NnslResult Check(NnslDevice* device, const NnslGraph* graph, NnslVerdict* verdicts,
                  NnslMessage* message) {
   return Guard(message, [&] {
-    for (uint32_t i = 0; i < graph->operation_count; ++i) {
-      const absl::Status status = Unwrap(device).Check(Graph(*graph).operation(i));
-      NnslVerdict& verdict = verdicts[i];
-      verdict.supported = status.ok();
-      verdict.reason[status.message().copy(verdict.reason, sizeof verdict.reason - 1)] = '\0';
-    }
-    return absl::OkStatus();
+    return Unwrap(device).CheckGraph(Graph(*graph), {verdicts, graph->operation_count});
   });
 }
 
@@ -156,6 +152,10 @@ NnslResult Infer(NnslDevice* device, const NnslGraph* graph, uint32_t index,
   });
 }
 
+NnslResult Revive(NnslDevice* device, NnslMessage* message) {
+  return Guard(message, [&] { return Unwrap(device).Revive(); });
+}
+
 constexpr NnslCachingTable kCaching = {sizeof kCaching, Save, Restore};
 constexpr NnslMemoryTable kMemory = {sizeof kMemory, Allocate, Upload, Download, Import, Release};
 constexpr NnslFencedTable kFenced = {sizeof kFenced, Start, Finish};
@@ -183,6 +183,16 @@ absl::Status Program::Profile(const NnslRequest&, NnslReport&, const NnslProfile
   return Missing("Profile");
 }
 
+absl::Status Device::CheckGraph(Graph graph, std::span<NnslVerdict> verdicts) {
+  for (uint32_t i = 0; i < graph.operation_count(); ++i) {
+    const absl::Status status = Check(graph.operation(i));
+    NnslVerdict& verdict = verdicts[i];
+    verdict.supported = status.ok();
+    verdict.reason[status.message().copy(verdict.reason, sizeof verdict.reason - 1)] = '\0';
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<Program>> Device::Restore(Graph, const NnslPrepareOptions&,
                                                          std::span<const NnslBlob>) {
   return Missing("Restore");
@@ -198,11 +208,12 @@ absl::StatusOr<std::unique_ptr<DeviceMemory>> Device::Import(const NnslMemory&, 
 
 absl::Status Device::InferShapes(Operation, std::span<Shape>) { return Missing("InferShapes"); }
 
-const NnslDriver* MakeDriver(const NnslHost* host, absl::StatusOr<Devices> (*list_devices)(),
-                             Features features) {
-  plugin.host = host;
-  plugin.list_devices = list_devices;
-  plugin.table = {
+absl::Status Device::Revive() { return Missing("Revive"); }
+
+NnslDriver* MakeDriver(const NnslHost* host, std::function<absl::StatusOr<Devices>()> list_devices,
+                       Features features) {
+  if (plugin_host != host) plugin_host = host;  // An earlier driver's threads may be reading it.
+  const NnslDriver table = {
       .size = sizeof(NnslDriver),
       .hal_version = {NNSL_HAL_MAJOR, NNSL_HAL_MINOR},
       .list_devices = ListDevices,
@@ -217,10 +228,12 @@ const NnslDriver* MakeDriver(const NnslHost* host, absl::StatusOr<Devices> (*lis
       .binding = features.binding ? &kBinding : nullptr,
       .profiling = features.profiling ? &kProfiling : nullptr,
       .shapes = features.shapes ? &kShapes : nullptr,
+      .revive = features.revival ? Revive : nullptr,
   };
-  return &plugin.table;
+  static auto& drivers = *new std::forward_list<Driver>;
+  return &drivers.emplace_front(Driver{table, std::move(list_devices)});
 }
 
-const NnslHost& Host() { return *plugin.host; }
+const NnslHost& Host() { return *plugin_host; }
 
 }  // namespace nnsl::sdk

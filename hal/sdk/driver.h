@@ -11,6 +11,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -72,6 +73,8 @@ class Device {
 
   // OK if the device takes the operation; otherwise the message is the reason.
   virtual absl::Status Check(Operation operation) = 0;
+  // Calls Check for each operation. Override it to answer for all at once.
+  virtual absl::Status CheckGraph(Graph graph, std::span<NnslVerdict> verdicts);
   virtual absl::StatusOr<std::unique_ptr<Program>> Prepare(Graph graph,
                                                            const NnslPrepareOptions& options) = 0;
 
@@ -83,6 +86,7 @@ class Device {
   virtual absl::StatusOr<std::unique_ptr<DeviceMemory>> Import(const NnslMemory& mapping,
                                                                bool writable);
   virtual absl::Status InferShapes(Operation operation, std::span<Shape> outputs);
+  virtual absl::Status Revive();
 };
 
 // The optional tables that a driver provides.
@@ -93,14 +97,15 @@ struct Features {
   bool binding = false;    // Program::Bind.
   bool profiling = false;  // Program::Profile.
   bool shapes = false;     // Device::InferShapes.
+  bool revival = false;    // Device::Revive.
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;
 
-// The plugin's table. The devices are never destroyed, since a client's threads may still be using
+// A driver's table. It and its devices are never destroyed, since a client's threads may still be using
 // them while the process exits.
-const NnslDriver* MakeDriver(const NnslHost* host, absl::StatusOr<Devices> (*list_devices)(),
-                             Features features = {});
+NnslDriver* MakeDriver(const NnslHost* host, std::function<absl::StatusOr<Devices>()> list_devices,
+                       Features features = {});
 
 // What MakeDriver was given.
 const NnslHost& Host();
