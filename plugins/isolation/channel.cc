@@ -1,0 +1,160 @@
+#include "plugins/isolation/channel.h"
+
+#include <google/protobuf/message_lite.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+
+#include "hal/graph/status.h"
+#include "hal/host/clock.h"
+
+namespace nnsl::isolation {
+namespace {
+
+// A message is its length, and then its bytes. Its descriptors travel with the first byte.
+using Length = uint32_t;
+constexpr size_t kMaxLength = size_t{1} << 30;
+constexpr size_t kFirstRead = 4096;
+constexpr uint64_t kSpinNanoseconds = 100'000;
+
+struct alignas(cmsghdr) ControlBuffer {
+  char bytes[CMSG_SPACE(kMaxAttachments * sizeof(int))];
+};
+
+absl::Status Broken(std::string_view cause) {
+  return MakeError(ANEURALNETWORKS_DEAD_OBJECT, cause);
+}
+
+// On one CPU, spinning would only keep the peer from answering.
+bool CanSpin() {
+  static const bool several_cpus = [] {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) > 1;
+  }();
+  return several_cpus;
+}
+
+void Attach(std::span<const int> attachments, ControlBuffer& control, msghdr& header) {
+  control = {};
+  header.msg_control = &control;
+  header.msg_controllen = CMSG_SPACE(attachments.size_bytes());
+  cmsghdr* rights = CMSG_FIRSTHDR(&header);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  rights->cmsg_len = CMSG_LEN(attachments.size_bytes());
+  std::memcpy(CMSG_DATA(rights), attachments.data(), attachments.size_bytes());
+}
+
+void Detach(const msghdr& header, std::vector<Descriptor>& attachments) {
+  const cmsghdr* rights = CMSG_FIRSTHDR(&header);
+  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return;
+  const auto* first = reinterpret_cast<const int*>(CMSG_DATA(rights));
+  for (const int fd : std::span(first, (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int))) {
+    attachments.emplace_back(fd);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::pair<Channel, Channel>> Channel::CreatePair() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    return OpFailed("cannot create a socket pair: ", ErrnoText());
+  }
+  return std::pair(Channel(Descriptor(ends[0])), Channel(Descriptor(ends[1])));
+}
+
+absl::Status Channel::Send(const Message& message, std::span<const int> attachments,
+                           NnslDeadline deadline) {
+  const size_t size = message.ByteSizeLong();
+  if (size > kMaxLength || attachments.size() > kMaxAttachments) {
+    return OpFailed("a message is too large to send to another process");
+  }
+  const Length length = size;
+  const size_t total = sizeof length + size;
+  if (buffer_.size() < total) buffer_.resize(total);
+  std::memcpy(buffer_.data(), &length, sizeof length);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + sizeof length);
+
+  for (size_t sent = 0; sent < total;) {
+    iovec rest = {buffer_.data() + sent, total - sent};
+    msghdr header = {.msg_iov = &rest, .msg_iovlen = 1};
+    ControlBuffer control;
+    if (sent == 0 && !attachments.empty()) Attach(attachments, control, header);
+    const ssize_t count = sendmsg(fd(), &header, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count >= 0) {
+      sent += count;
+    } else if (errno == EAGAIN) {
+      NNSL_RETURN_IF_ERROR(Await(POLLOUT, deadline));
+    } else if (sent == 0 && errno != EPIPE && errno != ECONNRESET) {
+      return OpFailed("cannot send to another process: ", ErrnoText());
+    } else {
+      return Broken("closed its socket");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Channel::Receive(Message& message, std::vector<Descriptor>& attachments,
+                              NnslDeadline deadline, Wait wait) {
+  attachments.clear();
+  received_ = 0;
+  const bool spin = wait == Wait::kEagerly && CanSpin();
+  Length length = 0;
+  NNSL_RETURN_IF_ERROR(
+      Fill(sizeof length, attachments, deadline, spin ? DeadlineAfter(kSpinNanoseconds) : 0));
+  std::memcpy(&length, buffer_.data(), sizeof length);
+  if (length > kMaxLength) return Broken("sent a message that is too large");
+  NNSL_RETURN_IF_ERROR(Fill(sizeof length + length, attachments, deadline, 0));
+  // Each side waits for its turn, so there is never the start of another message.
+  if (received_ != sizeof length + length ||
+      !message.ParseFromArray(buffer_.data() + sizeof length, static_cast<int>(length))) {
+    return Broken("sent a malformed message");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Channel::Fill(size_t count, std::vector<Descriptor>& attachments,
+                           NnslDeadline deadline, NnslDeadline spin_until) {
+  while (received_ < count) {
+    // The buffer grows with what has arrived, and not with what the peer announces.
+    if (buffer_.size() - received_ < kFirstRead) buffer_.resize(2 * received_ + kFirstRead);
+    iovec room = {buffer_.data() + received_, buffer_.size() - received_};
+    ControlBuffer control;
+    msghdr header = {
+        .msg_iov = &room, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    const ssize_t arrived = recvmsg(fd(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (arrived > 0) {
+      received_ += arrived;
+      Detach(header, attachments);
+      if (attachments.size() > kMaxAttachments) return Broken("sent too many descriptors");
+    } else if (arrived == 0 || errno != EAGAIN) {
+      return Broken("closed its socket");
+    } else if (spin_until == 0 || HasPassed(spin_until)) {
+      NNSL_RETURN_IF_ERROR(Await(POLLIN, deadline));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Channel::Await(int events, NnslDeadline deadline) const {
+  int milliseconds = -1;
+  if (deadline != 0) {
+    const uint64_t now = NowNanoseconds();
+    if (now >= deadline) {
+      return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "did not answer in time");
+    }
+    milliseconds = static_cast<int>(std::min<uint64_t>((deadline - now) / 1'000'000 + 1, INT32_MAX));
+  }
+  // The caller tries again however this ends, and so finds out.
+  pollfd entry = {.fd = fd(), .events = static_cast<int16_t>(events)};
+  poll(&entry, 1, milliseconds);
+  return absl::OkStatus();
+}
+
+}  // namespace nnsl::isolation
