@@ -102,8 +102,8 @@ struct Features {
 
 using Devices = std::vector<std::unique_ptr<Device>>;
 
-// A driver's table. It and its devices are never destroyed, since a client's threads may still be using
-// them while the process exits.
+// A driver's table. It and its devices are never destroyed, since a client's threads may still be
+// using them while the process exits.
 NnslDriver* MakeDriver(const NnslHost* host, std::function<absl::StatusOr<Devices>()> list_devices,
                        Features features = {});
 

@@ -79,7 +79,8 @@ absl::Status Channel::Send(const Message& message, std::span<const int> attachme
   const size_t total = sizeof length + size;
   if (buffer_.size() < total) buffer_.resize(total);
   std::memcpy(buffer_.data(), &length, sizeof length);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + sizeof length);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) +
+                                          sizeof length);
 
   for (size_t sent = 0; sent < total;) {
     iovec rest = {buffer_.data() + sent, total - sent};
@@ -126,8 +127,10 @@ absl::Status Channel::Fill(size_t count, std::vector<Descriptor>& attachments,
     if (buffer_.size() - received_ < kFirstRead) buffer_.resize(2 * received_ + kFirstRead);
     iovec room = {buffer_.data() + received_, buffer_.size() - received_};
     ControlBuffer control;
-    msghdr header = {
-        .msg_iov = &room, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    msghdr header = {.msg_iov = &room,
+                     .msg_iovlen = 1,
+                     .msg_control = &control,
+                     .msg_controllen = sizeof control};
     const ssize_t arrived = recvmsg(fd(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (arrived > 0) {
       received_ += arrived;
@@ -149,7 +152,8 @@ absl::Status Channel::Await(int events, NnslDeadline deadline) const {
     if (now >= deadline) {
       return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "did not answer in time");
     }
-    milliseconds = static_cast<int>(std::min<uint64_t>((deadline - now) / 1'000'000 + 1, INT32_MAX));
+    milliseconds =
+        static_cast<int>(std::min<uint64_t>((deadline - now) / 1'000'000 + 1, INT32_MAX));
   }
   // The caller tries again however this ends, and so finds out.
   pollfd entry = {.fd = fd(), .events = static_cast<int16_t>(events)};

@@ -33,7 +33,7 @@ void EncodeOperand(const NnslOperand& operand, ParcelWriter& parcel, wire::Opera
   }
   if (operand.extension_data != nullptr) {
     Encode(operand.extension_data, operand.extension_data_length, parcel,
-                      *encoded.mutable_extension_data());
+           *encoded.mutable_extension_data());
   }
 }
 

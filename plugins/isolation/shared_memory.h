@@ -16,7 +16,9 @@ namespace nnsl::isolation {
 // What is placed in shared memory begins at a multiple of this.
 inline constexpr size_t kAlignment = 64;
 
-constexpr size_t Align(size_t offset) { return (offset + kAlignment - 1) / kAlignment * kAlignment; }
+constexpr size_t Align(size_t offset) {
+  return (offset + kAlignment - 1) / kAlignment * kAlignment;
+}
 
 // A memfd of this size. The size is sealed, so that a peer cannot make our accesses fault.
 absl::StatusOr<Descriptor> CreateSharedFile(size_t size);

@@ -66,9 +66,9 @@ class Program : public sdk::Program {
   static absl::StatusOr<std::unique_ptr<Program>> Create(Graph graph,
                                                          const NnslPrepareOptions& options,
                                                          const NnslBlob* cached) {
-    NNSL_ASSIGN_OR_RETURN(const uint32_t threads,
-                          MaxThreads({options.attributes, options.attribute_count},
-                                     sdk::Host().thread_count()));
+    NNSL_ASSIGN_OR_RETURN(
+        const uint32_t threads,
+        MaxThreads({options.attributes, options.attribute_count}, sdk::Host().thread_count()));
     auto program = std::make_unique<Program>(graph, threads);
     NNSL_RETURN_IF_ERROR(program->ChooseKernels());
     if (cached == nullptr) {

@@ -1,6 +1,6 @@
-// nnsl-driver-host: the process that an isolated driver runs in. The proxy starts it, and sends it a
-// socket for each thread that should answer calls. This thread only waits, so that the process ends
-// with its parent whatever the driver is doing.
+// nnsl-driver-host: the process that an isolated driver runs in. The proxy starts it, and sends it
+// a socket for each thread that should answer calls. This thread only waits, so that the process
+// ends with its parent whatever the driver is doing.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -72,12 +72,14 @@ void ServeWhileAlive(pid_t parent) {
 int main() {  // NOLINT(bugprone-exception-escape): the proxy reports this process's death.
   ucred parent = {};
   socklen_t size = sizeof parent;
-  if (getsockopt(nnsl::isolation::kControlDescriptor, SOL_SOCKET, SO_PEERCRED, &parent, &size) != 0) {
+  if (getsockopt(nnsl::isolation::kControlDescriptor, SOL_SOCKET, SO_PEERCRED, &parent, &size) !=
+      0) {
     std::fputs("nnsl starts this program itself, for each driver in NNSL_ISOLATE\n", stderr);
     return EXIT_FAILURE;
   }
   nnsl::isolation::CloseInheritedDescriptors();
   nnsl::isolation::ServeWhileAlive(parent.pid);
-  kill(-getpid(), SIGKILL);  // The group that this process leads: it and whatever the driver started.
+  kill(-getpid(),
+       SIGKILL);  // The group that this process leads: it and whatever the driver started.
   _exit(EXIT_SUCCESS);
 }

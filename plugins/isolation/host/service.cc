@@ -129,9 +129,9 @@ class Exchange {
     const auto program = std::make_shared<Program>();
     NNSL_RETURN_IF_ERROR(program->graph.Decode(std::move(*prepare.mutable_graph()), attachment()));
     const std::vector<NnslAttribute> attributes = Decode(prepare.attributes());
-    const NnslPrepareOptions options = {sizeof options,    prepare.preference(),
-                                        prepare.priority(), call_.deadline(),
-                                        attributes.data(), static_cast<uint32_t>(attributes.size())};
+    const NnslPrepareOptions options = {
+        sizeof options,   prepare.preference(), prepare.priority(),
+        call_.deadline(), attributes.data(),    static_cast<uint32_t>(attributes.size())};
     std::vector<NnslBlob> blobs;
     for (const wire::Span& blob : prepare.blobs()) {
       NNSL_ASSIGN_OR_RETURN(blobs.emplace_back(), Decode(blob, program->graph.parcel()));
@@ -192,7 +192,8 @@ class Exchange {
     memory->file = std::move(attachments_.at(0));
     memory->file_offset = import.span().offset();
     const std::span<std::byte> bytes = memory->mapping.bytes();
-    const NnslMemory mapping = {bytes.data(), bytes.size(), memory->file.get(), memory->file_offset};
+    const NnslMemory mapping = {bytes.data(), bytes.size(), memory->file.get(),
+                                memory->file_offset};
     const NnslMemoryTable* table = driver().memory;
     NnslDeviceMemory* handle = nullptr;
     if (table != nullptr && table->import != nullptr &&
@@ -207,8 +208,9 @@ class Exchange {
     NNSL_ASSIGN_OR_RETURN(const auto staging, objects_.Find<Memory>(copy.staging().memory()));
     NNSL_ASSIGN_OR_RETURN(const auto near, staging->mapping.Slice(0, copy.staging().length()));
     if (NnslDeviceMemory* handle = memory->handle.get()) {
-      return call_.has_upload() ? Invoke(driver().memory->upload, handle, near.data(), near.size())
-                                : Invoke(driver().memory->download, handle, near.data(), near.size());
+      return call_.has_upload()
+                 ? Invoke(driver().memory->upload, handle, near.data(), near.size())
+                 : Invoke(driver().memory->download, handle, near.data(), near.size());
     }
     NNSL_ASSIGN_OR_RETURN(const auto far, memory->mapping.Slice(0, near.size()));
     std::ranges::copy(call_.has_upload() ? near : far, (call_.has_upload() ? far : near).begin());
@@ -320,7 +322,8 @@ class Exchange {
     buffer.device_offset = encoded.offset();
     if (memory->mapping.bytes().empty()) return absl::OkStatus();
 
-    NNSL_ASSIGN_OR_RETURN(const auto bytes, memory->mapping.Slice(encoded.offset(), encoded.length()));
+    NNSL_ASSIGN_OR_RETURN(const auto bytes,
+                          memory->mapping.Slice(encoded.offset(), encoded.length()));
     buffer.memory = {bytes.data(), bytes.size(), memory->file.get(),
                      memory->file_offset + encoded.offset()};
     return absl::OkStatus();

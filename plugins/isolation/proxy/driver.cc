@@ -225,8 +225,8 @@ absl::StatusOr<const NnslDriver*> MakeProxy(const NnslHost* host, const char* pl
 }  // namespace
 }  // namespace nnsl::isolation
 
-// As nnsl_driver_entry, for the plugin in `plugin_file`. It is called once for each isolated plugin,
-// and on failure returns null and says why.
+// As nnsl_driver_entry, for the plugin in `plugin_file`. It is called once for each isolated
+// plugin, and on failure returns null and says why.
 extern "C" __attribute__((visibility("default"))) const NnslDriver* nnsl_isolated_driver_entry(
     const NnslHost* host, const char* plugin_file, NnslMessage* message) {
   const NnslDriver* driver = nullptr;

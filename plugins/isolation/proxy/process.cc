@@ -87,8 +87,8 @@ absl::Status Process::Exchange(const wire::Call& call, Answer& answer,
   const NnslDeadline limit = TimeLimit(call.deadline());
   NNSL_ASSIGN_OR_RETURN(Channel channel, TakeChannel(limit));
   NNSL_RETURN_IF_ERROR(channel.Send(call, attachments, limit));
-  const auto wait = call.has_run() || call.has_execute() ? Channel::Wait::kEagerly
-                                                         : Channel::Wait::kAsleep;
+  const auto wait =
+      call.has_run() || call.has_execute() ? Channel::Wait::kEagerly : Channel::Wait::kAsleep;
   NNSL_RETURN_IF_ERROR(channel.Receive(answer.reply, answer.attachments, limit, wait));
   const std::lock_guard lock(mutex_);
   idle_channels_.push_back(std::move(channel));

@@ -131,8 +131,9 @@ class Binding : public sdk::Binding {
   Answer answer_;  // Kept, so that a run allocates nothing.
 };
 
-// A job whose fence is the driver's own. Clients may wait for that fence alone, so a thread asks for
-// the result as soon as the job is free to run: if the driver hangs, killing it fails the fence.
+// A job whose fence is the driver's own. Clients may wait for that fence alone, so a thread asks
+// for the result as soon as the job is free to run: if the driver hangs, killing it fails the
+// fence.
 class Job : public sdk::Job {
  public:
   Job(Process& process, uint64_t id, Graph graph, const NnslRequest& request,

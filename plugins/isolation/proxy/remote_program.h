@@ -10,7 +10,8 @@
 
 namespace nnsl::isolation {
 
-// `graph` is what `remote` was prepared from, and `blob_count` is its device's number of cache files.
+// `graph` is what `remote` was prepared from, and `blob_count` is its device's number of cache
+// files.
 std::unique_ptr<sdk::Program> MakeRemoteProgram(Remote remote, Graph graph, uint32_t blob_count);
 
 }  // namespace nnsl::isolation

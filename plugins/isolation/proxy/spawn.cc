@@ -39,7 +39,8 @@ absl::StatusOr<pid_t> Spawn(const std::string& program, int control) {
   if (source.valid()) {
     errno = posix_spawn_file_actions_adddup2(&actions, source.get(), kControlDescriptor);
   }
-  if (errno == 0) errno = posix_spawn(&child, arguments[0], &actions, &attributes, arguments, environ);
+  if (errno == 0)
+    errno = posix_spawn(&child, arguments[0], &actions, &attributes, arguments, environ);
   if (errno != 0) return OpFailed("cannot start ", program, ": ", ErrnoText());
   return child;
 }
