@@ -6,3 +6,21 @@ subdir('graph')
 subdir('ops')
 subdir('host')
 subdir('sdk')
+
+# What a vendor builds a plugin against: nnsl-hal for C, and nnsl-sdk for C++.
+sdk_headers = run_command(
+  ['env', '-C', meson.current_source_dir(), 'find', 'graph', 'ops', 'sdk'],
+  ['-name', '*.h', '!', '-name', '*test*'],
+  check: true,
+).stdout().split()
+install_headers(sdk_headers, subdir: 'nnsl/sdk/hal', preserve_path: true)
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(name: 'nnsl-hal', description: 'The C interface between nnsl and its drivers')
+pkgconfig.generate(
+  name: 'nnsl-sdk',
+  description: 'The C++ SDK for drivers of nnsl',
+  requires: ['nnsl-hal', 'absl_statusor', 'absl_strings', 'absl_str_format'],
+  subdirs: 'nnsl/sdk',
+  libraries: ['-L${libdir}', '-lnnsl-sdk', '-pthread'],
+)

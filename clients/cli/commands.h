@@ -9,6 +9,7 @@
 namespace nnsl::cli {
 
 std::unique_ptr<Command> MakeDevicesCommand();
+std::unique_ptr<Command> MakeNewPluginCommand();
 
 }  // namespace nnsl::cli
 

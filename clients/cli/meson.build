@@ -1,8 +1,20 @@
 cli_sources = files(
   'devices_command.cc',
   'main.cc',
+  'new_plugin_command.cc',
 )
-cli_deps = [absl_dep]
+cli_deps = [absl_dep, hal_headers_dep]
+
+fs = import('fs')
+template_files = []
+foreach file : example_c_project
+  template_files += '{"@0@", R"nnsl(@1@)nnsl"}'.format(fs.name(file), fs.read(file))
+endforeach
+configure_file(
+  input: 'plugin_template.h.in',
+  output: 'plugin_template.h',
+  configuration: {'FILES': ',\n'.join(template_files)},
+)
 
 # Header-only libraries that each run once per process: optimising them would triple their build.
 cli_plumbing_lib = static_library(

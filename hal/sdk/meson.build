@@ -1,2 +1,9 @@
-sdk_lib = static_library('nnsl-sdk', 'driver.cc', 'thread_job.cc', dependencies: [ops_dep, host_dep])
+# Since it is installed, Meson puts the static libraries that it uses into the same archive.
+sdk_lib = static_library(
+  'nnsl-sdk',
+  'driver.cc',
+  'thread_job.cc',
+  dependencies: [ops_dep, host_dep],
+  install: true,
+)
 sdk_dep = declare_dependency(link_with: sdk_lib, dependencies: ops_dep)

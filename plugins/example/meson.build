@@ -1,8 +1,8 @@
 # c/ and sdk/ are Meson projects of their own, as a vendor's would be, and are installed as source.
 # They are built here too, for the tests.
-example_c_source = files('c/example.c')
+example_c_project = files('c/README.md', 'c/example.c', 'c/meson.build')
 example_plugins = [
-  shared_module('example', example_c_source, dependencies: hal_headers_dep, kwargs: plugin_kwargs),
+  shared_module('example', 'c/example.c', dependencies: hal_headers_dep, kwargs: plugin_kwargs),
   shared_module(
     'example-dsp',
     'sdk/driver.cc',

@@ -14,6 +14,7 @@ isolation_lib = static_library(
   'nnsl-isolation',
   'channel.cc',
   'encoding.cc',
+  'proxy/replies.cc',
   'shared_memory.cc',
   isolation_protocol,
   dependencies: isolation_deps,
@@ -32,7 +33,6 @@ isolation_proxy = shared_module(
   'proxy/process.cc',
   'proxy/remote_memory.cc',
   'proxy/remote_program.cc',
-  'proxy/replies.cc',
   'proxy/spawn.cc',
   dependencies: [isolation_dep, sdk_dep],
   name_prefix: '',
@@ -49,3 +49,18 @@ isolation_host = executable(
 )
 # What a test that sets NNSL_ISOLATE depends on.
 isolation_targets = [isolation_proxy, isolation_host]
+
+# The two programs are tested together in testing/plugins, with drivers that misbehave.
+if get_option('tests')
+  test(
+    'isolation-messages',
+    executable(
+      'isolation_test',
+      'channel_test.cc',
+      'proxy/replies_test.cc',
+      dependencies: [isolation_dep, gtest_dep],
+      override_options: test_options,
+    ),
+    protocol: 'gtest',
+  )
+endif
