@@ -62,7 +62,8 @@ class RepliesTest : public testing::Test {
     return answer;
   }
 
-  const NnslOperand operand_ = {.type = ANEURALNETWORKS_TENSOR_FLOAT32, .shape = Shape{2, kUnknown}};
+  const NnslOperand operand_ = {.type = ANEURALNETWORKS_TENSOR_FLOAT32,
+                                .shape = Shape{2, kUnknown}};
   const NnslOperation operation_ = {.number = 7};
   const uint32_t output_ = 0;
   const NnslGraph graph_ = {.operands = &operand_,
@@ -95,10 +96,10 @@ TEST_F(RepliesTest, PassesOnASoundReply) {
 
 TEST_F(RepliesTest, RefusesShapesThatAreImpossible) {
   const std::pair<NnslShape, const char*> cases[] = {
-      {Shape{3, 2}, "instead of [2, ?]"},  {Shape{6}, "instead of [2, ?]"},
-      {Shape::UnknownRank(), "instead of"}, {Shape{2, 4}, "does not fit"},
-      {Shape{2, kUnknown}, "does not fit"}, {Shape{2, INT32_MAX}, "does not fit"},
-      {Shape{2, -5}, "negative extent"},    {NnslShape{.rank = 99}, "invalid rank"},
+      {Shape{3, 2}, "instead of [2, ?]"},      {Shape{6}, "instead of [2, ?]"},
+      {Shape::UnknownRank(), "instead of"},    {Shape{2, 4}, "does not fit"},
+      {Shape{2, kUnknown}, "does not fit"},    {Shape{2, INT32_MAX}, "does not fit"},
+      {Shape{2, -5}, "negative extent"},       {NnslShape{.rank = 99}, "invalid rank"},
       {NnslShape{.rank = -7}, "invalid rank"},
   };
   for (const auto& [shape, cause] : cases) {
@@ -136,10 +137,12 @@ TEST_F(RepliesTest, WhateverSurvivesCorruptionIsSafeToUse) {
   int refused = 0;
   for (int round = 0; round < 20'000; ++round) {
     std::string bytes = sound;
-    for (int i = 0; i <= round % 8; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
+    for (int i = 0; i <= round % 8; ++i)
+      bytes[random() % bytes.size()] = static_cast<char>(random());
     if (!answer.reply.ParseFromString(bytes)) continue;
     const bool reported = Report(answer.reply).ok();
-    EXPECT_TRUE(!reported || (shape_.rank == 2 && shape_[0] == 2 && shape_[1] >= 0 && shape_[1] <= 3));
+    EXPECT_TRUE(!reported ||
+                (shape_.rank == 2 && shape_[0] == 2 && shape_[1] >= 0 && shape_[1] <= 3));
     refused += !reported || !Profile(answer.reply).ok() || !Blobs(answer).ok() ? 1 : 0;
     EXPECT_LE(blobs_[0].size() + blobs_[1].size(), kAlignment + std::strlen("second"));
   }
