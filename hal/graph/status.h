@@ -11,23 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "nnsl/hal.h"
-
-#define NNSL_RETURN_IF_ERROR(expression)                              \
-  do {                                                                \
-    if (absl::Status nnsl_status = (expression); !nnsl_status.ok()) { \
-      return nnsl_status;                                             \
-    }                                                                 \
-  } while (false)
-
-// NNSL_ASSIGN_OR_RETURN(const int axis, DecodeAxis(operation));
-#define NNSL_ASSIGN_OR_RETURN(target, ...) \
-  NNSL_ASSIGN_OR_RETURN_VIA(NNSL_JOIN(nnsl_result_, __LINE__), target, __VA_ARGS__)
-#define NNSL_ASSIGN_OR_RETURN_VIA(result, target, ...) \
-  auto result = (__VA_ARGS__);                         \
-  if (!result.ok()) return std::move(result).status(); \
-  target = *std::move(result)
-#define NNSL_JOIN(a, b) NNSL_JOIN_EXPANDED(a, b)
-#define NNSL_JOIN_EXPANDED(a, b) a##b
+#include "nnsl/status_macros.h"
 
 namespace nnsl {
 
