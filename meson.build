@@ -34,6 +34,7 @@ plugin_install_dir = get_option('libdir') / 'nnsl'
 subdir('third_party')
 subdir('hal')
 subdir('sl')
+subdir('shaders')
 subdir('plugins')
 subdir('testing')
 subdir('clients')

@@ -5,7 +5,6 @@ plugin_kwargs = {
   'link_args': [
     '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
     '-Wl,-z,nodelete',
-    '-Wl,--build-id',
   ],
   'link_depends': plugin_map,
 }

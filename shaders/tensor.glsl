@@ -1,0 +1,166 @@
+// Reading and writing tensors of any type, four elements (a quad) at a time.
+//
+// Buffers are arrays of 32-bit words, so no device feature is needed for narrow types. A Tensor is
+// made of specialization constants, so the driver keeps one branch of each function below.
+#ifndef NNSL_SHADERS_TENSOR_GLSL_
+#define NNSL_SHADERS_TENSOR_GLSL_
+
+#extension GL_EXT_control_flow_attributes : require
+
+#include "interface.h"
+
+layout(local_size_x_id = 0) in;
+layout(push_constant) uniform Launch { uint first_group; };
+
+// Three views of each buffer, in which one entry is a quad of 1-, 2- and 4-byte elements.
+layout(binding = kInputBinding) readonly buffer Input1 { uint at[]; } input_words[kInputCount];
+layout(binding = kInputBinding) readonly buffer Input2 { uvec2 at[]; } input_pairs[kInputCount];
+layout(binding = kInputBinding) readonly buffer Input4 { uvec4 at[]; } input_quads[kInputCount];
+layout(binding = kOutputBinding) buffer Output1 { uint at[]; } output_words;
+layout(binding = kOutputBinding) writeonly buffer Output2 { uvec2 at[]; } output_pairs;
+layout(binding = kOutputBinding) writeonly buffer Output4 { uvec4 at[]; } output_quads;
+
+const uvec4 kLane = uvec4(0, 1, 2, 3);
+
+uint GroupIndex() { return first_group + gl_WorkGroupID.x; }
+uint ThreadIndex() { return GroupIndex() * kThreads + gl_LocalInvocationIndex; }
+
+// Up to four consecutive elements.
+struct Span {
+  uint first;
+  uint count;
+};
+
+// The indices of a span's elements. Spare lanes repeat the last, so they are always safe to load.
+uvec4 Lanes(Span span) { return span.first + min(kLane, uvec4(span.count - 1)); }
+
+// How many of the four positions from `first` on lie below `extent`.
+uint CountBelow(uint first, uint extent) { return extent % 4 == 0 ? 4 : min(4, extent - first); }
+
+// This thread's quad of the output, where each has one. False if it lies past the end.
+bool ClaimQuad(out Span span) {
+  span.first = ThreadIndex() * 4;
+  span.count = CountBelow(span.first, kElements);
+  return span.first < kElements;
+}
+
+struct Tensor {
+  uint slot;
+  uint format;
+  bool aligned;
+  float scale;
+  int zero_point;
+};
+
+Tensor TensorAt(uint slot) {
+  return Tensor(slot, kTensorFormat[slot], kTensorAligned[slot], kTensorScale[slot],
+                kTensorZeroPoint[slot]);
+}
+
+uint ElementBits(Tensor tensor) {
+  return tensor.format <= kInt32 ? 32 : tensor.format == kFloat16 ? 16 : 8;
+}
+
+uint PackBytes(uvec4 bytes) {
+  bytes = (bytes & 0xff) << (8 * kLane);
+  return bytes.x | bytes.y | bytes.z | bytes.w;
+}
+
+// The elements as they are stored, extended with zeros.
+uvec4 LoadBits(Tensor tensor, uvec4 indices) {
+  const uint width = ElementBits(tensor);
+  const uint per_word = 32 / width;
+  uvec4 words;
+  if (!tensor.aligned) {
+    [[unroll]] for (uint lane = 0; lane < 4; ++lane) {
+      words[lane] = input_words[tensor.slot].at[indices[lane] / per_word];
+    }
+  } else if (width == 32) {
+    words = input_quads[tensor.slot].at[indices.x / 4];
+  } else if (width == 16) {
+    words = input_pairs[tensor.slot].at[indices.x / 4].xxyy;
+  } else {
+    words = uvec4(input_words[tensor.slot].at[indices.x / 4]);
+  }
+  const uvec4 position = (tensor.aligned ? kLane : indices) % per_word;
+  return (words >> (position * width)) & (~0u >> (32 - width));
+}
+
+// The stored integers of a tensor that is not floating point.
+ivec4 LoadIntegers(Tensor tensor, uvec4 indices) {
+  const ivec4 bits = ivec4(LoadBits(tensor, indices));
+  return tensor.format == kInt8 ? bitfieldExtract(bits, 0, 8) : bits;
+}
+
+// The values in units of the tensor's scale.
+vec4 LoadUnscaled(Tensor tensor, uvec4 indices) {
+  const uvec4 bits = LoadBits(tensor, indices);
+  if (tensor.format == kFloat32) return uintBitsToFloat(bits);
+  if (tensor.format == kFloat16) {
+    return vec4(unpackHalf2x16(bits.x | bits.y << 16), unpackHalf2x16(bits.z | bits.w << 16));
+  }
+  if (tensor.format == kBool) return vec4(notEqual(bits, uvec4(0)));
+  const ivec4 stored = tensor.format == kInt8 ? bitfieldExtract(ivec4(bits), 0, 8) : ivec4(bits);
+  return vec4(stored - tensor.zero_point);
+}
+
+vec4 LoadReals(Tensor tensor, uvec4 indices) {
+  return LoadUnscaled(tensor, indices) * tensor.scale;
+}
+
+// Writes the low bits of each lane to the output.
+void StoreBits(Span span, uvec4 bits) {
+  const Tensor tensor = TensorAt(kOutputSlot);
+  const uint width = ElementBits(tensor);
+  const uint mask = ~0u >> (32 - width);
+  bits &= mask;
+  if (tensor.aligned || (span.first % 4 == 0 && span.count == 4)) {
+    if (width == 32) {
+      output_quads.at[span.first / 4] = bits;
+    } else if (width == 16) {
+      output_pairs.at[span.first / 4] = bits.xz | bits.yw << 16;
+    } else {
+      output_words.at[span.first / 4] = PackBytes(bits);
+    }
+    return;
+  }
+  for (uint lane = 0; lane < span.count; ++lane) {
+    const uint index = span.first + lane;
+    if (width == 32) {
+      output_words.at[index] = bits[lane];
+    } else {
+      // Other threads may be writing the rest of this word.
+      const uint per_word = 32 / width;
+      const uint shift = index % per_word * width;
+      atomicAnd(output_words.at[index / per_word], ~(mask << shift));
+      atomicOr(output_words.at[index / per_word], bits[lane] << shift);
+    }
+  }
+}
+
+// To the nearest whole number, with ties away from zero. GLSL's round leaves ties to the device.
+vec4 RoundAway(vec4 x) { return trunc(x + sign(x) * 0.49999997); }
+
+// Converts to the output's type, and writes.
+void StoreReals(Span span, vec4 values) {
+  const Tensor tensor = TensorAt(kOutputSlot);
+  uvec4 bits;
+  if (tensor.format == kFloat32) {
+    bits = floatBitsToUint(values);
+  } else if (tensor.format == kFloat16) {
+    bits = uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw)).xxyy >> (kLane % 2 * 16);
+  } else if (tensor.format == kBool) {
+    bits = uvec4(notEqual(values, vec4(0)));
+  } else if (tensor.format == kInt32) {
+    const float limit = 2147483648.0;
+    const ivec4 whole = ivec4(max(RoundAway(values), -limit));
+    bits = uvec4(mix(whole, ivec4(0x7fffffff), greaterThanEqual(values, vec4(limit))));
+  } else {
+    const float lowest = tensor.format == kInt8 ? -128 : 0;
+    const vec4 level = RoundAway(values / tensor.scale) + tensor.zero_point;
+    bits = uvec4(ivec4(clamp(level, lowest, lowest + 255)));
+  }
+  StoreBits(span, bits);
+}
+
+#endif  // NNSL_SHADERS_TENSOR_GLSL_
