@@ -2,6 +2,7 @@
 #ifndef NNSL_HAL_OPS_ACTIVATION_H_
 #define NNSL_HAL_OPS_ACTIVATION_H_
 
+#include <algorithm>
 #include <limits>
 
 #include "absl/status/statusor.h"
@@ -16,7 +17,10 @@ struct Activation {
 
   bool is_none() const { return *this == Activation{}; }
   // NaN stays NaN.
-  float operator()(float x) const { return x < lowest ? lowest : x > highest ? highest : x; }
+  template <typename Real>
+  Real operator()(Real x) const {
+    return std::clamp<Real>(x, lowest, highest);
+  }
 
   friend bool operator==(const Activation&, const Activation&) = default;
 };

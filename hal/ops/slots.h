@@ -23,6 +23,7 @@ namespace nnsl {
 // ---- Main types ---------------------------------------------------------------------------------
 
 inline constexpr MainType kFloats[] = {{Type::kFloat32}, {Type::kFloat16}};
+inline constexpr MainType kFloat32Only[] = {{Type::kFloat32}};
 inline constexpr MainType kBools[] = {{Type::kBool}};
 inline constexpr MainType kReals[] = {
     {Type::kFloat32}, {Type::kFloat16}, {Type::kUint8}, {Type::kInt8}};
