@@ -1,1 +1,2 @@
 subdir('plugins')
+subdir('conformance')

@@ -1,0 +1,28 @@
+#include "testing/conformance/memory_file.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace nnsl::conformance {
+
+absl::StatusOr<MemoryFile> MemoryFile::Create(std::span<const std::byte> contents) {
+  MemoryFile file(memfd_create("nnsl-conformance", MFD_CLOEXEC), contents.size());
+  if (file.fd() < 0 ||
+      pwrite(file.fd(), contents.data(), contents.size(), 0) != std::ssize(contents)) {
+    return absl::ErrnoToStatus(errno, "cannot make a file in memory");
+  }
+  return file;
+}
+
+client::Memory MemoryFile::Map(const client::Library& library) const {
+  return {library, size_, PROT_READ | PROT_WRITE, fd(), 0};
+}
+
+absl::Status MemoryFile::Read(std::span<std::byte> bytes) const {
+  if (pread(fd(), bytes.data(), bytes.size(), 0) == std::ssize(bytes)) return absl::OkStatus();
+  return absl::ErrnoToStatus(errno, "cannot read a file in memory");
+}
+
+}  // namespace nnsl::conformance
