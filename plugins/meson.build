@@ -5,6 +5,7 @@ plugin_kwargs = {
   'link_args': [
     '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
     '-Wl,-z,nodelete',
+    '-Wl,--build-id',
   ],
   'link_depends': plugin_map,
 }

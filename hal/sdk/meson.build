@@ -1,7 +1,11 @@
+subdir('compiler')
+
 # Since it is installed, Meson puts the static libraries that it uses into the same archive.
 sdk_lib = static_library(
   'nnsl-sdk',
+  'build_id.cc',
   'driver.cc',
+  compiler_sources,
   'thread_job.cc',
   dependencies: [ops_dep, host_dep],
   install: true,

@@ -14,7 +14,7 @@ namespace nnsl::ir {
 // no packing runs at all.
 class ConstantPool {
  public:
-  // Writes an entry into bytes that are zero. Packers may run at once, and must not throw.
+  // Writes an entry into bytes that are zero. Packers may run at once.
   using Packer = std::function<void(std::byte* entry)>;
 
   explicit ConstantPool(size_t alignment = 64) : alignment_(alignment) {}
@@ -29,7 +29,8 @@ class ConstantPool {
   // The entries' offsets, and then bytes(). A saved block fits a pool with an equal layout.
   std::vector<uint64_t> Layout() const;
 
-  // Packs every entry into `block`, which is bytes() of zeros, on the host's thread pool.
+  // Packs every entry into `block`, which is bytes() of zeros, on the host's thread pool. If
+  // packers throw, so does this.
   void Fill(std::byte* block) const;
 
  private:

@@ -54,6 +54,10 @@ enum class Opcode : int32_t {
   kSelect,  // a ? b : c
 };
 
+// Since (1 + tanh(y)) / 2 is logistic(2y), kGeluTanh is a * logistic(scale * (a + cubic * a^3)).
+inline constexpr float kGeluTanhScale = 1.5957691216F;
+inline constexpr float kGeluTanhCubic = 0.044715F;
+
 constexpr int ArgumentCount(Opcode opcode) {
   if (opcode < Opcode::kClamp) return 0;
   if (opcode < Opcode::kAdd) return 1;
@@ -91,6 +95,9 @@ struct Expression {
     return static_cast<int>(code.size()) - 1;
   }
   int Load(int input) { return Emit({.opcode = Opcode::kLoad, .input = input}); }
+
+  // Whether it only loads one input, so that storing the value converts that input's type.
+  bool is_conversion() const { return code.size() == 1 && code[0].opcode == Opcode::kLoad; }
 };
 
 // The value of a float32 instruction that has arguments. This is what each opcode means.

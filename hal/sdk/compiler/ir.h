@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -36,6 +37,10 @@ struct Tensor {
 
   bool is_constant() const { return data != nullptr; }
   size_t bytes() const { return shape.count() * ElementBytes(type); }
+  // Whether equal bits mean equal values in both.
+  bool SameEncoding(const Tensor& other) const {
+    return type == other.type && scale == other.scale && zero_point == other.zero_point;
+  }
   float ScaleOf(int channel) const {
     return channel_scales.empty() ? scale : channel_scales[channel];
   }
@@ -164,7 +169,8 @@ struct DynamicQuantization {
 
 // A sequence through an LSTM with tanh activations and no peephole, projection or normalization.
 // Outputs are the sequence of hidden states, the last hidden state and the last cell state.
-// Needs Capabilities::recurrent.
+// It is all float32, all float16, or as NNSL_QUANTIZED_SEQUENCE_LSTM. Needs
+// Capabilities::recurrent.
 struct Lstm {
   // Inputs. Weights and biases are constants, and come in fours: input, forget, cell, output gate.
   static constexpr int kSequence = 0, kHidden = 1, kCell = 2;
@@ -186,6 +192,8 @@ struct Copy {
   Shape extents;
   std::array<int64_t, kMaxRank> strides = {};
   int64_t offset = 0;
+
+  friend bool operator==(const Copy&, const Copy&) = default;
 };
 
 // Puts `before` elements in front of each axis, and what the output's shape leaves behind it.
@@ -246,11 +254,20 @@ struct Graph {
   }
   const Tensor& output(const Node& node) const { return tensors[node.output()]; }
 
-  // Both invalidate references to tensors.
+  // These invalidate references to tensors.
   TensorId Add(Tensor tensor);
+  // A constant that owns a copy of `elements`.
+  template <typename Element>
+  TensorId AddConstant(Type type, const Shape& shape, std::vector<Element> elements) {
+    const auto owned = std::make_shared<std::vector<Element>>(std::move(elements));
+    return Add({.type = type, .shape = shape, .data = owned->data(), .storage = owned});
+  }
   // A temporary with the type and quantization of `model`.
   TensorId AddLike(TensorId model, const Shape& shape);
 };
+
+// An Elementwise node that converts one tensor to another's type.
+Node MakeConversion(TensorId from, TensorId to);
 
 // A Copy over these axes, with those merged that can be.
 Copy MakeCopy(std::span<const int32_t> extents, std::span<const int64_t> strides, int64_t offset);

@@ -17,8 +17,8 @@ struct Place {
   size_t offset = 0;   // In bytes, from the start of that buffer or of the arena.
 };
 
-// A tensor that a back end wants inside another, such as a piece of a concatenation. The part is a
-// temporary, lies in only one whole, and no Reshape leads to or from it.
+// A tensor that a back end wants inside another, such as a piece of a concatenation. The part would
+// otherwise be in the arena, lies in only one whole, and is not the output of a Reshape.
 struct Nesting {
   TensorId part;
   TensorId whole;
@@ -40,8 +40,8 @@ struct MemoryPlan {
 };
 
 // Packs the temporaries into one arena, reusing memory as they die. A node's output overlaps none
-// of its inputs, except that a Reshape's is its input, so Reshape nodes need no work. (Lower puts a
-// Copy wherever two of the client's buffers would have to be the same one.)
+// of its inputs, except that a Reshape's is its input, so Reshape nodes need no work. (Simplify
+// puts a Copy wherever two of the client's buffers would have to be the same one.)
 MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options = {});
 
 }  // namespace nnsl::ir

@@ -19,7 +19,7 @@ using EpilogueTest = std::function<bool(const Graph& graph, const Node& node)>;
 
 // Joins chains of Elementwise nodes, and makes them epilogues wherever `accepts` agrees. It is
 // asked only about nodes that compute and have one output. With an epilogue, the output's type may
-// differ from the input's; its shape does not change.
+// differ from the input's.
 void Fuse(Graph& graph, const EpilogueTest& accepts);
 
 }  // namespace nnsl::ir

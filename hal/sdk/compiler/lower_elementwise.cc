@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "hal/ops/elementwise.h"
+#include "hal/sdk/compiler/builder.h"
+
+namespace nnsl::ir {
+namespace {
+
+using enum Opcode;
+
+absl::Status Apply(Builder& builder, const Instruction& instruction) {
+  builder.Compute(std::array{builder.In()}, std::array{instruction}, builder.Out());
+  return absl::OkStatus();
+}
+
+template <Opcode kOpcode>
+absl::Status Unary(Builder& builder) {
+  return Apply(builder, {kOpcode});
+}
+
+template <const Activation& kActivation>
+absl::Status Rectify(Builder& builder) {
+  return Apply(builder, ClampTo(kActivation));
+}
+
+absl::Status Elu(Builder& builder) {
+  return Apply(builder, {.opcode = kElu, .p = DecodeEluAlpha(builder.operation())});
+}
+
+absl::Status Gelu(Builder& builder) {
+  const bool approximate = builder.operation().input(1).values<uint8_t>()[0] != 0;
+  return Apply(builder, {approximate ? kGeluTanh : kGelu});
+}
+
+template <Opcode kOpcode, int kFirst = 0>
+absl::Status Binary(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const BinaryParams params, DecodeBinary(builder.operation()));
+  std::vector<Instruction> steps = {{kOpcode}};
+  if (!params.activation.is_none()) steps.push_back(ClampTo(params.activation));
+  builder.Compute(std::array{builder.In(kFirst), builder.In(1 - kFirst)}, steps, builder.Out());
+  return absl::OkStatus();
+}
+
+absl::Status Select(Builder& builder) {
+  builder.Compute(std::array{builder.In(0), builder.In(1), builder.In(2)},
+                  std::array{Instruction{kSelect}}, builder.Out());
+  return absl::OkStatus();
+}
+
+absl::Status Convert(Builder& builder) {
+  const Operand input = builder.operation().input(0);
+  if (input.type() != Type::kInt8PerChannel) {
+    builder.Compute(std::array{builder.In()}, {}, builder.Out());
+    return absl::OkStatus();
+  }
+  Shape along = input.shape();
+  std::ranges::fill(along, 1);
+  along[input.channel_axis()] = input.extent(input.channel_axis());
+  const TensorId scales =
+      builder.graph().Add({.shape = along, .data = input.channel_scales().data()});
+  builder.Compute(std::array{builder.In(), scales}, std::array{Instruction{kMultiply}},
+                  builder.Out());
+  return absl::OkStatus();
+}
+
+// A cast takes a quantized tensor for its stored integers.
+absl::Status Cast(Builder& builder) {
+  const Tensor input = builder.tensor(builder.In());
+  const Tensor output = builder.tensor(builder.Out());
+  if (input.type == output.type && input.type != Type::kBool) {
+    builder.Emit(Reshape{}, {builder.In()}, builder.Out());
+    return absl::OkStatus();
+  }
+  const auto unquantized = [&](const Tensor& tensor, TensorId id) {
+    const Tensor plain = {.type = tensor.type, .shape = tensor.shape};
+    return plain.SameEncoding(tensor) ? id : builder.graph().Add(plain);
+  };
+  const TensorId from = unquantized(input, builder.In());
+  const TensorId to = unquantized(output, builder.Out());
+  std::vector<Instruction> steps;
+  if (output.type == Type::kBool) {
+    steps = {{kNot}, {kNot}};
+  } else if (output.type == Type::kFloat16) {
+    steps = {{kRoundToHalf}};
+  } else if (IsFloat(input.type) && !IsFloat(output.type)) {
+    steps = {{kTruncate}};
+  }
+  if (from != builder.In()) builder.Emit(Reshape{}, {builder.In()}, from);
+  builder.Compute(std::array{from}, steps, to);
+  if (to != builder.Out()) builder.Emit(Reshape{}, {to}, builder.Out());
+  return absl::OkStatus();
+}
+
+// Expressions cannot fail, so they take only the casts in which every value fits.
+absl::Status CheckExtensionCast(Operation operation, const Capabilities&) {
+  const Type from = operation.input(0).type();
+  const Type to = operation.output(0).type();
+  const bool fits =
+      to == Type::kInt64
+          ? from == Type::kInt32 || from == Type::kBool
+          : from != Type::kInt64 && (!IsQuantized(to) || IsFloat(from) || from == Type::kBool);
+  return fits ? absl::OkStatus() : OpFailed("no cast from ", from, " to ", to);
+}
+
+// Empty for a function that expressions lack, or that might fail on these operands.
+std::vector<Instruction> StepsOfFunction(Operation operation) {
+  const std::span<const int32_t> function = operation.input(2).values<int32_t>();
+  if (function.empty() || operation.input(0).type() == Type::kInt64) return {};
+  if (function[0] == NNSL_FUNCTION_MINIMUM) return {{kMinimum}};
+  if (function[0] == NNSL_FUNCTION_MAXIMUM) return {{kMaximum}};
+  if (function[0] != NNSL_FUNCTION_FLOOR_DIVIDE) return {};
+  if (operation.input(0).type() == Type::kFloat32) return {{kDivide}, {kFloor}};
+  const std::span<const int32_t> divisors = operation.input(1).values<int32_t>();
+  if (divisors.empty() || std::ranges::min(divisors) <= 0) return {};
+  return {{kDivide}};
+}
+
+absl::Status CheckFunction(Operation operation, const Capabilities&) {
+  return StepsOfFunction(operation).empty() ? OpFailed("no kernel for this function")
+                                            : absl::OkStatus();
+}
+
+absl::Status Function(Builder& builder) {
+  builder.Compute(std::array{builder.In(0), builder.In(1)}, StepsOfFunction(builder.operation()),
+                  builder.Out());
+  return absl::OkStatus();
+}
+
+constexpr Lowering kLowerings[] = {
+    {ANEURALNETWORKS_ABS, Unary<kAbs>},
+    {ANEURALNETWORKS_EXP, Unary<kExp>},
+    {ANEURALNETWORKS_FLOOR, Unary<kFloor>},
+    {ANEURALNETWORKS_HARD_SWISH, Unary<kHardSwish>},
+    {ANEURALNETWORKS_LOG, Unary<kLog>},
+    {ANEURALNETWORKS_LOGICAL_NOT, Unary<kNot>},
+    {ANEURALNETWORKS_LOGISTIC, Unary<kLogistic>},
+    {ANEURALNETWORKS_NEG, Unary<kNegate>},
+    {ANEURALNETWORKS_RSQRT, Unary<kRsqrt>},
+    {ANEURALNETWORKS_SIN, Unary<kSin>},
+    {ANEURALNETWORKS_SQRT, Unary<kSqrt>},
+    {ANEURALNETWORKS_TANH, Unary<kTanh>},
+    {ANEURALNETWORKS_RELU, Rectify<kRelu>},
+    {ANEURALNETWORKS_RELU1, Rectify<kRelu1>},
+    {ANEURALNETWORKS_RELU6, Rectify<kRelu6>},
+    {ANEURALNETWORKS_ELU, Elu},
+    {ExtensionCode(NNSL_GELU), Gelu},
+    {ANEURALNETWORKS_ADD, Binary<kAdd>},
+    {ANEURALNETWORKS_SUB, Binary<kSubtract>},
+    {ANEURALNETWORKS_MUL, Binary<kMultiply>},
+    {ANEURALNETWORKS_DIV, Binary<kDivide>},
+    {ANEURALNETWORKS_MAXIMUM, Binary<kMaximum>},
+    {ANEURALNETWORKS_MINIMUM, Binary<kMinimum>},
+    {ANEURALNETWORKS_POW, Binary<kPower>},
+    {ANEURALNETWORKS_PRELU, Binary<kPrelu>},
+    {ANEURALNETWORKS_EQUAL, Binary<kEqual>},
+    {ANEURALNETWORKS_NOT_EQUAL, Binary<kNotEqual>},
+    {ANEURALNETWORKS_LESS, Binary<kLess>},
+    {ANEURALNETWORKS_LESS_EQUAL, Binary<kLessEqual>},
+    {ANEURALNETWORKS_GREATER, Binary<kLess, 1>},
+    {ANEURALNETWORKS_GREATER_EQUAL, Binary<kLessEqual, 1>},
+    {ANEURALNETWORKS_LOGICAL_AND, Binary<kAnd>},
+    {ANEURALNETWORKS_LOGICAL_OR, Binary<kOr>},
+    {ExtensionCode(NNSL_BINARY), Function, CheckFunction},
+    {ANEURALNETWORKS_SELECT, Select},
+    {ANEURALNETWORKS_QUANTIZE, Convert},
+    {ANEURALNETWORKS_DEQUANTIZE, Convert},
+    {ANEURALNETWORKS_CAST, Cast},
+    {ExtensionCode(NNSL_CAST), Cast, CheckExtensionCast},
+};
+
+}  // namespace
+
+std::span<const Lowering> ElementwiseLowerings() { return kLowerings; }
+
+}  // namespace nnsl::ir

@@ -1,0 +1,17 @@
+compiler_sources = files(
+  'absorption.cc',
+  'builder.cc',
+  'constant_folding.cc',
+  'constant_pool.cc',
+  'editor.cc',
+  'expression.cc',
+  'idioms.cc',
+  'ir.cc',
+  'lower_elementwise.cc',
+  'lower_layers.cc',
+  'lower_movement.cc',
+  'lower_recurrent.cc',
+  'lowering.cc',
+  'memory_plan.cc',
+  'passes.cc',
+)
