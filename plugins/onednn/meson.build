@@ -1,0 +1,70 @@
+dnnl_package = dependency('dnnl', method: 'cmake', modules: ['DNNL::dnnl'], include_type: 'system', required: get_option('onednn'))
+hwy_dep = dependency('libhwy', include_type: 'system', required: get_option('onednn'))
+if not (dnnl_package.found() and hwy_dep.found())
+  subdir_done()
+endif
+
+dnnl_copy = custom_target(
+  input: run_command(meson.get_compiler('cpp').cmd_array(), '-print-file-name=libdnnl.so', check: true).stdout().strip(),
+  output: 'libnndnnl.so',
+  command: [files(meson.project_source_root() / 'third_party' / 'private_dnnl.py'), '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: plugin_install_dir / 'deps',
+)
+dnnl_dep = declare_dependency(
+  dependencies: dnnl_package.partial_dependency(compile_args: true, includes: true),
+  link_with: dnnl_copy,
+)
+
+# Kernels keep vectors in arrays, which rules out those whose size is not known when compiling. The
+# other targets left out would only repeat the code of the next one down.
+hwy_targets = '-DHWY_DISABLED_TARGETS=(@0@)'.format(
+  '|'.join('HWY_ALL_SVE', 'HWY_RVV', 'HWY_SSSE3', 'HWY_SSE4', 'HWY_AVX3_ZEN4', 'HWY_AVX3_SPR', 'HWY_AVX10_2', 'HWY_NEON'),
+)
+
+onednn_simd = static_library(
+  'onednn-simd',
+  'simd/depthwise.cc',
+  'simd/dynamic_quantization.cc',
+  'simd/gemm_bytes.cc',
+  'simd/gemm_floats.cc',
+  'simd/interpolation.cc',
+  'simd/lstm.cc',
+  'simd/normalizations.cc',
+  'simd/reductions.cc',
+  'simd/spans.cc',
+  'simd/winograd.cc',
+  cpp_args: [hwy_targets, '-DNDEBUG', '-U_GLIBCXX_ASSERTIONS'],
+  dependencies: [graph_dep, hwy_dep],
+)
+
+plugins += shared_module(
+  'onednn',
+  'kernels/convolution.cc',
+  'kernels/depthwise.cc',
+  'kernels/elementwise.cc',
+  'kernels/epilogue.cc',
+  'kernels/filter_product.cc',
+  'kernels/gemm.cc',
+  'kernels/interpreter.cc',
+  'kernels/lstm.cc',
+  'kernels/movement.cc',
+  'kernels/normalization.cc',
+  'kernels/pool.cc',
+  'kernels/primitives.cc',
+  'kernels/reduce.cc',
+  'kernels/resize.cc',
+  'kernels/winograd.cc',
+  'legalize.cc',
+  'machine.cc',
+  'pages.cc',
+  'plan.cc',
+  'plugin.cc',
+  'program.cc',
+  'representation.cc',
+  'schedule.cc',
+  cpp_args: ['-fvect-cost-model=dynamic'],
+  link_with: onednn_simd,
+  dependencies: [sdk_dep, hwy_dep, dnnl_dep],
+  kwargs: installed_plugin_kwargs,
+)

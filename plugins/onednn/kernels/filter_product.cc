@@ -1,0 +1,90 @@
+#include "plugins/onednn/kernels/filter_product.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "plugins/onednn/simd/dynamic_quantization.h"
+
+namespace nnsl::cpu {
+
+FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
+    : gemm_(source.input().type, source.input(1).shape[0], std::move(layout),
+            ByteZeros::Of(source.input(), source.input(1))),
+      epilogue_(source),
+      pixels_(source.output().shape.count() / source.input(1).shape[0]),
+      block_rows_(std::min(gemm_.block_rows(), pixels_)),
+      zero_point_(source.input().zero_point),
+      shares_columns_(SharesColumns(static_cast<int64_t>(gemm_.packed_bytes()),
+                                    static_cast<int64_t>(source.input().bytes()))) {
+  const ir::Tensor& input = source.input();
+  const ir::Tensor& filter = source.input(1);
+  const ir::Tensor& bias = source.input(2);
+  const int64_t depth = filter.shape.count() / filter.shape[0];
+  if (IsHybrid(source.graph, source.node)) hybrid_ = MakeRescaling(source, depth);
+
+  const auto column = [this, &input, &filter, &bias, depth](int64_t n) -> Column {
+    if (input.type == Type::kFloat32) return {filter.as<float>() + n * depth, bias.as<float>()[n]};
+    if (hybrid_) return {filter.as<uint8_t>() + n * depth};
+    return {.weights = filter.as<uint8_t>() + n * depth,
+            .byte_bias = bias.as<int32_t>()[n],
+            .factor = epilogue_.Factor(input, filter, n)};
+  };
+  packed_ = source.pool.Reserve(gemm_.packed_bytes(),
+                                [this, column](std::byte* packed) { gemm_.Pack(column, packed); });
+}
+
+FilterProduct::Rescaling FilterProduct::MakeRescaling(const KernelSource& source, int64_t depth) {
+  const ir::Tensor& filter = source.input(1);
+  const int columns = filter.shape[0];
+  const auto* biases = source.input(2).as<float>();
+  Rescaling rescaling = {
+      .pixels_per_grid = source.output().shape.count() / columns / source.input(kGrids).shape[0],
+      .biases = {biases, biases + columns}};
+  for (int n = 0; n < columns; ++n) {
+    const int8_t* weights = filter.as<int8_t>() + n * depth;
+    rescaling.weight_sums.push_back(std::accumulate(weights, weights + depth, 0));
+    rescaling.scales.push_back(filter.ScaleOf(n));
+  }
+  return rescaling;
+}
+
+size_t FilterProduct::scratch_bytes(int64_t rows) const {
+  return std::max(epilogue_.scratch_bytes(),
+                  gemm_.needs_terms() ? (rows + 1) * sizeof(int32_t) : 0);
+}
+
+void FilterProduct::Describe(Traits& traits) const {
+  if (hybrid_) traits.name += " of dynamic bytes";
+  epilogue_.Describe(traits);
+  if (hybrid_) traits.access.push_back(Access::kWhole);
+  // A few rows take as long as streaming the weights does, which is that of two.
+  traits.cycles = gemm_.cycles_per_row() * static_cast<double>(std::max<int64_t>(pixels_, 2));
+  traits.constant_bytes = gemm_.packed_bytes();
+  traits.slices = shares_columns_ ? gemm_.panel_count() : 1;
+}
+
+void FilterProduct::Multiply(const Task& task, simd::Rows rows, int64_t pixel,
+                             std::byte* scratch) const {
+  if (gemm_.needs_terms()) {
+    gemm_.SumRows(rows, reinterpret_cast<int32_t*>(scratch));
+    rows.terms = reinterpret_cast<int32_t*>(scratch);
+  }
+  const Range panels = Range{0, gemm_.panel_count()}.Piece(task.slice, task.slices);
+  const Range columns = gemm_.ColumnsOf(panels);
+  simd::Destination destination = epilogue_.DestinationAt(task, pixel);
+  if (hybrid_) destination.stage = nullptr;
+  gemm_.Multiply(rows, task.Constant<std::byte>(packed_), panels, destination);
+  epilogue_.Finish(destination, rows.count, columns, scratch);
+  if (!hybrid_) return;
+
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const Grid& grid = GridAt(task, pixel + row);
+    const int64_t first = columns.begin;
+    simd::Rescale(grid.scale, grid.zero_point, &hybrid_->weight_sums[first],
+                  &hybrid_->scales[first], &hybrid_->biases[first], columns.size(),
+                  static_cast<float*>(destination.output) + row * destination.output_pitch + first);
+  }
+}
+
+}  // namespace nnsl::cpu

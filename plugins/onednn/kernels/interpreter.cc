@@ -1,0 +1,188 @@
+#include "plugins/onednn/kernels/interpreter.h"
+
+#include <algorithm>
+#include <numeric>
+#include <type_traits>
+
+#include "hal/sdk/compiler/walk.h"
+#include "plugins/onednn/machine.h"
+
+namespace nnsl::cpu {
+namespace {
+
+using ir::Opcode;
+
+constexpr int64_t kBlock = 512;
+constexpr int64_t kLongestPeriod = 2048;
+constexpr int64_t kVectorLanes = kVectorBytes / sizeof(float);
+
+template <typename Lane>
+constexpr Type kLaneType = std::is_same_v<Lane, float> ? Type::kFloat32 : Type::kInt32;
+
+void Decode(const simd::Format& format, const void* from, int64_t count, int32_t* to) {
+  if (format.type == Type::kInt32) {
+    std::copy_n(static_cast<const int32_t*>(from), count, to);
+  } else {
+    const auto* flags = static_cast<const uint8_t*>(from);
+    std::transform(flags, flags + count, to, [](uint8_t flag) { return flag != 0; });
+  }
+}
+
+void Encode(const simd::Format& format, const int32_t* from, int64_t count, void* to) {
+  if (format.type == Type::kInt32) {
+    std::copy_n(from, count, static_cast<int32_t*>(to));
+  } else if (format.type == Type::kInt64) {
+    std::copy_n(from, count, static_cast<int64_t*>(to));
+  } else {
+    std::transform(from, from + count, static_cast<uint8_t*>(to), [](int32_t x) { return x != 0; });
+  }
+}
+
+// Whether a broadcast repeats the whole of its input, as that of a vector of channels does.
+bool IsPeriodic(const ir::Copy& walk) { return walk.strides[0] == 0 && walk.extents.rank <= 2; }
+
+// Extends the first `period` lanes to `count`.
+template <typename Lane>
+void Repeat(Lane* lanes, int64_t period, int64_t count) {
+  for (int64_t done = period; done < count; done *= 2) {
+    std::copy_n(lanes, std::min(done, count - done), lanes + done);
+  }
+}
+
+}  // namespace
+
+Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::Tensor> inputs,
+                         const ir::Tensor& output)
+    : integer_(expression.integer),
+      output_(simd::Format::Of(output)),
+      output_bytes_(ElementBytes(output.type)),
+      block_(std::min(kBlock, RoundUp(output.shape.count(), kVectorLanes))) {
+  const std::vector<ir::Instruction>& code = expression.code;
+  std::vector<size_t> last_use(code.size());
+  for (size_t i = 0; i < code.size(); ++i) {
+    const std::array arguments = {code[i].a, code[i].b, code[i].c};
+    for (int n = 0; n < ArgumentCount(code[i].opcode); ++n) last_use[arguments[n]] = i;
+  }
+
+  std::vector<size_t> free_blocks;
+  const auto allocate = [&](int64_t lanes) {
+    return std::exchange(scratch_lanes_, scratch_lanes_ + RoundUp(lanes, kVectorLanes));
+  };
+  const auto lasts = [](const Step& step) {
+    return step.fetch == Fetch::kPeriodic || step.instruction.opcode == Opcode::kConstant;
+  };
+  for (size_t i = 0; i < code.size(); ++i) {
+    Step step = {.instruction = code[i]};
+    if (code[i].opcode == Opcode::kLoad) {
+      const ir::Tensor& input = inputs[code[i].input];
+      const int64_t count = input.shape.count();
+      step.format = simd::Format::Of(input);
+      step.element_bytes = ElementBytes(input.type);
+      step.walk = ir::MakeBroadcast(input.shape, output.shape);
+      step.fetch = Fetch::kWalk;
+      if (count == output.shape.count()) {
+        if (input.type == (integer_ ? Type::kInt32 : Type::kFloat32)) step.fetch = Fetch::kInPlace;
+      } else if (IsPeriodic(step.walk) && count <= kLongestPeriod) {
+        step.fetch = Fetch::kPeriodic;
+        step.period = count;
+      }
+    }
+    for (size_t earlier = 0; earlier < i; ++earlier) {
+      if (last_use[earlier] == i && !lasts(steps_[earlier])) {
+        free_blocks.push_back(steps_[earlier].lanes);
+      }
+    }
+    if (lasts(step) || free_blocks.empty()) {
+      step.lanes = allocate(block_ + step.period - 1);
+    } else {
+      step.lanes = free_blocks.back();
+      free_blocks.pop_back();
+    }
+    steps_.push_back(step);
+  }
+}
+
+double Interpreter::cycles_per_element() const {
+  double cycles = 1;
+  for (const Step& step : steps_) {
+    const Opcode opcode = step.instruction.opcode;
+    cycles += opcode >= Opcode::kExp && opcode <= Opcode::kGeluTanh ? 6 : 1.5;
+  }
+  return cycles / ThisMachine().lanes;
+}
+
+template <typename Lane>
+void Interpreter::Load(const Step& step, const void* input, Range elements, Lane* lanes) {
+  const auto* bytes = static_cast<const std::byte*>(input);
+  if (step.walk.extents.rank == 1 && step.walk.strides[0] == 1) {
+    return Decode(step.format, bytes + elements.begin * step.element_bytes, elements.size(), lanes);
+  }
+  const bool repeats = step.walk.strides[step.walk.extents.rank - 1] == 0;
+  ir::WalkRuns(step.walk, elements.begin, elements.size(),
+               [&](int64_t done, int64_t source, int64_t length) {
+                 Lane* run = lanes + done;
+                 Decode(step.format, bytes + source * step.element_bytes, repeats ? 1 : length,
+                        run);
+                 if (repeats) std::fill_n(run + 1, length - 1, run[0]);
+               });
+}
+
+template <typename Lane>
+void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
+                        Lane* scratch) const {
+  const int64_t longest = std::min(block_, elements.size());
+  for (const Step& step : steps_) {
+    Lane* lanes = scratch + step.lanes;
+    if (step.instruction.opcode == Opcode::kConstant) {
+      std::fill_n(lanes, longest, static_cast<Lane>(step.instruction.p));
+    } else if (step.fetch == Fetch::kPeriodic) {
+      Decode(step.format, inputs[step.instruction.input], step.period, lanes);
+      Repeat(lanes, step.period, longest + step.period - 1);
+    }
+  }
+
+  std::array<const Lane*, ir::kMaxInstructions> values;
+  for (int64_t first = elements.begin; first < elements.end; first += block_) {
+    const int64_t count = std::min(block_, elements.end - first);
+    void* destination = static_cast<std::byte*>(output) + first * output_bytes_;
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const Step& step = steps_[i];
+      const ir::Instruction& instruction = step.instruction;
+      const bool direct = i + 1 == steps_.size() && output_.type == kLaneType<Lane>;
+      Lane* lanes = direct ? static_cast<Lane*>(destination) : scratch + step.lanes;
+      if (step.fetch == Fetch::kInPlace) {
+        values[i] = static_cast<const Lane*>(inputs[instruction.input]) + first;
+      } else if (step.fetch == Fetch::kWalk) {
+        Load(step, inputs[instruction.input], {first, first + count}, lanes);
+        values[i] = lanes;
+      } else if (ArgumentCount(instruction.opcode) == 0) {
+        values[i] = scratch + step.lanes + first % step.period;
+      } else {
+        simd::Apply(instruction, values[instruction.a], values[instruction.b],
+                    values[instruction.c], count, lanes);
+        values[i] = lanes;
+      }
+    }
+    const Lane* result = values[steps_.size() - 1];
+    if (result != destination) Encode(output_, result, count, destination);
+  }
+}
+
+void Interpreter::Run(const void* const* inputs, void* output, Range elements,
+                      std::byte* scratch) const {
+  if (integer_) return RunAs(inputs, output, elements, reinterpret_cast<int32_t*>(scratch));
+  RunAs(inputs, output, elements, reinterpret_cast<float*>(scratch));
+}
+
+ByteTable Tabulate(const ir::Expression& expression, const ir::Tensor& input,
+                   const ir::Tensor& output) {
+  ByteTable table;
+  std::iota(table.begin(), table.end(), 0);
+  std::array<float, 256> values;
+  simd::Decode(simd::Format::Of(input), table.data(), table.size(), values.data());
+  for (float& value : values) value = ir::Evaluate(expression, value);
+  simd::Encode(simd::Format::Of(output), values.data(), values.size(), table.data());
+  return table;
+}
+
+}  // namespace nnsl::cpu

@@ -1,0 +1,45 @@
+// The kernels, each made from a node that Legalize has left in a form that it takes.
+#ifndef NNSL_PLUGINS_ONEDNN_KERNELS_KERNELS_H_
+#define NNSL_PLUGINS_ONEDNN_KERNELS_KERNELS_H_
+
+#include "plugins/onednn/kernel.h"
+
+namespace nnsl::cpu {
+
+KernelPointer MakeElementwise(const KernelSource& source);
+
+// These four take constant filters, float32 or uint8 activations, and an Epilogue.
+KernelPointer MakeDense(const KernelSource& source);
+KernelPointer MakeConvolution(const KernelSource& source);
+KernelPointer MakeDepthwise(const KernelSource& source);
+// Null unless it is expected to beat MakeConvolution.
+KernelPointer MakeWinograd(const KernelSource& source);
+
+// With a second output, the first is the bytes of each row's grid and the second is a Grid for
+// each row. A Dense or Convolution node may take those as inputs 0 and 3, and then has a float32
+// bias and output.
+struct Grid {
+  float scale;
+  int32_t zero_point;
+};
+KernelPointer MakeDynamicQuantization(const KernelSource& source);
+
+// oneDNN's primitives, in float32: any node with a filter, and MatMul.
+KernelPointer MakePrimitive(const KernelSource& source);
+
+KernelPointer MakePool(const KernelSource& source);
+KernelPointer MakeResize(const KernelSource& source);
+KernelPointer MakeReduce(const KernelSource& source);
+// Softmax and Normalize, along the last axes.
+KernelPointer MakeNormalization(const KernelSource& source);
+KernelPointer MakeLstm(const KernelSource& source);
+
+KernelPointer MakeCopy(const KernelSource& source);
+KernelPointer MakePad(const KernelSource& source);
+KernelPointer MakeGather(const KernelSource& source);
+// `in_place` marks the inputs that are already where they belong.
+KernelPointer MakeConcatenate(const KernelSource& source, const std::vector<bool>& in_place);
+
+}  // namespace nnsl::cpu
+
+#endif  // NNSL_PLUGINS_ONEDNN_KERNELS_KERNELS_H_

@@ -1,0 +1,253 @@
+// Kernels that are one of oneDNN's primitives. They serve where the shapes are too varied or the
+// weights too fleeting for a packed kernel: products of two activations, and convolutions that are
+// grouped, transposed, or have a filter that arrives at run time.
+#include <functional>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <oneapi/dnnl/dnnl_threadpool.hpp>
+#include <unordered_map>
+#include <utility>
+
+#include "hal/sdk/driver.h"
+#include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/window.h"
+#include "plugins/onednn/machine.h"
+
+namespace nnsl::cpu {
+namespace {
+
+using Dims = dnnl::memory::dims;
+using Description = dnnl::memory::desc;
+using Tag = dnnl::memory::format_tag;
+constexpr auto kFloat = dnnl::memory::data_type::f32;
+
+// oneDNN's view of the host's pool, or of the calling thread alone.
+class Threads final : public dnnl::threadpool_interop::threadpool_iface {
+ public:
+  explicit Threads(int count) : count_(count) {}
+
+  int get_num_threads() const override { return count_; }
+  bool get_in_parallel() const override { return busy_; }
+  uint64_t get_flags() const override { return 0; }
+  void wait() override {}
+
+  void parallel_for(int count, const std::function<void(int, int)>& task) override {
+    busy_ = true;
+    if (count_ == 1) {
+      for (int index = 0; index < count; ++index) task(index, count);
+    } else {
+      sdk::ParallelFor(count,
+                       [&](size_t index, uint32_t) { task(static_cast<int>(index), count); });
+    }
+    busy_ = false;
+  }
+
+ private:
+  int count_;
+  bool busy_ = false;
+};
+
+const dnnl::engine& Engine() {
+  static const dnnl::engine& engine = *new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return engine;
+}
+
+class Primitive : public Kernel {
+ protected:
+  using Arguments = std::unordered_map<int, dnnl::memory>;
+
+  Primitive(const KernelSource& source, double multiplications) {
+    traits_ = {.name = "onednn " + std::string(source.node.name()),
+               .access = std::vector(source.node.inputs.size(), Access::kWhole),
+               .cycles = multiplications / ThisMachine().float_rate()};
+    threads_ = traits_.cycles >= kCyclesWorthSharing ? ThisMachine().threads : 1;
+    // Primitives divide their work when they are made, by this thread's setting.
+    dnnl_threadpool_interop_set_max_concurrency(threads_);
+    // The library's own scratchpad would be shared between concurrent executions.
+    attributes_.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  }
+
+  // A primitive, and room for its scratchpad.
+  struct Step {
+    dnnl::primitive primitive;
+    Description scratchpad;
+    size_t offset = 0;
+  };
+
+  template <typename Kind>
+  Step MakeStep(const typename Kind::primitive_desc& plan) {
+    return {Kind(plan), plan.scratchpad_desc(), ReserveScratch(plan.scratchpad_desc().get_size())};
+  }
+
+  static dnnl::memory View(const Description& description, const void* data) {
+    return {description, Engine(), const_cast<void*>(data)};
+  }
+
+  void Execute(const dnnl::primitive& primitive, const Arguments& arguments) const {
+    Threads threads(threads_);
+    dnnl::stream stream = dnnl::threadpool_interop::make_stream(Engine(), &threads);
+    primitive.execute(stream, arguments);
+    stream.wait();
+  }
+
+  void Execute(const Step& step, const Task& task, Arguments arguments) const {
+    arguments.emplace(DNNL_ARG_SCRATCHPAD, View(step.scratchpad, task.Scratch<void>(step.offset)));
+    Execute(step.primitive, arguments);
+  }
+
+  dnnl::primitive_attr attributes_;
+
+ private:
+  int threads_;
+};
+
+class MatMul final : public Primitive {
+ public:
+  MatMul(const KernelSource& source, int64_t batches, int64_t rows, int64_t depth, int64_t columns,
+         const ir::MatMul& layout)
+      : Primitive(source,
+                  static_cast<double>(batches * rows * columns) * static_cast<double>(depth)),
+        left_({batches, rows, depth}, kFloat, layout.transpose_a ? Tag::acb : Tag::abc),
+        right_({batches, depth, columns}, kFloat, layout.transpose_b ? Tag::acb : Tag::abc),
+        product_({batches, rows, columns}, kFloat, Tag::abc) {
+    if (source.node.has_filter()) bias_ = Description({1, 1, columns}, kFloat, Tag::abc);
+    step_ = MakeStep<dnnl::matmul>({Engine(), left_, right_, bias_, product_, attributes_});
+  }
+
+  bool Run(const Task& task) const override {
+    Arguments arguments = {{DNNL_ARG_SRC, View(left_, task.Input<float>(0))},
+                           {DNNL_ARG_WEIGHTS, View(right_, task.Input<float>(1))},
+                           {DNNL_ARG_DST, View(product_, task.Output<float>())}};
+    if (!bias_.is_zero()) arguments.emplace(DNNL_ARG_BIAS, View(bias_, task.Input<float>(2)));
+    Execute(step_, task, std::move(arguments));
+    return true;
+  }
+
+ private:
+  Description left_;
+  Description right_;
+  Description bias_;
+  Description product_;
+  Step step_;
+};
+
+class Convolution final : public Primitive {
+ public:
+  Convolution(const KernelSource& source, const ir::Window& window, int64_t groups)
+      : Primitive(source, static_cast<double>(source.output().shape.Product(0, 3)) *
+                              static_cast<double>(source.input(1).shape.count())),
+        input_(Describe(source.input().shape)),
+        bias_({source.output().shape[3]}, kFloat, Tag::a),
+        output_(Describe(source.output().shape)),
+        packs_ahead_(source.input(1).is_constant()) {
+    const Image in(source.input().shape);
+    const Image out(source.output().shape);
+    const int64_t depth = in.channels / groups;
+    const int64_t filters = out.channels / groups;
+    const Dims extents = {groups, filters, depth, window.y.size, window.x.size};
+    const int64_t row = window.x.size * depth;
+    filter_ =
+        Description(extents, kFloat,
+                    source.node.is<ir::Depthwise>()
+                        ? Dims{filters, 1, 1, window.x.size * out.channels, out.channels}
+                        : Dims{filters * window.y.size * row, window.y.size * row, 1, row, depth});
+
+    const Description any(extents, kFloat, Tag::any);
+    const Dims strides = {window.y.stride, window.x.stride};
+    const Dims gaps = {window.y.dilation - 1, window.x.dilation - 1};
+    const Dims before = {window.y.padding, window.x.padding};
+    const auto after = [&](const Image& windows, const Image& covered) {
+      return Dims{Cover(window.y, {0, windows.height}).end - covered.height,
+                  Cover(window.x, {0, windows.width}).end - covered.width};
+    };
+    constexpr auto kInference = dnnl::prop_kind::forward_inference;
+    if (source.node.is<ir::TransposedConvolution>()) {
+      Plan<dnnl::deconvolution_forward>(
+          {Engine(), kInference, dnnl::algorithm::deconvolution_direct, input_, any, bias_, output_,
+           strides, gaps, before, after(in, out), attributes_});
+    } else {
+      Plan<dnnl::convolution_forward>({Engine(), kInference, dnnl::algorithm::convolution_direct,
+                                       input_, any, bias_, output_, strides, gaps, before,
+                                       after(out, in), attributes_});
+    }
+    ReserveWeights(source);
+  }
+
+  bool Run(const Task& task) const override {
+    const dnnl::memory packed =
+        View(packed_, packs_ahead_ ? task.Constant<void>(weights_) : task.Scratch<void>(weights_));
+    if (!packs_ahead_) {
+      Execute(pack_, task,
+              {{DNNL_ARG_FROM, View(filter_, task.Input<float>(1))}, {DNNL_ARG_TO, packed}});
+    }
+    Execute(convolve_, task,
+            {{DNNL_ARG_SRC, View(input_, task.Input<float>(0))},
+             {DNNL_ARG_WEIGHTS, packed},
+             {DNNL_ARG_BIAS, View(bias_, task.Input<float>(2))},
+             {DNNL_ARG_DST, View(output_, task.Output<float>())}});
+    return true;
+  }
+
+ private:
+  static Description Describe(const Shape& image) {
+    return {{image[0], image[3], image[1], image[2]}, kFloat, Tag::nhwc};
+  }
+
+  template <typename Kind>
+  void Plan(const typename Kind::primitive_desc& plan) {
+    packed_ = plan.weights_desc();
+    convolve_ = MakeStep<Kind>(plan);
+    pack_ = MakeStep<dnnl::reorder>({Engine(), filter_, Engine(), packed_, attributes_});
+  }
+
+  void ReserveWeights(const KernelSource& source) {
+    if (!packs_ahead_) {
+      weights_ = ReserveScratch(packed_.get_size());
+      return;
+    }
+    traits_.access[1] = Access::kPacked;
+    weights_ = source.pool.Reserve(packed_.get_size(), [this, filter = source.input(1).data](
+                                                           std::byte* packed) {
+      Execute(pack_.primitive, {{DNNL_ARG_FROM, View(filter_, filter)},
+                                {DNNL_ARG_TO, View(packed_, packed)},
+                                {DNNL_ARG_SCRATCHPAD, dnnl::memory(pack_.scratchpad, Engine())}});
+    });
+  }
+
+  Description input_;
+  Description filter_;
+  Description packed_;
+  Description bias_;
+  Description output_;
+  bool packs_ahead_;
+  size_t weights_ = 0;
+  Step pack_;
+  Step convolve_;
+};
+
+}  // namespace
+
+KernelPointer MakePrimitive(const KernelSource& source) {
+  const ir::Node& node = source.node;
+  const Shape& input = source.input().shape;
+  const Shape& output = source.output().shape;
+  const int64_t columns = output.back();
+  if (const auto* layout = node.as<ir::MatMul>()) {
+    const int64_t batches = output.Product(0, output.rank - 2);
+    const int64_t rows = output[output.rank - 2];
+    return std::make_unique<MatMul>(source, batches, rows, input.count() / batches / rows, columns,
+                                    *layout);
+  }
+  if (node.is<ir::Dense>()) {
+    return std::make_unique<MatMul>(source, 1, output.count() / columns, source.input(1).shape[1],
+                                    columns, ir::MatMul{.transpose_b = true});
+  }
+  if (const auto* depthwise = node.as<ir::Depthwise>()) {
+    return std::make_unique<Convolution>(source, depthwise->window, input[3]);
+  }
+  if (const auto* convolution = node.as<ir::Convolution>()) {
+    return std::make_unique<Convolution>(source, convolution->window, convolution->groups);
+  }
+  return std::make_unique<Convolution>(source, node.as<ir::TransposedConvolution>()->window, 1);
+}
+
+}  // namespace nnsl::cpu

@@ -1,0 +1,233 @@
+#include "plugins/onednn/legalize.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "hal/sdk/compiler/memory_plan.h"
+#include "hal/sdk/compiler/passes.h"
+#include "hal/sdk/compiler/rules.h"
+#include "plugins/onednn/kernels/filter_product.h"
+#include "plugins/onednn/kernels/window.h"
+
+namespace nnsl::cpu {
+namespace {
+
+using ir::Editor;
+using ir::Node;
+using ir::TensorId;
+
+template <size_t kRank>
+ir::Copy Walk(const int64_t (&extents)[kRank], const int64_t (&strides)[kRank]) {
+  std::array<int32_t, kRank> narrow;
+  std::ranges::transform(extents, narrow.begin(),
+                         [](int64_t extent) { return static_cast<int32_t>(extent); });
+  return ir::MakeCopy(narrow, strides, 0);
+}
+
+TensorId EmitCopy(Editor& editor, TensorId input, const ir::Copy& copy, const Shape& shape) {
+  const TensorId output = editor.graph().AddLike(input, shape);
+  editor.Emit({.kind = copy, .inputs = {input}, .outputs = {output}});
+  return output;
+}
+
+// A depthwise convolution that multiplies its channels first repeats each of them.
+bool RepeatChannels(Editor& editor, const Node& node) {
+  const ir::Graph& graph = editor.graph();
+  if (!node.is<ir::Depthwise>() || !HasPackedKernel(graph, node)) return false;
+  Shape shape = graph.input(node).shape;
+  const int64_t multiplier = graph.output(node).shape[3] / shape[3];
+  if (multiplier == 1) return false;
+  const ir::Copy repeat = Walk({shape.count(), multiplier}, {1, 0});
+  shape[3] = graph.output(node).shape[3];
+  Node plain = node;
+  plain.inputs[0] = EmitCopy(editor, node.inputs[0], repeat, shape);
+  editor.Emit(std::move(plain));
+  return true;
+}
+
+// When the windows of a transposed convolution tile its output, each is a dense layer's result.
+bool TileWithDense(Editor& editor, const Node& node) {
+  const auto* transposed = node.as<ir::TransposedConvolution>();
+  if (transposed == nullptr) return false;
+  ir::Graph& graph = editor.graph();
+  const Shape input = graph.input(node).shape;
+  const Shape output = graph.output(node).shape;
+  const auto tiles = [](const ir::WindowAxis& axis, int64_t inputs, int64_t outputs) {
+    return axis.size == axis.stride && axis.padding == 0 && inputs * axis.size == outputs;
+  };
+  const ir::Window& window = transposed->window;
+  if (!tiles(window.y, input[1], output[1]) || !tiles(window.x, input[2], output[2]) ||
+      !graph.input(node, 1).channel_scales.empty()) {
+    return false;
+  }
+  const int64_t depth = input[3];
+  const int64_t taps = int64_t{window.y.size} * window.x.size;
+  const int64_t run = int64_t{window.x.size} * output[3];
+  const auto columns = static_cast<int32_t>(taps * output[3]);
+  const TensorId filter =
+      EmitCopy(editor, node.inputs[1], Walk({taps, output[3], depth}, {depth, taps * depth, 1}),
+               {columns, input[3]});
+  const TensorId bias =
+      EmitCopy(editor, node.inputs[2], Walk({taps, output[3]}, {0, 1}), {columns});
+  const TensorId windows = graph.AddLike(node.output(), {input[0], input[1], input[2], columns});
+  editor.Emit(
+      {.kind = ir::Dense{}, .inputs = {node.inputs[0], filter, bias}, .outputs = {windows}});
+  editor.Emit({.kind = Walk({input.Product(0, 2), window.y.size, input[2], run},
+                            {int64_t{input[2]} * columns, run, columns, 1}),
+               .inputs = {windows},
+               .outputs = node.outputs});
+  return true;
+}
+
+// L2 pooling is the root of the average of the squares.
+bool ExpandL2Pool(Editor& editor, const Node& node) {
+  const auto* pool = node.as<ir::Pool>();
+  if (pool == nullptr || pool->kind != ir::Pool::kL2) return false;
+  ir::Graph& graph = editor.graph();
+  const TensorId squares = graph.Add({.shape = graph.input(node).shape});
+  const TensorId means = graph.Add({.shape = graph.output(node).shape});
+  Node square = ir::MakeConversion(node.inputs[0], squares);
+  square.expression.Emit({.opcode = ir::Opcode::kMultiply});
+  Node root = ir::MakeConversion(means, node.output());
+  root.expression.Emit({.opcode = ir::Opcode::kSqrt});
+  editor.Emit(std::move(square));
+  editor.Emit({.kind = ir::Pool{ir::Pool::kAverage, pool->window},
+               .inputs = {squares},
+               .outputs = {means}});
+  editor.Emit(std::move(root));
+  return true;
+}
+
+// The axes of a node whose kernel works only along the last ones.
+ir::Axes* AxesThatMustBeLast(Node& node) {
+  if (auto* softmax = std::get_if<ir::Softmax>(&node.kind)) return &softmax->axes;
+  if (auto* normalize = std::get_if<ir::Normalize>(&node.kind)) return &normalize->axes;
+  auto* reduce = std::get_if<ir::Reduce>(&node.kind);
+  return reduce != nullptr && reduce->kind >= ir::Reduce::kArgMaximum ? &reduce->axes : nullptr;
+}
+
+bool MoveAxesLast(Editor& editor, const Node& node) {
+  Node moved = node;
+  ir::Axes* axes = AxesThatMustBeLast(moved);
+  if (axes == nullptr) return false;
+  const Shape input = editor.tensor(node.inputs[0]).shape;
+  const int64_t outer = axes->Outer(input);
+  const int64_t extent = axes->Extent(input);
+  const int64_t inner = axes->Inner(input);
+  if (inner == 1) return false;
+  const Shape rows = {static_cast<int32_t>(outer), static_cast<int32_t>(inner),
+                      static_cast<int32_t>(extent)};
+  *axes = {2, 3};
+  moved.inputs[0] = EmitCopy(editor, node.inputs[0],
+                             Walk({outer, inner, extent}, {extent * inner, 1, inner}), rows);
+  if (node.is<ir::Reduce>()) {
+    editor.Emit(std::move(moved));
+    return true;
+  }
+  const TensorId result = moved.outputs[0] = editor.graph().AddLike(node.output(), rows);
+  editor.Emit(std::move(moved));
+  editor.Emit({.kind = Walk({outer, extent, inner}, {extent * inner, 1, extent}),
+               .inputs = {result},
+               .outputs = node.outputs});
+  return true;
+}
+
+// A residual that was only padded with channels of zeros is read as it was.
+bool SkipResidualPadding(Editor& editor, const Node& node) {
+  const ir::Graph& graph = editor.graph();
+  if (!(node.is<ir::Dense>() || node.is<ir::Convolution>()) ||
+      std::ssize(node.inputs) <= Epilogue::kResidual)
+    return false;
+  const Node* writer = editor.Writer(node.inputs[Epilogue::kResidual]);
+  const auto* pad = writer == nullptr ? nullptr : writer->as<ir::Pad>();
+  if (pad == nullptr || pad->kind != ir::Pad::kConstant || pad->bits != 0) return false;
+  Shape widened = graph.input(*writer).shape;
+  const int last = widened.rank - 1;
+  widened[last] = graph.output(node).shape.back();
+  if (graph.input(*writer).type != Type::kFloat32 || pad->before[last] != 0 ||
+      widened != graph.output(*writer).shape) {
+    return false;
+  }
+  Node narrower = node;
+  narrower.inputs[Epilogue::kResidual] = writer->inputs[0];
+  editor.Emit(std::move(narrower));
+  return true;
+}
+
+// Products of bytes load whole words and vectors, which is safe only in the arena.
+void KeepOverreadsInArena(ir::Graph& graph) {
+  const ir::MemoryPlan plan = ir::PlanMemory(graph);
+  ir::Rewrite(graph, [&](Editor& editor, const Node& node) {
+    if (!(node.has_filter() || node.is<ir::Lstm>()) || graph.input(node).type != Type::kUint8 ||
+        plan.places[node.inputs[0]].space == ir::Place::kArena) {
+      return false;
+    }
+    const Shape shape = graph.input(node).shape;
+    Node safe = node;
+    safe.inputs[0] =
+        EmitCopy(editor, node.inputs[0],
+                 ir::MakeCopy({shape.begin(), shape.end()}, ir::DenseStrides(shape), 0), shape);
+    editor.Emit(std::move(safe));
+    return true;
+  });
+}
+
+// A byte kernel converts its scaled sums to int32 before it saturates them.
+bool ScaledSumsFit(const ir::Graph& graph, const Node& node) {
+  const ir::Tensor& filter = graph.input(node, 1);
+  const int channels = graph.output(node).shape.back();
+  const double products = 255.0 * 255.0 * static_cast<double>(filter.shape.count()) / channels;
+  for (int channel = 0; channel < channels; ++channel) {
+    const double largest =
+        products + std::abs(static_cast<double>(graph.input(node, 2).as<int32_t>()[channel]));
+    const double factor =
+        double{graph.input(node).scale} * filter.ScaleOf(channel) / graph.output(node).scale;
+    if (std::min(largest, 0x1p31) * factor > 0x1p30) return false;
+  }
+  return true;
+}
+
+// A kernel's offsets within a window are 32 bits, and its copy of the padding should be modest.
+bool WindowIsModest(const ir::Window& window, const Shape& input, const Shape& output) {
+  const int64_t width = std::max<int64_t>(input[2], Cover(window.x, {0, output[2]}).size());
+  return static_cast<double>(width) * (window.y.span() + window.y.stride) * input[3] < 0x1p28;
+}
+
+}  // namespace
+
+bool HasPackedKernel(const ir::Graph& graph, const Node& node) {
+  if (!node.has_filter() || node.is<ir::TransposedConvolution>() ||
+      !graph.input(node, 1).is_constant() || !graph.input(node, 2).is_constant()) {
+    return false;
+  }
+  const auto* convolution = node.as<ir::Convolution>();
+  if (convolution != nullptr &&
+      (convolution->groups > 1 ||
+       !WindowIsModest(convolution->window, graph.input(node).shape, graph.output(node).shape))) {
+    return false;
+  }
+  // A node gets an epilogue only once it has passed, and its output's scale is then another.
+  return graph.input(node, 2).type == Type::kFloat32 || !node.expression.code.empty() ||
+         ScaledSumsFit(graph, node);
+}
+
+void Legalize(ir::Graph& graph) {
+  ir::Rewrite(graph, KeepHybridProductsInBytes);
+  ir::Simplify(graph);
+  ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
+  for (const auto rule : {TileWithDense, ExpandL2Pool, ir::FoldConstants, RepeatChannels,
+                          ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+    ir::Rewrite(graph, rule);
+  }
+  // Dot products of bytes want their activations unsigned.
+  ChangeRepresentation(graph, Type::kInt8, Type::kUint8);
+  ir::Fuse(graph, [](const ir::Graph& fused, const Node& node) {
+    return HasPackedKernel(fused, node) && !IsHybrid(fused, node) && Epilogue::Accepts(fused, node);
+  });
+  ir::Rewrite(graph, SkipResidualPadding);
+  KeepOverreadsInArena(graph);
+}
+
+}  // namespace nnsl::cpu

@@ -1,0 +1,208 @@
+#include "plugins/onednn/program.h"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "plugins/onednn/legalize.h"
+#include "plugins/onednn/pages.h"
+#include "plugins/onednn/plan.h"
+
+namespace nnsl::cpu {
+namespace {
+
+uint64_t Now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// All that one execution changes.
+struct Workspace {
+  explicit Workspace(const Plan& plan)
+      : memory(plan.arena_bytes + plan.threads * plan.thread_bytes),
+        buffers(Plan::kFirstInput + plan.input_count + plan.output_count) {
+    buffers[Plan::kArena] = reinterpret_cast<uintptr_t>(memory.data());
+  }
+
+  Pages memory;  // The arena, and then each thread's.
+  std::vector<uintptr_t> buffers;
+};
+
+// Keeps as many workspaces as there have been executions at once. A lone caller takes no lock.
+class WorkspacePool {
+ public:
+  WorkspacePool() = default;
+  WorkspacePool(const WorkspacePool&) = delete;
+  WorkspacePool& operator=(const WorkspacePool&) = delete;
+  ~WorkspacePool() { delete latest_.load(); }
+
+  std::unique_ptr<Workspace> Take(const Plan& plan) {
+    if (Workspace* latest = latest_.exchange(nullptr)) return std::unique_ptr<Workspace>(latest);
+    const std::scoped_lock lock(mutex_);
+    if (others_.empty()) return std::make_unique<Workspace>(plan);
+    std::unique_ptr<Workspace> workspace = std::move(others_.back());
+    others_.pop_back();
+    return workspace;
+  }
+
+  void Return(std::unique_ptr<Workspace> workspace) {
+    workspace.reset(latest_.exchange(workspace.release()));
+    if (workspace == nullptr) return;
+    const std::scoped_lock lock(mutex_);
+    others_.push_back(std::move(workspace));
+  }
+
+ private:
+  std::atomic<Workspace*> latest_ = nullptr;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Workspace>> others_;
+};
+
+class Program final : public sdk::Program {
+ public:
+  Program(Plan plan, const ir::ConstantPool& pool)
+      : plan_(std::move(plan)), layout_(pool.Layout()) {}
+
+  void Pack(const ir::ConstantPool& pool) {
+    packed_ = Pages(pool.bytes());
+    pool.Fill(packed_.data());
+    constants_ = packed_.data();
+  }
+
+  absl::Status Adopt(const NnslBlob& plan, const NnslBlob& constants) {
+    if (std::string_view(static_cast<const char*>(plan.data), plan.length) != DescribePlan() ||
+        constants.length != layout_.back()) {
+      return OpFailed("the cached plan is not this graph's");
+    }
+    constants_ = static_cast<const std::byte*>(constants.data);
+    return absl::OkStatus();
+  }
+
+  absl::Status Save(const NnslCacheWriter& writer) override {
+    const std::string plan = DescribePlan();
+    writer.append(writer.context, 0, plan.data(), plan.size());
+    writer.append(writer.context, 1, constants_, layout_.back());
+    return absl::OkStatus();
+  }
+
+  absl::Status Execute(const NnslRequest& request, NnslReport& report) override {
+    const uint64_t begin = request.measure ? Now() : 0;
+    absl::Status status =
+        Run(request, [](const Call&, size_t, const auto& call) { return call(); });
+    if (request.measure) report.hardware_nanoseconds = Now() - begin;
+    return status;
+  }
+
+  // A step's time is its mean over the threads that shared it.
+  absl::Status Profile(const NnslRequest& request, NnslReport&,
+                       const NnslProfileWriter& writer) override {
+    std::vector<std::atomic<uint64_t>> times(plan_.steps.size());
+    NNSL_RETURN_IF_ERROR(Run(request, [&](const Call& timed, size_t shares, const auto& call) {
+      const uint64_t begin = Now();
+      const bool succeeded = call();
+      times[timed.node] += (Now() - begin) / shares;
+      return succeeded;
+    }));
+    for (size_t i = 0; i < times.size(); ++i) {
+      const Step& step = plan_.steps[i];
+      writer.step(writer.context, NameOf(step), step.operations.data(), step.operations.size(),
+                  times[i]);
+    }
+    writer.counter(writer.context, "stages", plan_.stages.size());
+    writer.counter(writer.context, "arena bytes", plan_.arena_bytes);
+    writer.counter(writer.context, "packed bytes", layout_.back());
+    return absl::OkStatus();
+  }
+
+ private:
+  static const char* NameOf(const Step& step) {
+    return step.kernel == nullptr ? "view" : step.kernel->traits().name.c_str();
+  }
+
+  std::string DescribePlan() const {
+    std::string text =
+        absl::StrCat("arena ", plan_.arena_bytes, "\nweights ", absl::StrJoin(layout_, " "), "\n");
+    for (const Step& step : plan_.steps) {
+      absl::StrAppend(&text, NameOf(step), ": ", absl::StrJoin(step.operations, " "), "\n");
+    }
+    return text;
+  }
+
+  // Each call of a kernel goes through around(call, the number of shares, a function that makes
+  // it).
+  template <typename Around>
+  absl::Status Run(const NnslRequest& request, const Around& around) {
+    std::unique_ptr<Workspace> workspace = workspaces_.Take(plan_);
+    uintptr_t* buffer = workspace->buffers.data() + Plan::kFirstInput;
+    for (const auto buffers : {std::span(request.inputs, plan_.input_count),
+                               std::span(request.outputs, plan_.output_count)}) {
+      for (const NnslBuffer& given : buffers)
+        *buffer++ = reinterpret_cast<uintptr_t>(given.memory.data);
+    }
+    absl::Status status = RunStages(*workspace, request.deadline, around);
+    workspaces_.Return(std::move(workspace));
+    return status;
+  }
+
+  template <typename Around>
+  absl::Status RunStages(const Workspace& workspace, NnslDeadline deadline,
+                         const Around& around) const {
+    std::atomic<const Step*> failed = nullptr;
+    for (const Stage& stage : plan_.stages) {
+      if (deadline != 0 && Now() > deadline) {
+        return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "the deadline has passed");
+      }
+      sdk::ParallelFor(stage.shares.size(), [&](size_t share, uint32_t thread) {
+        std::byte* thread_memory =
+            workspace.memory.data() + plan_.arena_bytes + thread * plan_.thread_bytes;
+        for (const Call& call : stage.shares[share]) {
+          const Step& step = plan_.steps[call.node];
+          const Task task = {call.units,
+                             call.slice,
+                             call.slices,
+                             call.first_row,
+                             step.locations.data(),
+                             step.locations.data() + step.input_count,
+                             workspace.buffers.data(),
+                             constants_,
+                             thread_memory};
+          if (!around(call, stage.shares.size(), [&] { return step.kernel->Run(task); }))
+            failed = &step;
+        }
+      });
+      if (const Step* step = failed.load(std::memory_order_relaxed)) {
+        return BadData(NameOf(*step), " (operation ", absl::StrJoin(step->operations, ", "),
+                       "): an index is out of range");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Plan plan_;
+  std::vector<uint64_t> layout_;
+  Pages packed_;
+  const std::byte* constants_ = nullptr;  // In `packed_`, or in the host's cache.
+  WorkspacePool workspaces_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<sdk::Program>> Compile(Graph graph,
+                                                      std::span<const NnslBlob> cached) {
+  NNSL_ASSIGN_OR_RETURN(ir::Graph lowered, ir::Lower(graph, kCapabilities));
+  Legalize(lowered);
+  ir::ConstantPool pool(kVectorBytes);
+  auto program = std::make_unique<Program>(MakePlan(lowered, pool), pool);
+  if (cached.empty()) {
+    program->Pack(pool);
+  } else {
+    NNSL_RETURN_IF_ERROR(program->Adopt(cached[0], cached[1]));
+  }
+  return program;
+}
+
+}  // namespace nnsl::cpu

@@ -1,0 +1,52 @@
+// The inner loops of every matrix product: rows of activations times one panel of packed weights.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_GEMM_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_GEMM_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "plugins/onednn/simd/output_stage.h"
+
+namespace nnsl::cpu::simd {
+
+// The widest panel, in vectors, and the rows that are computed at once for a panel of some width.
+// Together with one row of weights, their sums fill the registers.
+constexpr int WidestPanel(int registers) { return registers >= 32 ? 4 : 2; }
+constexpr int TileRows(int registers, int vectors) {
+  return vectors == WidestPanel(registers) ? 6 : 8;
+}
+
+// The rows of a product, which may overlap as the windows of a convolution do. They come in lines
+// of `width`, and a row's steps lie at the same offsets from its start in all of them.
+struct Rows {
+  const std::byte* data = nullptr;
+  int64_t count = 0;
+  int64_t stride = 0;  // In bytes.
+  int64_t width = INT64_MAX;
+  int64_t line_stride = 0;
+  // For bytes: a term to add to every sum of each row, or null.
+  const int32_t* terms = nullptr;
+};
+
+// A step is one float32 of a row, or four of its bytes. A panel holds, in whole vectors of 32-bit
+// lanes with one lane for each column: the biases, for bytes the factors, and the steps' weights.
+struct Panel {
+  const std::byte* weights = nullptr;
+  const uint32_t* offsets = nullptr;  // Of each step, in bytes.
+  int32_t steps = 0;
+  int32_t vectors = 0;
+  int32_t columns = 0;  // Those that exist. All vectors but the last are full.
+};
+
+// Both prefetch the memory behind the panel, which is usually the next one.
+void MultiplyFloats(const Rows& rows, const Panel& panel, const Destination& destination);
+void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination);
+
+// terms[i] = factor * the sum of row i, which is `runs` runs of `length` bytes at these offsets.
+// It reads up to a vector beyond each run, and may write one term more than there are rows.
+void SumRows(const Rows& rows, const uint32_t* offsets, int runs, int length, int32_t factor,
+             int32_t* terms);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_GEMM_H_

@@ -1,0 +1,75 @@
+// Activation functions on vectors, to within a few units in the last place of values near 1.
+#if defined(NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_
+#undef NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_
+#else
+#define NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_
+#endif
+
+#include <numbers>
+
+#include "plugins/onednn/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+
+HWY_INLINE Floats Splat(float value) { return hn::Set(kFloat, value); }
+
+// c0 + x * (c1 + x * ...).
+template <typename... Rest>
+HWY_INLINE Floats Polynomial(Floats x, float c0, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Splat(c0);
+  } else {
+    return hn::MulAdd(Polynomial(x, rest...), x, Splat(c0));
+  }
+}
+
+// 2^x, where x is taken to be within [-126, 126]. With x = n + f and n an integer, it is a minimax
+// polynomial in f, with n added to the exponent.
+HWY_INLINE Floats Exp2(Floats x) {
+  x = Clamp(x, Splat(-126), Splat(126));
+  // Adding 1.5 * 2^23 rounds the fraction away, and leaves the biased exponent in the low bits.
+  const Floats shift = Splat(0x1.8p23F + 127);
+  const Floats shifted = hn::Add(x, shift);
+  const Floats f = hn::Sub(x, hn::Sub(shifted, shift));
+  const Floats power = hn::BitCast(kFloat, hn::ShiftLeft<23>(hn::BitCast(kInt, shifted)));
+  return hn::Mul(
+      power, Polynomial(f, 1, 0.693147F, 0.24022242F, 0.055507337F, 0.009671513F, 0.0013264727F));
+}
+
+inline constexpr float kLog2E = std::numbers::log2e_v<float>;
+
+// numerator * logistic(x).
+HWY_INLINE Floats Gate(Floats numerator, Floats x) {
+  return hn::Div(numerator, hn::Add(Splat(1), Exp2(hn::Mul(x, Splat(-kLog2E)))));
+}
+
+HWY_INLINE Floats Logistic(Floats x) { return Gate(Splat(1), x); }
+
+// 2 * logistic(2x) - 1 cancels near zero, where the Taylor series takes over.
+HWY_INLINE Floats Tanh(Floats x) {
+  const Floats far = hn::Sub(Gate(Splat(2), hn::Add(x, x)), Splat(1));
+  const Floats near = hn::Mul(x, Polynomial(hn::Mul(x, x), 1, -1.F / 3, 2.F / 15, -17.F / 315));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), Splat(0.2F)), near, far);
+}
+
+HWY_INLINE Floats HardSwish(Floats x) {
+  return hn::Mul(x, Clamp(hn::MulAdd(x, Splat(1.F / 6), Splat(0.5F)), Splat(0), Splat(1)));
+}
+
+// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2, with erfc by formula 7.1.26 of Abramowitz and Stegun.
+HWY_INLINE Floats Gelu(Floats x) {
+  const Floats magnitude = hn::Min(Splat(12), hn::Abs(x));
+  const Floats slope = Splat(0.3275911F / std::numbers::sqrt2_v<float>);
+  const Floats t = hn::Div(Splat(1), hn::MulAdd(magnitude, slope, Splat(1)));
+  const Floats series = Polynomial(t, 0.254829592F / 2, -0.284496736F / 2, 1.421413741F / 2,
+                                   -1.453152027F / 2, 1.061405429F / 2);
+  const Floats bell = Exp2(hn::Mul(hn::Mul(magnitude, magnitude), Splat(-kLog2E / 2)));
+  return hn::NegMulAdd(hn::Mul(magnitude, t), hn::Mul(series, bell), hn::Max(Splat(0), x));
+}
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_

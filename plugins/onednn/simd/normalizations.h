@@ -1,0 +1,18 @@
+// Softmax and Normalize along each of `count` consecutive rows.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_NORMALIZATIONS_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_NORMALIZATIONS_H_
+
+#include <cstddef>
+
+#include "hal/sdk/compiler/ir.h"
+
+namespace nnsl::cpu::simd {
+
+void SoftmaxRows(const ir::Softmax& softmax, const float* from, size_t count, size_t length,
+                 float* to);
+void NormalizeRows(const ir::Normalize& normalize, const float* from, size_t count, size_t length,
+                   float* to);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_NORMALIZATIONS_H_

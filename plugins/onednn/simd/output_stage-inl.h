@@ -1,0 +1,96 @@
+// An OutputStage in vector registers. Included once for each of Highway's targets.
+#if defined(NNSL_PLUGINS_ONEDNN_SIMD_OUTPUT_STAGE_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNSL_PLUGINS_ONEDNN_SIMD_OUTPUT_STAGE_INL_H_
+#undef NNSL_PLUGINS_ONEDNN_SIMD_OUTPUT_STAGE_INL_H_
+#else
+#define NNSL_PLUGINS_ONEDNN_SIMD_OUTPUT_STAGE_INL_H_
+#endif
+
+#include "plugins/onednn/simd/output_stage.h"
+#include "plugins/onednn/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+
+class VectorBounds {
+ public:
+  explicit VectorBounds(const Bounds& bounds)
+      : low_(hn::Set(kFloat, bounds.low)), high_(hn::Set(kFloat, bounds.high)) {}
+
+  HWY_INLINE Floats operator()(Floats x) const { return Clamp(x, low_, high_); }
+
+ private:
+  Floats low_;
+  Floats high_;
+};
+
+// The part of the float32 stage that only a residual needs.
+class FloatResidual {
+ public:
+  explicit FloatResidual(const OutputStage& stage) : first_(stage.first) {}
+
+  template <typename Count>
+  HWY_INLINE Floats operator()(Floats sum, const float* residual, Count count) const {
+    return hn::Add(first_(sum), LoadLanes(residual, count));
+  }
+
+ private:
+  VectorBounds first_;
+};
+
+// Conversion truncates, which is rounding down for all that does not saturate to 0 anyway.
+class ByteScaler {
+ public:
+  explicit ByteScaler(const OutputStage& stage) : offset_(hn::Set(kFloat, stage.offset)) {}
+
+  HWY_INLINE Ints operator()(Ints sum, Floats factor) const {
+    return hn::ConvertInRangeTo(kInt, hn::MulAdd(hn::ConvertTo(kFloat, sum), factor, offset_));
+  }
+
+ private:
+  Floats offset_;
+};
+
+class ByteResidual {
+ public:
+  explicit ByteResidual(const OutputStage& stage)
+      : first_(stage.first),
+        result_factor_(hn::Set(kFloat, stage.result_factor)),
+        residual_factor_(hn::Set(kFloat, stage.residual_factor)),
+        offset_(hn::Set(kFloat, stage.offset)) {}
+
+  template <typename Count>
+  HWY_INLINE Ints operator()(Ints sum, Floats factor, const uint8_t* residual, Count count) const {
+    const Floats result = hn::Round(first_(hn::Mul(hn::ConvertTo(kFloat, sum), factor)));
+    const Floats rest = hn::MulAdd(LoadFloats(residual, count), residual_factor_, offset_);
+    return hn::ConvertInRangeTo(kInt, hn::MulAdd(result, result_factor_, rest));
+  }
+
+ private:
+  VectorBounds first_;
+  Floats result_factor_;
+  Floats residual_factor_;
+  Floats offset_;
+};
+
+// The end of either byte stage, for four vectors at once.
+class ByteFinisher {
+ public:
+  explicit ByteFinisher(const OutputStage& stage)
+      : low_(hn::Set(kByte, static_cast<uint8_t>(stage.last.low))),
+        high_(hn::Set(kByte, static_cast<uint8_t>(stage.last.high))) {}
+
+  HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
+    return hn::Min(high_, hn::Max(low_, pack_(a, b, c, d)));
+  }
+
+ private:
+  BytePacker pack_;
+  Bytes low_;
+  Bytes high_;
+};
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_OUTPUT_STAGE_INL_H_

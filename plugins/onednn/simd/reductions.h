@@ -1,0 +1,33 @@
+// Reductions of float32 or of uint8, whose stored values they take with no regard to quantization.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_REDUCTIONS_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_REDUCTIONS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "hal/graph/type.h"
+
+namespace nnsl::cpu::simd {
+
+enum class Fold { kSum, kProduct, kMaximum, kMinimum };
+
+// Element by element across one or more rows. The result has the rows' type, except that a sum is
+// always float32, and is multiplied by `factor`. With `accumulate`, `to` is folded in as well.
+struct RowFold {
+  Fold fold;
+  Type type;
+  bool accumulate = false;
+  float factor = 1;
+};
+void FoldRows(const RowFold& how, std::span<const void* const> rows, size_t length, void* to);
+
+// Along each of `count` consecutive rows.
+void FoldEachRow(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to);
+
+// The position of the first extreme of each row. These rows may also be int32.
+void FindExtremes(Fold fold, Type type, const void* rows, size_t count, size_t length, int32_t* to);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_REDUCTIONS_H_

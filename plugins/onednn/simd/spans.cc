@@ -1,0 +1,295 @@
+#include "plugins/onednn/simd/spans.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#define HWY_TARGET_INCLUDE "plugins/onednn/simd/spans.cc"
+#include "hwy/foreach_target.h"
+// Headers below are compiled once for each target.
+#include "hwy/contrib/math/math-inl.h"
+#include "plugins/onednn/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+using ir::Opcode;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+template <typename Element, typename Function>
+HWY_INLINE void Map(const Element* from, size_t size, float* to, const Function& function) {
+  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    StoreLanes(function(LoadFloats(from + i, count)), to + i, count);
+  });
+}
+
+template <typename Function>
+HWY_INLINE void Map(const float* a, const float* b, size_t size, float* to,
+                    const Function& function) {
+  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    StoreLanes(function(LoadLanes(a + i, count), LoadLanes(b + i, count)), to + i, count);
+  });
+}
+
+template <typename Element, typename Function>
+HWY_INLINE void Narrow(const float* from, size_t size, void* to, const Function& function) {
+  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    StoreLanes(function(LoadLanes(from + i, count)), static_cast<Element*>(to) + i, count);
+  });
+}
+
+HWY_INLINE Floats Truth(hn::Mask<decltype(kFloat)> mask) {
+  return hn::IfThenElseZero(mask, Splat(1));
+}
+HWY_INLINE auto IsZero(Floats x) { return hn::Eq(x, Splat(0)); }
+
+HWY_INLINE auto ToHalf(Floats x) {
+  return hn::DemoteTo(hn::Rebind<hwy::float16_t, decltype(kFloat)>(), x);
+}
+
+// Highway's own functions are defined for only part of the range.
+HWY_INLINE Floats WholeRangeExp(Floats x) {
+  const Floats inside = hn::Exp(kFloat, Clamp(x, Splat(-104), Splat(89)));
+  return hn::IfThenElse(hn::IsNaN(x), x, inside);
+}
+
+HWY_INLINE Floats WholeRangeLog(Floats x) {
+  Floats result = hn::IfThenElse(hn::Lt(x, Splat(kInfinity)), hn::Log(kFloat, x), x);
+  result = hn::IfThenElse(IsZero(x), Splat(-kInfinity), result);
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::NaN(kFloat), result);
+}
+
+// Signed bytes are encoded as unsigned ones 128 higher, whose top bit is then flipped.
+void EncodeBytes(const Format& format, const float* from, size_t size, uint8_t* to) {
+  const uint8_t flip = format.type == Type::kInt8 ? 0x80 : 0;
+  const Floats factor = Splat(1 / format.scale);
+  const Floats offset = Splat(static_cast<float>(format.zero_point + flip) + 0.5F);
+  StoreBytes(size, flip, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    const Floats scaled = hn::MulAdd(LoadLanes(from + i, count), factor, offset);
+    return hn::ConvertInRangeTo(kInt, Clamp(scaled, Splat(0), Splat(255)));
+  });
+}
+
+int32_t FloorDivide(int32_t a, int32_t b) {
+  if (b == 0) return 0;
+  const int64_t quotient = int64_t{a} / b;
+  return static_cast<int32_t>(quotient * b != a && (a < 0) != (b < 0) ? quotient - 1 : quotient);
+}
+
+}  // namespace
+
+Target DescribeTarget() { return {hwy::TargetName(HWY_TARGET), kLanes, kRegisters}; }
+
+void DecodeSpan(const Format& format, const void* from, size_t size, float* to) {
+  const Floats zero = Splat(static_cast<float>(format.zero_point));
+  const Floats scale = Splat(format.scale);
+  const auto dequantize = [&](Floats q) { return hn::Mul(hn::Sub(q, zero), scale); };
+  const auto keep = [](Floats x) { return x; };
+  switch (format.type) {
+    case Type::kFloat32:
+      return Map(static_cast<const float*>(from), size, to, keep);
+    case Type::kFloat16:
+      return Map(static_cast<const hwy::float16_t*>(from), size, to, keep);
+    case Type::kInt32:
+      return Map(static_cast<const int32_t*>(from), size, to, keep);
+    case Type::kInt16:
+      return Map(static_cast<const int16_t*>(from), size, to, dequantize);
+    case Type::kInt8:
+      return Map(static_cast<const int8_t*>(from), size, to, dequantize);
+    case Type::kBool:
+      return Map(static_cast<const uint8_t*>(from), size, to,
+                 [](Floats x) { return hn::Min(x, Splat(1)); });
+    default:
+      return Map(static_cast<const uint8_t*>(from), size, to, dequantize);
+  }
+}
+
+void EncodeSpan(const Format& format, const float* from, size_t size, void* to) {
+  switch (format.type) {
+    case Type::kFloat32:
+      return Narrow<float>(from, size, to, [](Floats x) { return x; });
+    case Type::kFloat16:
+      return Narrow<hwy::float16_t>(from, size, to, [](Floats x) { return ToHalf(x); });
+    case Type::kInt32:
+      return Narrow<int32_t>(from, size, to, [](Floats x) {
+        return hn::NearestInt(hn::IfThenZeroElse(hn::IsNaN(x), x));
+      });
+    case Type::kInt16:
+      return Narrow<int16_t>(from, size, to, [factor = 1 / format.scale](Floats x) {
+        return hn::DemoteTo(hn::Rebind<int16_t, decltype(kInt)>(),
+                            hn::NearestInt(hn::Mul(x, Splat(factor))));
+      });
+    case Type::kBool:
+      return Narrow<uint8_t>(from, size, to, [](Floats x) {
+        const Ints truth = hn::IfThenZeroElse(hn::RebindMask(kInt, IsZero(x)), hn::Set(kInt, 1));
+        return hn::DemoteTo(hn::Rebind<uint8_t, decltype(kInt)>(), truth);
+      });
+    default:
+      return EncodeBytes(format, from, size, static_cast<uint8_t*>(to));
+  }
+}
+
+void ApplyToFloats(const ir::Instruction& instruction, const float* a, const float* b,
+                   const float* c, size_t size, float* to) {
+  const Floats p = Splat(instruction.p);
+  const Floats q = Splat(instruction.q);
+  const Floats r = Splat(instruction.r);
+  const auto unary = [&](const auto& function) NNSL_INLINE_LAMBDA { Map(a, size, to, function); };
+  const auto binary = [&](const auto& function)
+                          NNSL_INLINE_LAMBDA { Map(a, b, size, to, function); };
+  switch (instruction.opcode) {
+    using enum Opcode;
+      // clang-format off
+    case kClamp:       return unary([&](Floats x) { return Clamp(x, p, q); });
+    case kRoundToHalf: return unary([](Floats x) { return hn::PromoteTo(kFloat, ToHalf(x)); });
+    case kTruncate:    return unary([](Floats x) { return hn::Trunc(x); });
+    case kFloor:       return unary([](Floats x) { return hn::Floor(x); });
+    case kNegate:      return unary([](Floats x) { return hn::Neg(x); });
+    case kAbs:         return unary([](Floats x) { return hn::Abs(x); });
+    case kNot:         return unary([](Floats x) { return Truth(IsZero(x)); });
+    case kExp:         return unary([](Floats x) { return WholeRangeExp(x); });
+    case kLog:         return unary([](Floats x) { return WholeRangeLog(x); });
+    case kSqrt:        return unary([](Floats x) { return hn::Sqrt(x); });
+    case kRsqrt:       return unary([](Floats x) { return hn::Div(Splat(1), hn::Sqrt(x)); });
+    case kLogistic:    return unary([](Floats x) { return Logistic(x); });
+    case kTanh:        return unary([](Floats x) { return Tanh(x); });
+    case kSwish:       return unary([](Floats x) { return Gate(x, x); });
+    case kHardSwish:   return unary([](Floats x) { return HardSwish(x); });
+    case kGelu:        return unary([](Floats x) { return Gelu(x); });
+    case kAdd:         return binary([](Floats x, Floats y) { return hn::Add(x, y); });
+    case kSubtract:    return binary([](Floats x, Floats y) { return hn::Sub(x, y); });
+    case kMultiply:    return binary([](Floats x, Floats y) { return hn::Mul(x, y); });
+    case kDivide:      return binary([](Floats x, Floats y) { return hn::Div(x, y); });
+    case kMaximum:     return binary([](Floats x, Floats y) { return hn::Max(y, x); });
+    case kMinimum:     return binary([](Floats x, Floats y) { return hn::Min(y, x); });
+    case kEqual:       return binary([](Floats x, Floats y) { return Truth(hn::Eq(x, y)); });
+    case kNotEqual:    return binary([](Floats x, Floats y) { return Truth(hn::Not(hn::Eq(x, y))); });
+    case kLess:        return binary([](Floats x, Floats y) { return Truth(hn::Lt(x, y)); });
+    case kLessEqual:   return binary([](Floats x, Floats y) { return Truth(hn::Le(x, y)); });
+    // clang-format on
+    case kAnd:
+      return binary(
+          [](Floats x, Floats y) { return Truth(hn::Not(hn::Or(IsZero(x), IsZero(y)))); });
+    case kOr:
+      return binary(
+          [](Floats x, Floats y) { return Truth(hn::Not(hn::And(IsZero(x), IsZero(y)))); });
+    case kPrelu:
+      return binary(
+          [](Floats x, Floats y) { return hn::IfThenElse(hn::Ge(x, Splat(0)), x, hn::Mul(x, y)); });
+    case kQuantize:
+      return unary([&, inverse = Splat(1 / instruction.r)](Floats x) {
+        return hn::Mul(hn::Round(Clamp(hn::Mul(x, inverse), p, q)), r);
+      });
+    case kElu:
+      return unary([&](Floats x) {
+        const Floats negative = hn::MulSub(p, Exp2(hn::Mul(x, Splat(kLog2E))), p);
+        return hn::IfThenElse(hn::Gt(x, Splat(0)), x, negative);
+      });
+    case kGeluTanh:
+      return unary([](Floats x) {
+        const Floats slope =
+            Polynomial(hn::Mul(x, x), ir::kGeluTanhScale, ir::kGeluTanhScale * ir::kGeluTanhCubic);
+        return Gate(x, hn::Mul(x, slope));
+      });
+    case kSelect:
+      return ForEachVector(size, [&](size_t i, auto count) {
+        const auto otherwise = IsZero(LoadLanes(a + i, count));
+        StoreLanes(hn::IfThenElse(otherwise, LoadLanes(c + i, count), LoadLanes(b + i, count)),
+                   to + i, count);
+      });
+    default:  // The C library alone gets these right for every argument.
+      for (size_t i = 0; i < size; ++i) to[i] = ir::Evaluate(instruction, a[i], b[i]);
+  }
+}
+
+// Plain loops, which the compiler vectorises for this target.
+void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int32_t* b,
+                 const int32_t* c, size_t size, int32_t* to) {
+  const auto map = [&](const auto& function) NNSL_INLINE_LAMBDA {
+    for (size_t i = 0; i < size; ++i) to[i] = static_cast<int32_t>(function(a[i], b[i]));
+  };
+  switch (instruction.opcode) {
+    using enum Opcode;
+      // clang-format off
+    case kNegate:    return map([](uint32_t x, uint32_t) { return -x; });
+    case kAbs:       return map([](int64_t x, int64_t) { return x < 0 ? -x : x; });
+    case kNot:       return map([](int32_t x, int32_t) { return x == 0; });
+    case kAdd:       return map([](uint32_t x, uint32_t y) { return x + y; });
+    case kSubtract:  return map([](uint32_t x, uint32_t y) { return x - y; });
+    case kMultiply:  return map([](uint32_t x, uint32_t y) { return x * y; });
+    case kDivide:    return map(FloorDivide);
+    case kMaximum:   return map([](int32_t x, int32_t y) { return std::max(x, y); });
+    case kMinimum:   return map([](int32_t x, int32_t y) { return std::min(x, y); });
+    case kEqual:     return map([](int32_t x, int32_t y) { return x == y; });
+    case kNotEqual:  return map([](int32_t x, int32_t y) { return x != y; });
+    case kLess:      return map([](int32_t x, int32_t y) { return x < y; });
+    case kLessEqual: return map([](int32_t x, int32_t y) { return x <= y; });
+    case kAnd:       return map([](int32_t x, int32_t y) { return x != 0 && y != 0; });
+    case kOr:        return map([](int32_t x, int32_t y) { return x != 0 || y != 0; });
+    // clang-format on
+    default:
+      for (size_t i = 0; i < size; ++i) to[i] = a[i] != 0 ? b[i] : c[i];
+  }
+}
+
+void LookUpSpan(const uint8_t* table, const uint8_t* from, size_t size, uint8_t* to) {
+#if HWY_TARGET == HWY_AVX3_DL  // Here the table is four vectors, and two permute as one.
+  const Bytes parts[] = {hn::LoadU(kByte, table), hn::LoadU(kByte, table + 64),
+                         hn::LoadU(kByte, table + 128), hn::LoadU(kByte, table + 192)};
+  const auto look_up = [&](Bytes keys) NNSL_INLINE_LAMBDA {
+    const auto lanes = hn::IndicesFromVec(kByte, hn::And(keys, hn::Set(kByte, 127)));
+    return hn::IfThenElse(hn::Gt(keys, hn::Set(kByte, 127)),
+                          hn::TwoTablesLookupLanes(kByte, parts[2], parts[3], lanes),
+                          hn::TwoTablesLookupLanes(kByte, parts[0], parts[1], lanes));
+  };
+  size_t i = 0;
+  for (; i + 64 <= size; i += 64) hn::StoreU(look_up(hn::LoadU(kByte, from + i)), kByte, to + i);
+  if (i < size) hn::StoreN(look_up(hn::LoadN(kByte, from + i, size - i)), kByte, to + i, size - i);
+#else
+  NNSL_UNROLL
+  for (size_t i = 0; i < size; ++i) to[i] = table[from[i]];
+#endif
+}
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nnsl::cpu::simd {
+
+HWY_EXPORT(DescribeTarget);
+HWY_EXPORT(DecodeSpan);
+HWY_EXPORT(EncodeSpan);
+HWY_EXPORT(ApplyToFloats);
+HWY_EXPORT(ApplyToInts);
+HWY_EXPORT(LookUpSpan);
+
+Target ChosenTarget() { return HWY_DYNAMIC_DISPATCH(DescribeTarget)(); }
+
+void Decode(const Format& format, const void* from, size_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(DecodeSpan)(format, from, count, to);
+}
+
+void Encode(const Format& format, const float* from, size_t count, void* to) {
+  HWY_DYNAMIC_DISPATCH(EncodeSpan)(format, from, count, to);
+}
+
+void Apply(const ir::Instruction& instruction, const float* a, const float* b, const float* c,
+           size_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(ApplyToFloats)(instruction, a, b, c, count, to);
+}
+
+void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* b, const int32_t* c,
+           size_t count, int32_t* to) {
+  HWY_DYNAMIC_DISPATCH(ApplyToInts)(instruction, a, b, c, count, to);
+}
+
+void LookUp(const uint8_t* table, const uint8_t* from, size_t count, uint8_t* to) {
+  HWY_DYNAMIC_DISPATCH(LookUpSpan)(table, from, count, to);
+}
+
+}  // namespace nnsl::cpu::simd
+#endif  // HWY_ONCE

@@ -1,0 +1,50 @@
+// Elementwise work on consecutive elements. Each function touches exactly `count` of them, and its
+// output may be one of its inputs.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "hal/graph/type.h"
+#include "hal/sdk/compiler/expression.h"
+
+namespace nnsl::cpu::simd {
+
+struct Target {
+  const char* name;
+  int lanes;
+  int registers;
+};
+
+// The target whose code every function in this folder runs.
+Target ChosenTarget();
+
+// How a tensor stores real values.
+struct Format {
+  Type type = Type::kFloat32;
+  float scale = 1;
+  int32_t zero_point = 0;
+
+  template <typename Tensor>
+  static Format Of(const Tensor& tensor) {
+    return {tensor.type, tensor.scale, tensor.zero_point};
+  }
+};
+
+// From and to float32, as an ir::Expression loads and stores.
+void Decode(const Format& format, const void* from, size_t count, float* to);
+void Encode(const Format& format, const float* from, size_t count, void* to);
+
+// One instruction that has arguments, on float32 or on int32.
+void Apply(const ir::Instruction& instruction, const float* a, const float* b, const float* c,
+           size_t count, float* to);
+void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* b, const int32_t* c,
+           size_t count, int32_t* to);
+
+// to[i] = table[from[i]], for a table of 256 bytes.
+void LookUp(const uint8_t* table, const uint8_t* from, size_t count, uint8_t* to);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_

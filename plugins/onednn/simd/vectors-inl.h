@@ -1,0 +1,190 @@
+// Vector types, and loads and stores that convert. Included once for each of Highway's targets.
+#if defined(NNSL_PLUGINS_ONEDNN_SIMD_VECTORS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNSL_PLUGINS_ONEDNN_SIMD_VECTORS_INL_H_
+#undef NNSL_PLUGINS_ONEDNN_SIMD_VECTORS_INL_H_
+#else
+#define NNSL_PLUGINS_ONEDNN_SIMD_VECTORS_INL_H_
+#endif
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "hwy/highway.h"
+
+// Loops over accumulators must vanish, or the accumulators live in memory.
+#define NNSL_UNROLL _Pragma("GCC unroll 32")
+#define NNSL_INLINE_LAMBDA __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Only targets with vectors of a fixed size are built, since kernels keep arrays of them.
+inline constexpr hn::ScalableTag<float> kFloat;
+inline constexpr hn::ScalableTag<int32_t> kInt;
+inline constexpr hn::ScalableTag<uint8_t> kByte;
+inline constexpr size_t kLanes = hn::MaxLanes(kFloat);
+inline constexpr int kRegisters = HWY_REGISTERS;
+
+using Floats = hn::Vec<decltype(kFloat)>;
+using Ints = hn::Vec<decltype(kInt)>;
+using Bytes = hn::Vec<decltype(kByte)>;
+
+// The count of a whole vector. Unlike a size_t, it selects unmasked code at compile time.
+using Whole = std::integral_constant<size_t, kLanes>;
+
+// Calls body(first, count) for each vector's worth of [0, size), with a Whole count where it can.
+template <typename Body>
+HWY_INLINE void ForEachVector(size_t size, const Body& body) {
+  size_t first = 0;
+  for (; first + kLanes <= size; first += kLanes) body(first, Whole());
+  if (first < size) body(first, size - first);
+}
+
+// Where a target has no masked loads and stores, these are long, and too rare to be worth inlining.
+#undef NNSL_PARTIAL_ACCESS
+#if HWY_MEM_OPS_MIGHT_FAULT
+#define NNSL_PARTIAL_ACCESS HWY_NOINLINE
+#else
+#define NNSL_PARTIAL_ACCESS HWY_INLINE
+#endif
+
+template <typename Tag>
+NNSL_PARTIAL_ACCESS hn::Vec<Tag> LoadPart(Tag tag, const hn::TFromD<Tag>* from, size_t count) {
+  return hn::LoadN(tag, from, count);
+}
+
+template <typename Vector>
+NNSL_PARTIAL_ACCESS void StorePart(Vector lanes, hn::TFromV<Vector>* to, size_t count) {
+  hn::StoreN(lanes, hn::DFromV<Vector>(), to, count);
+}
+
+// These touch exactly `count` elements. Lanes beyond those load as zero.
+template <typename Element, typename Count>
+HWY_INLINE auto LoadLanes(const Element* from, Count count) {
+  constexpr hn::Rebind<Element, decltype(kFloat)> kTag;
+  if constexpr (std::is_same_v<Count, Whole>) {
+    return hn::LoadU(kTag, from);
+  } else {
+    return LoadPart(kTag, from, count);
+  }
+}
+
+template <typename Vector, typename Element, typename Count>
+HWY_INLINE void StoreLanes(Vector lanes, Element* to, Count count) {
+  if constexpr (std::is_same_v<Count, Whole>) {
+    hn::StoreU(lanes, hn::DFromV<Vector>(), to);
+  } else {
+    StorePart(lanes, to, count);
+  }
+}
+
+// Elements of any type as float32, with no regard to quantization.
+template <typename Element, typename Count>
+HWY_INLINE Floats LoadFloats(const Element* from, Count count) {
+  if constexpr (std::is_same_v<Element, float>) {
+    return LoadLanes(from, count);
+  } else if constexpr (std::is_same_v<Element, hwy::float16_t>) {
+    return hn::PromoteTo(kFloat, LoadLanes(from, count));
+  } else if constexpr (std::is_same_v<Element, int32_t>) {
+    return hn::ConvertTo(kFloat, LoadLanes(from, count));
+  } else {
+    return hn::ConvertTo(kFloat, hn::PromoteTo(kInt, LoadLanes(from, count)));
+  }
+}
+
+// On x86 this order of operands lets a NaN through.
+HWY_INLINE Floats Clamp(Floats x, Floats low, Floats high) {
+  return hn::Min(high, hn::Max(low, x));
+}
+
+// Four vectors of integers as one of bytes, saturated and in order. The narrowing instructions
+// work within 128-bit blocks, and leave groups of four bytes for one permutation to sort.
+class BytePacker {
+ public:
+  BytePacker() {
+    const Ints lane = hn::Iota(kInt, 0);
+    // Group g of argument v belongs in lane v * kBlocks + g, and is in lane 4 * g + v.
+    const Ints source = hn::Add(hn::ShiftLeft<2>(hn::And(lane, hn::Set(kInt, kBlocks - 1))),
+                                hn::ShiftRight<kBlocks / 2>(lane));
+    order_ = hn::IndicesFromVec(kInt, source);
+  }
+
+  HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
+    constexpr hn::ScalableTag<int16_t> kShort;
+    const Bytes bytes = hn::ReorderDemote2To(kByte, hn::ReorderDemote2To(kShort, a, b),
+                                             hn::ReorderDemote2To(kShort, c, d));
+    if constexpr (kBlocks == 1) return bytes;
+    return hn::BitCast(kByte, hn::TableLookupLanes(hn::BitCast(kInt, bytes), order_));
+  }
+
+ private:
+  static constexpr int kBlocks = kLanes / 4;  // 1, 2 or 4, so half of it is its logarithm.
+  decltype(hn::IndicesFromVec(kInt, Ints())) order_;
+};
+
+// The bytes that came from the kIndex'th argument of a BytePacker.
+template <int kIndex>
+HWY_INLINE auto Quarter(Bytes bytes) {
+  constexpr hn::Half<decltype(kByte)> kHalf;
+  constexpr hn::Half<decltype(kHalf)> kQuarter;
+  const auto half = kIndex < 2 ? hn::LowerHalf(kHalf, bytes) : hn::UpperHalf(kHalf, bytes);
+  return kIndex % 2 == 0 ? hn::LowerHalf(kQuarter, half) : hn::UpperHalf(kQuarter, half);
+}
+
+// Stores `size` bytes: the saturated integers that lanes(first, count) gives, XOR `flip`.
+template <typename Lanes>
+HWY_INLINE void StoreBytes(size_t size, uint8_t flip, uint8_t* to, const Lanes& lanes) {
+  const BytePacker pack;
+  const Bytes flips = hn::Set(kByte, flip);
+  size_t done = 0;
+  for (; done + 4 * kLanes <= size; done += 4 * kLanes) {
+    const Bytes bytes = pack(lanes(done, Whole()), lanes(done + kLanes, Whole()),
+                             lanes(done + 2 * kLanes, Whole()), lanes(done + 3 * kLanes, Whole()));
+    hn::StoreU(hn::Xor(bytes, flips), kByte, to + done);
+  }
+  ForEachVector(size - done, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    const Ints some = lanes(done + i, count);
+    StoreLanes(Quarter<0>(hn::Xor(pack(some, some, some, some), flips)), to + done + i, count);
+  });
+}
+
+// Keeps a vector in one register. Without it, GCC gives an integer accumulator a second register
+// for each type that Highway casts it to, and spills.
+template <typename Vector>
+HWY_INLINE void Pin([[maybe_unused]] Vector& vector) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(vector.raw));
+#endif
+}
+
+// The two kinds of product that convolutions are made of. Both work on 32-bit lanes, which hold one
+// float32 or four bytes: unsigned activations and signed weights.
+struct FloatProducts {
+  using Sums = Floats;
+  using Lane = float;
+  static constexpr auto kTag = kFloat;
+  static HWY_INLINE Floats MulAdd(Floats x, Floats weight, Floats sum) {
+    return hn::MulAdd(x, weight, sum);
+  }
+};
+
+struct ByteProducts {
+  using Sums = Ints;
+  using Lane = int32_t;
+  static constexpr auto kTag = kInt;
+  static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
+    sum = hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(kByte, x),
+                                     hn::BitCast(hn::ScalableTag<int8_t>(), weight), sum);
+    Pin(sum);
+    return sum;
+  }
+};
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_VECTORS_INL_H_
