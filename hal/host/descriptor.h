@@ -10,6 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "hal/graph/status.h"
+
 namespace nnsl {
 
 class Descriptor {
@@ -38,6 +40,15 @@ class Descriptor {
 
 // Why the latest system call failed.
 inline std::string ErrnoText() { return std::generic_category().message(errno); }
+
+// As Descriptor::Duplicate, with the reason for a failure.
+inline absl::StatusOr<Descriptor> Duplicate(int fd) {
+  Descriptor copy = Descriptor::Duplicate(fd);
+  if (copy.valid()) return copy;
+  const ResultCode code =
+      errno == EBADF ? ANEURALNETWORKS_BAD_DATA : ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT;
+  return MakeError(code, absl::StrCat("cannot duplicate descriptor ", fd, ": ", ErrnoText()));
+}
 
 }  // namespace nnsl
 

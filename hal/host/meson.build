@@ -2,6 +2,7 @@
 host_lib = static_library(
   'nnsl-host',
   'fence.cc',
+  'fork.cc',
   'host.cc',
   'log.cc',
   'plugin.cc',

@@ -1,6 +1,5 @@
 #include "hal/host/trace.h"
 
-#include <pthread.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 
@@ -10,6 +9,7 @@
 #include <string>
 
 #include "hal/host/descriptor.h"
+#include "hal/host/fork.h"
 #include "hal/host/log.h"
 
 namespace nnsl {
@@ -17,8 +17,6 @@ namespace {
 
 constexpr std::string_view kHead = "{\"traceEvents\":[";
 constexpr std::string_view kTail = "\n]}\n";
-
-std::mutex file_mutex;  // A record lock excludes only other processes.
 
 bool Write(int file, std::string_view text, off_t offset) {
   return pwrite(file, text.data(), text.size(), offset) == std::ssize(text);
@@ -38,8 +36,6 @@ int OpenTrace() {
     return -1;
   }
   flock(file.get(), LOCK_SH);
-  const auto unlock = [] { file_mutex.unlock(); };
-  pthread_atfork([] { file_mutex.lock(); }, unlock, unlock);
   return file.Release();
 }
 
@@ -50,7 +46,8 @@ int TraceFile() {
 
 // `entry` begins with a comma and ends with the tail, and replaces the old tail.
 void Append(int file, std::string_view entry) {
-  const std::lock_guard lock(file_mutex);
+  static Mutex mutex;  // A record lock excludes only other processes.
+  const std::lock_guard lock(mutex);
   struct flock whole_file = {.l_type = F_WRLCK};
   fcntl(file, F_SETLKW, &whole_file);
   const off_t offset = lseek(file, 0, SEEK_END) - std::ssize(kTail);

@@ -1,5 +1,5 @@
-/* The slots of the Support Library's table, in order. Both the table's type and its contents are
- * made from these lists; each slot has the name and the type of the function that it points to. */
+/* The slots of the library's two tables, in order. Their types, their contents and the library's
+ * exports are all made from these lists. A slot has the name and the type of its function. */
 #ifndef NNSL_FUNCTION_LIST_H_
 #define NNSL_FUNCTION_LIST_H_
 
@@ -118,5 +118,33 @@
 #define NNSL_LEVEL_8_FUNCTIONS(X)                     \
   X(ANeuralNetworksCompilation_addExtensionAttribute) \
   X(ANeuralNetworksExecution_addExtensionAttribute)
+
+/* The slots of NnslRuntime. A later version only adds to the end. */
+#define NNSL_RUNTIME_FUNCTIONS(X) \
+  X(nnsl_last_error)              \
+  X(nnsl_thread_count)            \
+  X(nnsl_set_drivers)             \
+  X(nnsl_list_devices)            \
+  X(nnsl_free_device_list)        \
+  X(nnsl_get_operation_name)      \
+  X(nnsl_get_model_info)          \
+  X(nnsl_get_operation_info)      \
+  X(nnsl_get_operand_type)        \
+  X(nnsl_expose_operands)         \
+  X(nnsl_create_compilation)      \
+  X(nnsl_get_placements)          \
+  X(nnsl_get_counter)             \
+  X(nnsl_profile_execution)       \
+  X(nnsl_wrap_hardware_buffer)    \
+  X(nnsl_get_hardware_buffer_fd)  \
+  X(nnsl_create_fence)            \
+  X(nnsl_signal_fence)            \
+  X(AHardwareBuffer_allocate)     \
+  X(AHardwareBuffer_acquire)      \
+  X(AHardwareBuffer_release)      \
+  X(AHardwareBuffer_describe)     \
+  X(AHardwareBuffer_lock)         \
+  X(AHardwareBuffer_unlock)       \
+  X(ANeuralNetworksExecution_startCompute)
 
 #endif /* NNSL_FUNCTION_LIST_H_ */

@@ -1,0 +1,168 @@
+// The entry points for memories, their descriptors, and hardware buffers.
+#include <linux/dma-buf.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include <atomic>
+
+#include "sl/api/boundary.h"
+#include "sl/api/handles.h"
+
+using nnsl::Descriptor;
+using nnsl::sl::Call;
+using nnsl::sl::Direction;
+using nnsl::sl::Mapping;
+using nnsl::sl::Memory;
+using nnsl::sl::Return;
+
+struct AHardwareBuffer {
+  std::shared_ptr<const Mapping> mapping;
+  uint64_t usage;
+  std::atomic<uint32_t> references = 1;
+};
+
+namespace {
+
+constexpr uint64_t kCpuUsage =
+    AHARDWAREBUFFER_USAGE_CPU_READ_MASK | AHARDWAREBUFFER_USAGE_CPU_WRITE_MASK;
+
+// Keeps the CPU's caches coherent with a dma-buf. Any other file needs and does nothing.
+void Synchronize(const AHardwareBuffer& buffer, uint64_t edge) {
+  dma_buf_sync request = {.flags = edge | DMA_BUF_SYNC_RW};
+  const int fd = buffer.mapping->whole().fd;
+  while (ioctl(fd, DMA_BUF_IOCTL_SYNC, &request) != 0 && (errno == EINTR || errno == EAGAIN))
+    continue;
+}
+
+}  // namespace
+
+int ANeuralNetworksMemory_createFromFd(size_t size, int protect, int fd, size_t offset,
+                                       ANeuralNetworksMemory** memory) {
+  return Return(memory, {}, [&]() -> absl::StatusOr<ANeuralNetworksMemory*> {
+    NNSL_ASSIGN_OR_RETURN(auto mapping, Mapping::OfFile(fd, offset, size, protect));
+    return new ANeuralNetworksMemory{std::make_shared<Memory>(std::move(mapping))};
+  });
+}
+
+int ANeuralNetworksMemory_createFromAHardwareBuffer(const AHardwareBuffer* ahwb,
+                                                    ANeuralNetworksMemory** memory) {
+  return Return(memory, {ahwb},
+                [&] { return new ANeuralNetworksMemory{std::make_shared<Memory>(ahwb->mapping)}; });
+}
+
+int ANeuralNetworksMemory_createFromDesc(const ANeuralNetworksMemoryDesc* desc,
+                                         ANeuralNetworksMemory** memory) {
+  return Return(memory, {desc}, [&] {
+    return nnsl::sl::NewHandle<ANeuralNetworksMemory>([&] { return desc->Allocate(); });
+  });
+}
+
+int ANeuralNetworksMemory_copy(const ANeuralNetworksMemory* src, const ANeuralNetworksMemory* dst) {
+  return Call({src, dst}, [&] { return Memory::Copy(*src->object, *dst->object); });
+}
+
+void ANeuralNetworksMemory_free(ANeuralNetworksMemory* memory) { delete memory; }
+
+int ANeuralNetworksMemoryDesc_create(ANeuralNetworksMemoryDesc** desc) {
+  return Return(desc, {}, [] { return new ANeuralNetworksMemoryDesc; });
+}
+
+int ANeuralNetworksMemoryDesc_addInputRole(ANeuralNetworksMemoryDesc* desc,
+                                           const ANeuralNetworksCompilation* compilation,
+                                           uint32_t index, float frequency) {
+  return Call({desc, compilation}, [&] {
+    return desc->AddRole(*compilation->object, Direction::kInput, index, frequency);
+  });
+}
+
+int ANeuralNetworksMemoryDesc_addOutputRole(ANeuralNetworksMemoryDesc* desc,
+                                            const ANeuralNetworksCompilation* compilation,
+                                            uint32_t index, float frequency) {
+  return Call({desc, compilation}, [&] {
+    return desc->AddRole(*compilation->object, Direction::kOutput, index, frequency);
+  });
+}
+
+int ANeuralNetworksMemoryDesc_setDimensions(ANeuralNetworksMemoryDesc* desc, uint32_t rank,
+                                            const uint32_t* dimensions) {
+  return Call({desc, {dimensions, rank}}, [&] { return desc->SetDimensions({dimensions, rank}); });
+}
+
+int ANeuralNetworksMemoryDesc_finish(ANeuralNetworksMemoryDesc* desc) {
+  return Call({desc}, [&] { return desc->Finish(); });
+}
+
+void ANeuralNetworksMemoryDesc_free(ANeuralNetworksMemoryDesc* desc) { delete desc; }
+
+int AHardwareBuffer_allocate(const AHardwareBuffer_Desc* desc, AHardwareBuffer** outBuffer) {
+  const int result = Return(outBuffer, {desc}, [&]() -> absl::StatusOr<AHardwareBuffer*> {
+    if (desc->format != AHARDWAREBUFFER_FORMAT_BLOB || desc->width == 0 || desc->height != 1 ||
+        desc->layers != 1 || desc->rfu0 != 0 || desc->rfu1 != 0) {
+      return nnsl::BadData("a hardware buffer is a BLOB of some width, one row and one layer");
+    }
+    NNSL_ASSIGN_OR_RETURN(auto mapping, Mapping::Allocate(desc->width));
+    return new AHardwareBuffer{std::move(mapping), desc->usage};
+  });
+  if (result == ANEURALNETWORKS_NO_ERROR) return 0;
+  const bool is_invalid =
+      result == ANEURALNETWORKS_BAD_DATA || result == ANEURALNETWORKS_UNEXPECTED_NULL;
+  return is_invalid ? -EINVAL : -ENOMEM;
+}
+
+void AHardwareBuffer_acquire(AHardwareBuffer* buffer) {
+  if (buffer != nullptr) ++buffer->references;
+}
+
+void AHardwareBuffer_release(AHardwareBuffer* buffer) {
+  if (buffer != nullptr && --buffer->references == 0) delete buffer;
+}
+
+void AHardwareBuffer_describe(const AHardwareBuffer* buffer, AHardwareBuffer_Desc* outDesc) {
+  if (buffer == nullptr || outDesc == nullptr) return;
+  const auto size = static_cast<uint32_t>(buffer->mapping->size());
+  *outDesc = {.width = size,
+              .height = 1,
+              .layers = 1,
+              .format = AHARDWAREBUFFER_FORMAT_BLOB,
+              .usage = buffer->usage,
+              .stride = size};
+}
+
+int AHardwareBuffer_lock(AHardwareBuffer* buffer, uint64_t usage, int32_t fence,
+                         const ARect* /*rect*/, void** outVirtualAddress) {
+  const Descriptor owned_fence(fence);
+  const int result = Return(outVirtualAddress, {buffer}, [&]() -> absl::StatusOr<void*> {
+    if (usage == 0 || (usage & ~kCpuUsage) != 0)
+      return nnsl::BadData("a lock takes CPU usage only");
+    if (owned_fence.valid() && nnsl::WaitForFence(fence) != nnsl::FenceState::kSucceeded) {
+      return nnsl::OpFailed("the work behind a fence has failed");
+    }
+    Synchronize(*buffer, DMA_BUF_SYNC_START);
+    return buffer->mapping->whole().data;
+  });
+  if (result == ANEURALNETWORKS_NO_ERROR) return 0;
+  return result == ANEURALNETWORKS_OP_FAILED ? -EIO : -EINVAL;
+}
+
+int AHardwareBuffer_unlock(AHardwareBuffer* buffer, int32_t* fence) {
+  if (fence != nullptr) *fence = -1;
+  if (buffer == nullptr) return -EINVAL;
+  Synchronize(*buffer, DMA_BUF_SYNC_END);
+  return 0;
+}
+
+int nnsl_wrap_hardware_buffer(int fd, size_t size, uint64_t usage, AHardwareBuffer** buffer) {
+  return Return(buffer, {}, [&]() -> absl::StatusOr<AHardwareBuffer*> {
+    if (size > UINT32_MAX) return nnsl::BadData("a hardware buffer holds less than 4 GiB");
+    NNSL_ASSIGN_OR_RETURN(auto mapping, Mapping::OfFile(fd, 0, size, PROT_READ | PROT_WRITE));
+    return new AHardwareBuffer{std::move(mapping), usage};
+  });
+}
+
+int nnsl_get_hardware_buffer_fd(const AHardwareBuffer* buffer, int* fd) {
+  const auto duplicate = [&]() -> absl::StatusOr<int> {
+    NNSL_ASSIGN_OR_RETURN(Descriptor copy, nnsl::Duplicate(buffer->mapping->whole().fd));
+    return copy.Release();
+  };
+  return Return(fd, {buffer}, duplicate, -1);
+}
