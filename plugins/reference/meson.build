@@ -1,0 +1,35 @@
+# Everything but the entry point, so that other plugins of the tests can wrap the device.
+reference_lib = static_library(
+  'nnsl-reference',
+  'box.cc',
+  'convolution.cc',
+  'detection.cc',
+  'device.cc',
+  'elementwise.cc',
+  'fingerprint.cc',
+  'fixed_point.cc',
+  'frame.cc',
+  'function.cc',
+  'kernel.cc',
+  'lookup.cc',
+  'movement.cc',
+  'normalization.cc',
+  'program.cc',
+  'quantized_lstm.cc',
+  'random.cc',
+  'recurrent.cc',
+  'reduction.cc',
+  'region.cc',
+  'resampling.cc',
+  'statistics.cc',
+  'tensor.cc',
+  dependencies: sdk_dep,
+)
+reference_dep = declare_dependency(link_with: reference_lib, dependencies: sdk_dep)
+
+plugins += shared_module(
+  'reference',
+  'plugin.cc',
+  dependencies: reference_dep,
+  kwargs: installed_plugin_kwargs,
+)

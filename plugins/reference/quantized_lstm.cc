@@ -1,0 +1,235 @@
+// QUANTIZED_16BIT_LSTM and QUANTIZED_LSTM, which Android defines by integer arithmetic. A gate's
+// sum has three integer bits, and its value has none.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "hal/ops/recurrent.h"
+#include "plugins/reference/fixed_point.h"
+#include "plugins/reference/kernel.h"
+
+namespace nnsl::reference {
+namespace {
+
+using Vector = std::vector<int32_t>;
+
+constexpr int kGateIntegerBits = 3;
+constexpr int kGateFractionBits = 15 - kGateIntegerBits;
+constexpr float kGateScale = 1.0F / (1 << kGateFractionBits);
+
+// A row of a tensor that is seen as rows of that length, less the zero point.
+Vector ReadRow(const Input& tensor, int64_t row, int64_t length) {
+  Vector values(length);
+  for (int64_t i = 0; i < length; ++i) {
+    values[i] =
+        static_cast<int32_t>(tensor.Integer(row * length + i) - tensor.operand().zero_point());
+  }
+  return values;
+}
+
+// The reverse, with saturation.
+void WriteRow(const Output& tensor, int64_t row, const Vector& values) {
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    tensor.SetStored(row * std::ssize(values) + i,
+                     static_cast<double>(values[i]) + tensor.operand().zero_point());
+  }
+}
+
+int64_t RowTimes(const Input& matrix, int64_t row, const Vector& vector) {
+  const Vector weights = ReadRow(matrix, row, std::ssize(vector));
+  int64_t sum = 0;
+  for (size_t i = 0; i < vector.size(); ++i) sum += int64_t{weights[i]} * vector[i];
+  return sum;
+}
+
+int32_t Squash(GateIndex gate, int32_t sum) {
+  return gate == kCellGate ? FixedTanh(sum, kGateIntegerBits) : FixedSigmoid(sum, kGateIntegerBits);
+}
+
+// What one batch's step reads.
+struct State {
+  State(const Direction& direction, const Call& call, int64_t batch)
+      : input(ReadRow(call.input(direction.input), batch,
+                      call.input(direction.input).shape().back())),
+        hidden(ReadRow(call.input(direction.hidden), batch, direction.hidden_size)),
+        cell(ReadRow(call.input(direction.cell), batch, direction.units)) {}
+
+  Vector input;
+  Vector hidden;
+  Vector cell;
+};
+
+// ---- QUANTIZED_16BIT_LSTM -----------------------------------------------------------------------
+
+void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
+  constexpr int kCellIntegerBits = 4;
+  constexpr int kOutputFractionBits = 7;
+  const Direction& direction = params.directions[0];
+  const Operation operation = call.operation();
+  const Multiplier rescale =
+      Multiplier::Of(operation.input(direction.input).scale() *
+                     operation.input(direction.gates[0].weights).scale() / kGateScale);
+  for (int64_t batch = 0; batch < params.sequence.batches; ++batch) {
+    State state(direction, call, batch);
+    Vector output(direction.units);
+    for (int32_t unit = 0; unit < direction.units; ++unit) {
+      const auto value = [&](GateIndex index) {
+        const Gate& gate = direction.gates[index];
+        const int64_t sum = call.input(gate.bias).Integer(unit) +
+                            RowTimes(call.input(gate.weights), unit, state.input) +
+                            RowTimes(call.input(gate.recurrent_weights), unit, state.hidden);
+        return Squash(index, SaturateTo16Bits(rescale(sum)));
+      };
+      int32_t& cell = state.cell[unit];
+      cell = SaturateTo16Bits(
+          RoundingShift(FixedProduct(value(kInputGate), value(kCellGate)), kCellIntegerBits) +
+          FixedProduct(value(kForgetGate), cell));
+      const int32_t narrowed =
+          SaturateTo16Bits(int64_t{cell} << (kCellIntegerBits - kGateIntegerBits));
+      const int32_t hidden =
+          FixedProduct(value(kOutputGate), FixedTanh(narrowed, kGateIntegerBits));
+      output[unit] = static_cast<int32_t>(RoundingShift(hidden, 15 - kOutputFractionBits));
+    }
+    WriteRow(call.output(direction.last_cell), batch, state.cell);
+    WriteRow(call.output(direction.output), batch, output);
+  }
+}
+
+// ---- QUANTIZED_LSTM -----------------------------------------------------------------------------
+
+class QuantizedLayer {
+ public:
+  QuantizedLayer(const QuantizedLstmParams& params, const Call& call)
+      : params_(params), direction_(params.lstm.directions[0]), call_(call) {}
+
+  void Advance(int64_t batch) const {
+    State state(direction_, call_, batch);
+    UpdateCell(state);
+    Vector hidden = GateValue(kOutputGate, state);
+    const Multiplier rescale = Multiplier::Of(static_cast<float>(0x1p-30 / params_.hidden_scale));
+    const int32_t zero = params_.hidden_zero_point;
+    for (int32_t i = 0; i < direction_.units; ++i) {
+      const int64_t product =
+          int64_t{hidden[i]} * FixedTanh(state.cell[i], params_.cell_integer_bits);
+      hidden[i] = std::clamp(rescale(product), INT8_MIN - zero, INT8_MAX - zero);
+    }
+    const Vector output = Project(hidden);
+    WriteRow(call_.output(direction_.last_cell), batch, state.cell);
+    WriteRow(call_.output(direction_.last_hidden), batch, output);
+    WriteRow(call_.output(direction_.output), batch, output);
+  }
+
+ private:
+  float Scale(int position) const { return call_.operation().input(position).scale(); }
+
+  // Limits the magnitude of x, which counts in units of that input's scale.
+  int32_t Clip(int32_t x, float limit, int position) const {
+    const auto steps = static_cast<int32_t>(std::min<float>(limit / Scale(position), kFixedOne));
+    return steps > 0 ? std::clamp(x, -steps, steps) : x;
+  }
+
+  void UpdateCell(State& state) const {
+    const bool coupled = !direction_.gates[kInputGate].is_present();
+    const Vector forget = GateValue(kForgetGate, state);
+    const Vector input = coupled ? Vector() : GateValue(kInputGate, state);
+    const Vector candidate = GateValue(kCellGate, state);
+    for (int32_t i = 0; i < direction_.units; ++i) {
+      const int64_t admitted = int64_t{coupled ? kFixedOne - forget[i] : input[i]} * candidate[i];
+      const int32_t sum = SaturateTo16Bits(RoundingShift(int64_t{forget[i]} * state.cell[i], 15) +
+                                           RoundingShift(admitted, 15 + params_.cell_integer_bits));
+      state.cell[i] = Clip(sum, params_.lstm.cell_clip, direction_.cell);
+    }
+  }
+
+  Vector GateValue(GateIndex index, const State& state) const {
+    const Gate& gate = direction_.gates[index];
+    const bool normalized = gate.norm != kAbsent;
+    const float scale = normalized ? params_.gate_scales[index] : kGateScale;
+    Vector sums(direction_.units);
+    const auto add = [&](int weights, int values, const auto& product) {
+      const Multiplier rescale = Multiplier::Of(Scale(weights) * Scale(values) / scale);
+      const Input tensor = call_.input(weights);
+      for (int32_t i = 0; i < direction_.units; ++i) {
+        sums[i] = SaturateTo16Bits(int64_t{sums[i]} + rescale(product(tensor, i)));
+      }
+    };
+    const Input bias = call_.input(gate.bias);
+    add(gate.weights, direction_.input, [&](const Input& weights, int32_t i) {
+      return RowTimes(weights, i, state.input) + (normalized ? 0 : bias.Integer(i));
+    });
+    add(gate.recurrent_weights, direction_.hidden,
+        [&](const Input& weights, int32_t i) { return RowTimes(weights, i, state.hidden); });
+    if (gate.peephole != kAbsent) {
+      add(gate.peephole, direction_.cell,
+          [&](const Input& weights, int32_t i) { return weights.Integer(i) * state.cell[i]; });
+    }
+    if (normalized) Normalize(gate, sums);
+    for (int32_t& sum : sums) sum = Squash(index, sum);
+    return sums;
+  }
+
+  // The mean and the normalized values have ten fraction bits, and the bias counts in units of
+  // their product with the weights.
+  void Normalize(const Gate& gate, Vector& sums) const {
+    constexpr int kBits = 10;
+    constexpr int64_t kSquaredOne = int64_t{1} << 2 * kBits;
+    const int64_t count = direction_.units;
+    int64_t total = 0;
+    int64_t squares = 0;
+    for (const int64_t sum : sums) {
+      total += sum;
+      squares += sum * sum;
+    }
+    const int64_t mean = (total << kBits) / count;
+    const int64_t variance = (squares * (kSquaredOne / count) - mean * mean) / kSquaredOne;
+    const Multiplier divide = Multiplier::InverseRoot(std::max<int64_t>(variance, 1));
+    const Multiplier rescale = Multiplier::Of(Scale(gate.norm) / kGateScale);
+    const Input weights = call_.input(gate.norm);
+    const Input bias = call_.input(gate.bias);
+    for (int32_t i = 0; i < count; ++i) {
+      const int64_t weighted = divide((int64_t{sums[i]} << kBits) - mean) * weights.Integer(i);
+      sums[i] = SaturateTo16Bits(rescale(RoundingShift(weighted + bias.Integer(i), kBits)));
+    }
+  }
+
+  // From the hidden values' scale to the output's, both less their zero points.
+  Vector Project(const Vector& hidden) const {
+    const int projection = direction_.projection;
+    const float weight_scale = projection == kAbsent ? 1 : Scale(projection);
+    const Multiplier rescale =
+        Multiplier::Of(weight_scale * params_.hidden_scale / Scale(direction_.hidden));
+    Vector output(direction_.hidden_size);
+    for (int32_t i = 0; i < direction_.hidden_size; ++i) {
+      if (projection == kAbsent) {
+        output[i] = rescale(hidden[i]);
+        continue;
+      }
+      const int bias = direction_.projection_bias;
+      const int64_t sum = RowTimes(call_.input(projection), i, hidden) +
+                          (bias == kAbsent ? 0 : call_.input(bias).Integer(i));
+      output[i] = Clip(rescale(sum), params_.lstm.projection_clip, direction_.hidden);
+    }
+    return output;
+  }
+
+  const QuantizedLstmParams& params_;
+  const Direction& direction_;
+  const Call& call_;
+};
+
+void QuantizedLstm(const QuantizedLstmParams& params, const Call& call) {
+  const QuantizedLayer layer(params, call);
+  for (int64_t batch = 0; batch < params.lstm.sequence.batches; ++batch) layer.Advance(batch);
+}
+
+constexpr Kernel kKernels[] = {
+    {ANEURALNETWORKS_QUANTIZED_16BIT_LSTM, Decoded<DecodeRecurrent, LstmOf16Bits>},
+    {ANEURALNETWORKS_QUANTIZED_LSTM, Decoded<DecodeQuantizedLstm, QuantizedLstm>},
+};
+
+}  // namespace
+
+std::span<const Kernel> QuantizedLstmKernels() { return kKernels; }
+
+}  // namespace nnsl::reference
