@@ -1,2 +1,3 @@
 subdir('plugins')
 subdir('conformance')
+subdir('onednn')

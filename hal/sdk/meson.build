@@ -11,3 +11,17 @@ sdk_lib = static_library(
   install: true,
 )
 sdk_dep = declare_dependency(link_with: sdk_lib, dependencies: ops_dep)
+
+if get_option('tests')
+  test(
+    'compiler',
+    executable(
+      'compiler_test',
+      'compiler/memory_plan_test.cc',
+      'compiler/passes_test.cc',
+      dependencies: [sdk_dep, gtest_dep],
+      override_options: test_options,
+    ),
+    protocol: 'gtest',
+  )
+endif

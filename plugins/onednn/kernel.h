@@ -115,7 +115,7 @@ struct Traits {
   int64_t unit_multiple = 1;  // Ranges are best begun at multiples of this.
   // Whether the units cover the output's rows in order, equally many to a row.
   bool by_rows = false;
-  int slices = 1;              // Above 1 if threads should share each unit, up to this many ways.
+  int64_t slices = 1;          // Above 1 if threads should share each unit, up to this many ways.
   std::vector<Access> access;  // For each input of the node.
   double cycles = 0;           // A rough cost of all units.
   size_t constant_bytes = 0;   // What every call reads of the ConstantPool.

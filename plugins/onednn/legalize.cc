@@ -217,8 +217,8 @@ void Legalize(ir::Graph& graph) {
   ir::Rewrite(graph, KeepHybridProductsInBytes);
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
-  for (const auto rule : {TileWithDense, ExpandL2Pool, ir::FoldConstants, RepeatChannels,
-                          ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+  for (const auto rule : {ir::RecogniseAttention, TileWithDense, ExpandL2Pool, ir::FoldConstants,
+                          RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

@@ -4,8 +4,14 @@ if not (dnnl_package.found() and hwy_dep.found())
   subdir_done()
 endif
 
+# A host may hold a oneDNN of its own, and an older C++ runtime, so the plugin gets a private copy.
+dnnl_original = run_command(
+  meson.get_compiler('cpp').cmd_array(),
+  '-print-file-name=libdnnl.so',
+  check: true,
+).stdout().strip()
 dnnl_copy = custom_target(
-  input: run_command(meson.get_compiler('cpp').cmd_array(), '-print-file-name=libdnnl.so', check: true).stdout().strip(),
+  input: dnnl_original,
   output: 'libnndnnl.so',
   command: [files(meson.project_source_root() / 'third_party' / 'private_dnnl.py'), '@INPUT@', '@OUTPUT@'],
   install: true,
@@ -33,13 +39,15 @@ onednn_simd = static_library(
   'simd/normalizations.cc',
   'simd/reductions.cc',
   'simd/spans.cc',
+  'simd/transpose.cc',
   'simd/winograd.cc',
   cpp_args: [hwy_targets, '-DNDEBUG', '-U_GLIBCXX_ASSERTIONS'],
   dependencies: [graph_dep, hwy_dep],
 )
 
-plugins += shared_module(
+onednn_plugin = shared_module(
   'onednn',
+  'kernels/attention.cc',
   'kernels/convolution.cc',
   'kernels/depthwise.cc',
   'kernels/elementwise.cc',
@@ -68,3 +76,12 @@ plugins += shared_module(
   dependencies: [sdk_dep, hwy_dep, dnnl_dep],
   kwargs: installed_plugin_kwargs,
 )
+plugins += onednn_plugin
+
+if get_option('tests')
+  test(
+    'private-dnnl',
+    files(meson.project_source_root() / 'third_party' / 'private_dnnl_test.py'),
+    args: [dnnl_original, dnnl_copy],
+  )
+endif

@@ -26,6 +26,7 @@ KernelPointer MakeKernel(const KernelSource& source) {
   if (node.is<ir::Resize>()) return MakeResize(source);
   if (node.is<ir::DynamicQuantization>()) return MakeDynamicQuantization(source);
   if (node.is<ir::Lstm>()) return MakeLstm(source);
+  if (node.is<ir::Attention>()) return MakeAttention(source);
   if (node.is<ir::Copy>()) return MakeCopy(source);
   if (node.is<ir::Pad>()) return MakePad(source);
   if (node.is<ir::Gather>()) return MakeGather(source);
@@ -68,6 +69,7 @@ class Planner {
                   location.pitch, ring.rows};
     }
     for (size_t i = 0; i < kernels_.size(); ++i) AddStep(plan, i, memory, locations);
+    plan.streamed_tensors = schedule.rings.size();
     plan.stages = std::move(schedule.stages);
     return plan;
   }

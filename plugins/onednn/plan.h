@@ -30,6 +30,7 @@ struct Plan {
   std::vector<Stage> stages;
   size_t input_count = 0;
   size_t output_count = 0;
+  size_t streamed_tensors = 0;
   size_t arena_bytes = 0;
   size_t thread_bytes = 0;                             // Each thread's scratch area and rings.
   size_t threads = 1;                                  // How many need that.

@@ -113,6 +113,7 @@ class Program final : public sdk::Program {
                   times[i]);
     }
     writer.counter(writer.context, "stages", plan_.stages.size());
+    writer.counter(writer.context, "streamed tensors", plan_.streamed_tensors);
     writer.counter(writer.context, "arena bytes", plan_.arena_bytes);
     writer.counter(writer.context, "packed bytes", layout_.back());
     return absl::OkStatus();

@@ -30,21 +30,18 @@ ir::Tensor InType(const ir::Tensor& tensor, Type type) {
   return {.type = type, .shape = tensor.shape};
 }
 
-// Emits `node` with other tensors in place of those that `replace` picks, and conversions to them.
+// Emits `node` with replace(tensor) for its first inputs and its outputs, and with conversions
+// where that is another tensor.
 template <typename Replace>
 void EmitConverted(Editor& editor, Node node, size_t inputs, const Replace& replace) {
   for (TensorId& input : std::span(node.inputs).first(inputs)) {
-    if (const std::optional<ir::Tensor> other = replace(input)) {
-      const TensorId original = std::exchange(input, editor.graph().Add(*other));
-      editor.Emit(ir::MakeConversion(original, input));
-    }
+    const TensorId original = std::exchange(input, replace(input));
+    if (input != original) editor.Emit(ir::MakeConversion(original, input));
   }
   std::vector<Node> conversions;
   for (TensorId& output : node.outputs) {
-    if (const std::optional<ir::Tensor> other = replace(output)) {
-      const TensorId original = std::exchange(output, editor.graph().Add(*other));
-      conversions.push_back(ir::MakeConversion(output, original));
-    }
+    const TensorId original = std::exchange(output, replace(output));
+    if (output != original) conversions.push_back(ir::MakeConversion(output, original));
   }
   editor.Emit(std::move(node));
   for (Node& conversion : conversions) editor.Emit(std::move(conversion));
@@ -134,13 +131,23 @@ void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
     if (tensor.type == from && usage.Writer(id) >= 0 && !usage.IsOutput(id))
       tensor = InType(tensor, to);
   }
+  // What is left in the old type is at the graph's edges. Each is converted once for all its
+  // readers.
+  std::vector<TensorId> twins(graph.tensors.size(), -1);
   ir::Rewrite(graph, [&](Editor& editor, const Node& node) {
-    if (node.is<ir::Elementwise>()) return false;
-    EmitConverted(
-        editor, node, IsFloat(from) ? node.inputs.size() : ActivationCount(node), [&](TensorId id) {
-          return editor.tensor(id).type == from ? std::optional(InType(editor.tensor(id), to))
-                                                : std::nullopt;
-        });
+    Node changed = node;
+    const size_t activations = IsFloat(from) ? node.inputs.size() : ActivationCount(node);
+    for (TensorId& input : std::span(changed.inputs).first(activations)) {
+      if (twins[input] >= 0) input = twins[input];
+    }
+    if (node.is<ir::Elementwise>()) {
+      editor.Emit(std::move(changed));
+      return true;
+    }
+    EmitConverted(editor, std::move(changed), activations, [&](TensorId id) {
+      return editor.tensor(id).type == from ? twins[id] = graph.Add(InType(editor.tensor(id), to))
+                                            : id;
+    });
     return true;
   });
 }
@@ -178,7 +185,7 @@ bool ComputeInFloat(Editor& editor, const Node& node) {
   EmitConverted(editor, std::move(changed), node.inputs.size(), [&](TensorId id) {
     const ir::Tensor& tensor = editor.tensor(id);
     const bool stays = tensor.type == Type::kFloat32 || tensor.type == Type::kInt32;
-    return stays ? std::nullopt : std::optional(InType(tensor, Type::kFloat32));
+    return stays ? id : editor.graph().Add(InType(tensor, Type::kFloat32));
   });
   return true;
 }

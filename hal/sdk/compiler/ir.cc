@@ -17,6 +17,7 @@ std::string_view Node::name() const {
       "resize",
       "dynamic quantization",
       "lstm",
+      "attention",
       "reshape",
       "copy",
       "pad",

@@ -179,6 +179,29 @@ struct Lstm {
   float cell_clip = 0;  // None if 0.
 };
 
+// softmax(beta * (scale * query . key + mask)) . value, in float32, for each of outer * inner
+// heads. The inputs are those three and perhaps a mask. Only RecogniseAttention makes one.
+struct Attention {
+  // Where a matrix of each head lies in a tensor: the strides of outer, inner, row and column.
+  struct View {
+    int64_t offset = 0;
+    std::array<int64_t, 4> strides = {};
+  };
+  int32_t outer;
+  int32_t inner;
+  int32_t queries;
+  int32_t keys;
+  int32_t key_depth;
+  int32_t value_depth;
+  float scale;
+  float beta;
+  View query;   // [queries, key_depth]
+  View key;     // [key_depth, keys]
+  View value;   // [keys, value_depth]
+  View mask;    // [queries, keys], with consecutive columns.
+  View result;  // [queries, value_depth], with consecutive columns.
+};
+
 // ---- Nodes that only move elements. Their data tensors have one type and quantization.
 // -----------
 
@@ -216,8 +239,8 @@ struct Gather {
 
 struct Node {
   std::variant<Elementwise, Dense, Convolution, Depthwise, TransposedConvolution, MatMul, Pool,
-               Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Reshape, Copy, Pad,
-               Concatenate, Gather>
+               Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Attention, Reshape,
+               Copy, Pad, Concatenate, Gather>
       kind;
   std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
   std::vector<TensorId> outputs;  // One, except from an Lstm.

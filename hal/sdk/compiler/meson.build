@@ -1,5 +1,6 @@
 compiler_sources = files(
   'absorption.cc',
+  'attention.cc',
   'builder.cc',
   'constant_folding.cc',
   'constant_pool.cc',

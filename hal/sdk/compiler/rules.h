@@ -1,4 +1,4 @@
-// The rules that Simplify applies with Rewrite.
+// Rules for Rewrite. Simplify applies all but the last.
 #ifndef NNSL_HAL_SDK_COMPILER_RULES_H_
 #define NNSL_HAL_SDK_COMPILER_RULES_H_
 
@@ -30,6 +30,10 @@ bool RecogniseSwish(Editor& editor, const Node& node);
 
 // The means, differences and products of a layer normalization become a Normalize node.
 bool RecogniseLayerNormalization(Editor& editor, const Node& node);
+
+// Two products around a softmax, with the transposes before and after them, become an Attention
+// node. This is for a back end that has such a kernel.
+bool RecogniseAttention(Editor& editor, const Node& node);
 
 }  // namespace nnsl::ir
 

@@ -17,21 +17,20 @@ FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
       zero_point_(source.input().zero_point),
       shares_columns_(SharesColumns(static_cast<int64_t>(gemm_.packed_bytes()),
                                     static_cast<int64_t>(source.input().bytes()))) {
-  const ir::Tensor& input = source.input();
   const ir::Tensor& filter = source.input(1);
-  const ir::Tensor& bias = source.input(2);
   const int64_t depth = filter.shape.count() / filter.shape[0];
   if (IsHybrid(source.graph, source.node)) hybrid_ = MakeRescaling(source, depth);
-
-  const auto column = [this, &input, &filter, &bias, depth](int64_t n) -> Column {
-    if (input.type == Type::kFloat32) return {filter.as<float>() + n * depth, bias.as<float>()[n]};
-    if (hybrid_) return {filter.as<uint8_t>() + n * depth};
-    return {.weights = filter.as<uint8_t>() + n * depth,
-            .byte_bias = bias.as<int32_t>()[n],
-            .factor = epilogue_.Factor(input, filter, n)};
-  };
-  packed_ = source.pool.Reserve(gemm_.packed_bytes(),
-                                [this, column](std::byte* packed) { gemm_.Pack(column, packed); });
+  packed_ =
+      source.pool.Reserve(gemm_.packed_bytes(), [this, source, &filter, depth](std::byte* packed) {
+        const ir::Tensor& bias = source.input(2);
+        if (filter.type == Type::kFloat32)
+          return gemm_.PackFloats({filter.as<float>(), 1, depth}, bias.as<float>(), packed);
+        if (hybrid_) return gemm_.PackBytes(filter.as<uint8_t>(), nullptr, nullptr, packed);
+        std::vector<float> factors(filter.shape[0]);
+        for (int n = 0; n < filter.shape[0]; ++n)
+          factors[n] = epilogue_.Factor(source.input(), filter, n);
+        gemm_.PackBytes(filter.as<uint8_t>(), bias.as<int32_t>(), factors.data(), packed);
+      });
 }
 
 FilterProduct::Rescaling FilterProduct::MakeRescaling(const KernelSource& source, int64_t depth) {
@@ -61,7 +60,7 @@ void FilterProduct::Describe(Traits& traits) const {
   // A few rows take as long as streaming the weights does, which is that of two.
   traits.cycles = gemm_.cycles_per_row() * static_cast<double>(std::max<int64_t>(pixels_, 2));
   traits.constant_bytes = gemm_.packed_bytes();
-  traits.slices = shares_columns_ ? gemm_.panel_count() : 1;
+  traits.slices = shares_columns_ ? gemm_.panels().size() : 1;
 }
 
 void FilterProduct::Multiply(const Task& task, simd::Rows rows, int64_t pixel,
@@ -70,7 +69,7 @@ void FilterProduct::Multiply(const Task& task, simd::Rows rows, int64_t pixel,
     gemm_.SumRows(rows, reinterpret_cast<int32_t*>(scratch));
     rows.terms = reinterpret_cast<int32_t*>(scratch);
   }
-  const Range panels = Range{0, gemm_.panel_count()}.Piece(task.slice, task.slices);
+  const Range panels = gemm_.panels().Piece(task.slice, task.slices);
   const Range columns = gemm_.ColumnsOf(panels);
   simd::Destination destination = epilogue_.DestinationAt(task, pixel);
   if (hybrid_) destination.stage = nullptr;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+#include <span>
 #include <utility>
 
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/transpose.h"
 
 namespace nnsl::cpu {
 
@@ -48,7 +49,7 @@ int64_t Gemm::block_rows() const {
   const Machine& machine = ThisMachine();
   const auto packed = static_cast<int64_t>(packed_bytes_);
   const int64_t input_bytes = std::ssize(step_offsets_) * 4;
-  const int64_t both_bytes = input_bytes + ColumnsOf({0, panel_count()}).size() * (bytes_ ? 1 : 4);
+  const int64_t both_bytes = input_bytes + ColumnsOf(panels()).size() * (bytes_ ? 1 : 4);
   int64_t rows = machine.l2_bytes / 4 / both_bytes;
   if (packed <= machine.l1_bytes / 2) rows = machine.l1_bytes / 2 / both_bytes;
   // Weights that do not stay in the cache should pass through it as seldom as they can.
@@ -57,49 +58,54 @@ int64_t Gemm::block_rows() const {
   return std::max(rows / kWholeTiles, int64_t{2}) * kWholeTiles;
 }
 
-void Gemm::PackFloats(const Column& column, float* lane, int64_t width) const {
-  lane[0] = column.float_bias;
-  const auto* weights = static_cast<const float*>(column.weights);
+void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const {
   const int64_t depth = layout_.depth();
-  for (int64_t k = 0; k < depth; ++k) lane[(k + 1) * width] = weights[k];
-}
-
-void Gemm::PackBytes(const Column& column, int32_t* lane, int64_t width) const {
-  const auto* weights = static_cast<const uint8_t*>(column.weights);
-  const uint32_t flip = zeros_.unsigned_weights ? 0x80808080U : 0;
-  const int64_t length = layout_.run_length;
-  int32_t* step = lane + 2 * width;
-  for (const uint8_t* run = weights; run < weights + layout_.depth(); run += length) {
-    int64_t k = 0;
-    for (uint32_t quad = 0; k + 4 <= length; k += 4, step += width) {
-      std::memcpy(&quad, run + k, 4);
-      *step = static_cast<int32_t>(quad ^ flip);
-    }
-    if (k == length) continue;
-    for (int64_t i = 0; k + i < length; ++i)
-      reinterpret_cast<uint8_t*>(step)[i] = run[k + i] ^ flip;
-    step += width;
-  }
-
-  // Sums wrap as the vector instructions' do, so a result that fits is right whatever came between.
-  uint32_t sum = zeros_.row_factor() * layout_.depth();
-  for (int64_t k = 0; k < layout_.depth(); ++k) sum += static_cast<int8_t>(weights[k] ^ flip);
-  lane[0] = static_cast<int32_t>(column.byte_bias - zeros_.activation * sum);
-  lane[width] = std::bit_cast<int32_t>(column.factor);
-}
-
-void Gemm::Pack(const std::function<Column(int64_t)>& column, std::byte* packed) const {
   for (const PanelPlan& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
-    for (int32_t i = 0; i < panel.columns; ++i) {
-      const Column source = column(panel.first_column + i);
-      if (source.weights == nullptr) continue;
-      if (bytes_) {
-        PackBytes(source, reinterpret_cast<int32_t*>(packed + panel.offset) + i, width);
-      } else {
-        PackFloats(source, reinterpret_cast<float*>(packed + panel.offset) + i, width);
+    auto* header = reinterpret_cast<float*>(packed + panel.offset);
+    for (int64_t i = 0; i < panel.columns; ++i)
+      header[i] = biases == nullptr ? 0 : biases[panel.first_column + i];
+    const float* from = weights.data + panel.first_column * weights.column_stride;
+    float* steps = header + width;
+    if (weights.depth_stride == 1) {
+      simd::TransposeWords(from, weights.column_stride * 4, panel.columns, depth, steps, width * 4);
+    } else {
+      for (int64_t k = 0; k < depth; ++k, from += weights.depth_stride) {
+        for (int64_t i = 0; i < panel.columns; ++i)
+          steps[k * width + i] = from[i * weights.column_stride];
       }
     }
+    if (weights.factor == 1) continue;
+    for (float& weight : std::span(steps, depth * width)) weight *= weights.factor;
+  }
+}
+
+void Gemm::PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
+                     std::byte* packed) const {
+  const uint8_t flip = zeros_.unsigned_weights ? 0x80 : 0;
+  const int64_t depth = layout_.depth();
+  const int64_t length = layout_.run_length;
+  const int64_t steps = std::ssize(step_offsets_);
+  std::vector<int8_t>
+      rows;  // A panel's columns as signed bytes, with each run filled up to whole steps.
+  for (const PanelPlan& panel : panels_) {
+    const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
+    auto* header = reinterpret_cast<uint32_t*>(packed + panel.offset);
+    rows.resize(panel.columns * steps * 4);
+    int8_t* to = rows.data();
+    for (int64_t i = 0; i < panel.columns; ++i) {
+      const int64_t column = panel.first_column + i;
+      // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
+      uint32_t sum = zeros_.row_factor() * depth;
+      for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, 4)) {
+        const uint8_t* from = weights + column * depth + first;
+        for (int64_t k = 0; k < length; ++k) sum += to[k] = static_cast<int8_t>(from[k] ^ flip);
+      }
+      header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
+      if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
+    }
+    simd::TransposeWords(rows.data(), steps * 4, panel.columns, steps, header + 2 * width,
+                         width * 4);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "plugins/onednn/kernel.h"
@@ -20,13 +19,12 @@ struct RowLayout {
   int64_t depth() const { return run_length * std::ssize(run_offsets); }
 };
 
-// The weights of one output channel, as many as the layout's depth. A null `weights` is all zeros.
-struct Column {
-  const void* weights = nullptr;
-  float float_bias = 0;
-  // For bytes. The packed bias also takes away the activations' zero point.
-  int32_t byte_bias = 0;
-  float factor = 0;
+// Weights that are `factor` times data[k * depth_stride + column * column_stride].
+struct FloatMatrix {
+  const float* data;
+  int64_t depth_stride;
+  int64_t column_stride;
+  float factor = 1;
 };
 
 // How bytes stand for integers. Unsigned weights are packed as signed ones 128 lower, and what is
@@ -48,15 +46,19 @@ class Gemm {
   Gemm(Type type, int64_t columns, RowLayout layout, const ByteZeros& zeros = {});
 
   size_t packed_bytes() const { return packed_bytes_; }
-  int panel_count() const { return static_cast<int>(panels_.size()); }
+  Range panels() const { return {0, std::ssize(panels_)}; }
   Range ColumnsOf(Range panels) const;
   double cycles_per_row() const;
 
   // How many rows to multiply at once, so that they stay in the cache from panel to panel.
   int64_t block_rows() const;
 
-  // Into packed_bytes() of zeros.
-  void Pack(const std::function<Column(int64_t column)>& column, std::byte* packed) const;
+  // Null biases are zeros.
+  void PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const;
+  // From [columns, depth], into zeros. The packed biases also take away the activations' zero
+  // point. Only sums that go through an OutputStage need factors.
+  void PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
+                 std::byte* packed) const;
 
   // Whether Multiply needs Rows::terms, and a way to compute them. See simd::SumRows.
   bool needs_terms() const { return zeros_.row_factor() != 0; }
@@ -73,9 +75,6 @@ class Gemm {
     int32_t vectors;
     int32_t columns;
   };
-
-  void PackFloats(const Column& column, float* lane, int64_t width) const;
-  void PackBytes(const Column& column, int32_t* lane, int64_t width) const;
 
   bool bytes_;
   RowLayout layout_;

@@ -32,6 +32,7 @@ KernelPointer MakeResize(const KernelSource& source);
 KernelPointer MakeReduce(const KernelSource& source);
 // Softmax and Normalize, along the last axes.
 KernelPointer MakeNormalization(const KernelSource& source);
+KernelPointer MakeAttention(const KernelSource& source);
 KernelPointer MakeLstm(const KernelSource& source);
 
 KernelPointer MakeCopy(const KernelSource& source);

@@ -65,24 +65,30 @@ class Lstm final : public Kernel {
   }
 
  private:
+  // Four consecutive inputs one after the other, each filled up with zeros to the padded units.
+  std::vector<uint8_t> JoinGates(const KernelSource& source, int first) const {
+    const size_t gate_bytes = source.input(first).bytes() / units_ * padded_units_;
+    std::vector<uint8_t> joined(kGates * gate_bytes);
+    for (int gate = 0; gate < kGates; ++gate) {
+      const ir::Tensor& tensor = source.input(first + gate);
+      std::memcpy(&joined[gate * gate_bytes], tensor.data, tensor.bytes());
+    }
+    return joined;
+  }
+
   // The biases go with the input's weights.
   size_t ReserveWeights(const KernelSource& source, const Gemm& gemm, int first) const {
-    const auto column = [this, &graph = source.graph, &node = source.node,
-                         first](int64_t n) -> Column {
-      const auto gate = static_cast<int>(n / padded_units_);
-      const int64_t unit = n % padded_units_;
-      if (unit >= units_) return {};
-      const ir::Tensor& weights = graph.input(node, first + gate);
-      Column result = {weights.as<std::byte>() + unit * (weights.bytes() / units_)};
-      const ir::Tensor& biases = graph.input(node, ir::Lstm::kBiases + gate);
-      if (first == ir::Lstm::kInputWeights && cell_.quantized)
-        result.byte_bias = biases.as<int32_t>()[unit];
-      if (first == ir::Lstm::kInputWeights && !cell_.quantized)
-        result.float_bias = biases.as<float>()[unit];
-      return result;
-    };
-    return source.pool.Reserve(gemm.packed_bytes(),
-                               [&gemm, column](std::byte* packed) { gemm.Pack(column, packed); });
+    return source.pool.Reserve(gemm.packed_bytes(), [this, source, &gemm,
+                                                     first](std::byte* packed) {
+      const std::vector<uint8_t> weights = JoinGates(source, first);
+      const std::vector<uint8_t> joined_biases = JoinGates(source, ir::Lstm::kBiases);
+      const void* biases = first == ir::Lstm::kInputWeights ? joined_biases.data() : nullptr;
+      if (cell_.quantized)
+        return gemm.PackBytes(weights.data(), static_cast<const int32_t*>(biases), nullptr, packed);
+      gemm.PackFloats(
+          {reinterpret_cast<const float*>(weights.data()), 1, source.input(first).shape[1]},
+          static_cast<const float*>(biases), packed);
+    });
   }
 
   void RunSequence(const Task& task, int64_t sequence) const {
@@ -108,11 +114,11 @@ class Lstm final : public Kernel {
         const int64_t row_bytes = features_ * element_bytes;
         from_input_.Multiply({task.Input<std::byte>(0) + row * row_bytes,
                               std::min(block_, steps_ - step), row_step * row_bytes},
-                             task.Constant<std::byte>(input_weights_),
-                             {0, from_input_.panel_count()}, {input_products, width});
+                             task.Constant<std::byte>(input_weights_), from_input_.panels(),
+                             {input_products, width});
       }
       from_hidden_.Multiply({hidden, 1}, task.Constant<std::byte>(recurrent_weights_),
-                            {0, from_hidden_.panel_count()}, {hidden_products, width});
+                            from_hidden_.panels(), {hidden_products, width});
       simd::StepLstm(cell_, input_products + step % block_ * width, hidden_products, state, values);
       if (cell_.quantized) simd::Encode(hidden_, values, padded_units_, hidden);
       std::memcpy(task.Output<std::byte>(0) + row * unit_bytes, hidden, unit_bytes);

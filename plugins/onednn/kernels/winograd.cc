@@ -72,7 +72,7 @@ class Winograd final : public Kernel {
         SharesColumns(weight_bytes, tiling_.count * TileFloats(input_stride_) * 4);
     traits_ = {.name = "winograd",
                .units = tiling_.count,
-               .slices = shares_columns ? gemm_.panel_count() : 1,
+               .slices = shares_columns ? gemm_.panels().size() : 1,
                .access = {Access::kWhole},
                .cycles = cycles};
     epilogue_.Describe(traits_);
@@ -104,7 +104,7 @@ class Winograd final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const Range panels = Range{0, gemm_.panel_count()}.Piece(task.slice, task.slices);
+    const Range panels = gemm_.panels().Piece(task.slice, task.slices);
     auto* transformed = task.Scratch<float>(transformed_);
     auto* products = task.Scratch<float>(products_);
     const int64_t blocks = CeilDivide(task.units.size(), block_);
@@ -158,20 +158,19 @@ class Winograd final : public Kernel {
     const std::vector<float> matrix = FilterTransform(scheme);
     const int64_t taps = int64_t{window_.y.size} * window_.x.size;
     const int64_t depth = input_.channels;
-    std::vector<float> weights(depth);
+    std::vector<float> weights(output_.channels * depth);
     for (int64_t position = 0; position < positions_; ++position) {
-      const auto column = [&](int64_t n) {
-        std::ranges::fill(weights, 0);
-        for (int64_t tap = 0; tap < taps; ++tap) {
-          float factor = matrix[position % scheme.points() * scheme.taps + tap % scheme.taps];
-          if (scheme.square)
-            factor *= matrix[position / scheme.points() * scheme.taps + tap / scheme.taps];
-          const float* from = filter + (n * taps + tap) * depth;
-          for (int64_t c = 0; factor != 0 && c < depth; ++c) weights[c] += factor * from[c];
-        }
-        return Column{weights.data()};
-      };
-      gemm_.Pack(column, packed + position * gemm_.packed_bytes());
+      std::vector<float> factors(taps);
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        factors[tap] = matrix[position % scheme.points() * scheme.taps + tap % scheme.taps];
+        if (scheme.square)
+          factors[tap] *= matrix[position / scheme.points() * scheme.taps + tap / scheme.taps];
+      }
+      for (int64_t n = 0; n < output_.channels; ++n) {
+        simd::CombineRows(filter + n * taps * depth, factors, depth, &weights[n * depth]);
+      }
+      gemm_.PackFloats({weights.data(), 1, depth}, nullptr,
+                       packed + position * gemm_.packed_bytes());
     }
   }
 

@@ -151,6 +151,17 @@ constexpr auto kTileFunctions =
 
 }  // namespace
 
+void Combine(const float* rows, std::span<const float> factors, int64_t length, float* to) {
+  ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    Floats sum = hn::Zero(kFloat);
+    for (const float* row = rows + i; const float factor : factors) {
+      if (factor != 0) sum = hn::MulAdd(hn::Set(kFloat, factor), LoadLanes(row, count), sum);
+      row += length;
+    }
+    StoreLanes(sum, to + i, count);
+  });
+}
+
 void InputTile(int scheme, const float* const* pixels, int64_t channels, float* transform,
                int64_t stride) {
   kTileFunctions.first[scheme](pixels, channels, transform, stride);
@@ -168,8 +179,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnsl::cpu::simd {
 
+HWY_EXPORT(Combine);
 HWY_EXPORT(InputTile);
 HWY_EXPORT(OutputTile);
+
+void CombineRows(const float* rows, std::span<const float> factors, int64_t length, float* to) {
+  HWY_DYNAMIC_DISPATCH(Combine)(rows, factors, length, to);
+}
 
 void TransformInputTile(int scheme, const float* const* pixels, int64_t channels, float* transform,
                         int64_t stride) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <numbers>
+#include <span>
 
 #include "plugins/onednn/simd/output_stage.h"
 
@@ -30,6 +31,9 @@ struct WinogradScheme {
 inline constexpr std::array<WinogradScheme, 6> kWinogradSchemes = {
     {{2, 3, true}, {4, 3, true}, {2, 5, true}, {4, 3, false}, {4, 5, false}, {2, 7, false}}};
 inline constexpr int kMostPositions = 36;
+
+// The sum of consecutive rows, each times its factor, with which a filter is transformed.
+void CombineRows(const float* rows, std::span<const float> factors, int64_t length, float* to);
 
 // A tile's pixels go row by row. Its transform has `channels` for each position, `stride` floats
 // apart, which is a whole number of vectors.
