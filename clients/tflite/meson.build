@@ -1,0 +1,54 @@
+flatbuffers_dep = dependency('flatbuffers', include_type: 'system')
+
+tflite_schema = custom_target(
+  input: 'file/schema.fbs',
+  output: 'schema_generated.h',
+  command: [find_program('flatc'), '--cpp', '--scoped-enums', '-o', '@OUTDIR@', '@INPUT@'],
+)
+
+tflite_deps = [sl_headers_dep, absl_dep, flatbuffers_dep]
+tflite_lib = static_library(
+  'nnsl-tflite',
+  tflite_schema,
+  'error.cc',
+  'importer.cc',
+  'operator.cc',
+  'translator.cc',
+  'variables.cc',
+  'file/mapped_file.cc',
+  'file/model_file.cc',
+  'file/sparsity.cc',
+  'file/tensors.cc',
+  'lowerings/activation.cc',
+  'lowerings/arithmetic.cc',
+  'lowerings/control_flow.cc',
+  'lowerings/conversion.cc',
+  'lowerings/detection.cc',
+  'lowerings/image.cc',
+  'lowerings/indexing.cc',
+  'lowerings/linear.cc',
+  'lowerings/logic.cc',
+  'lowerings/rearrangement.cc',
+  'lowerings/recurrent.cc',
+  'lowerings/reduction.cc',
+  'lowerings/shape.cc',
+  'lowerings/signal.cc',
+  'lowerings/table.cc',
+  'tensor/arithmetic.cc',
+  'tensor/conversion.cc',
+  'tensor/folding.cc',
+  'tensor/graph.cc',
+  'tensor/movement.cc',
+  'tensor/nnapi_model.cc',
+  'tensor/type.cc',
+  include_directories: source_root,
+  dependencies: tflite_deps,
+  # This code runs once for each load, where its size costs more time than its speed saves.
+  override_options: {'optimization': 's'},
+)
+tflite_dep = declare_dependency(
+  sources: tflite_schema,
+  link_with: tflite_lib,
+  include_directories: source_root,
+  dependencies: tflite_deps,
+)

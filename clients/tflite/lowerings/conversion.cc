@@ -1,0 +1,66 @@
+// Operators that change how numbers are stored.
+#include <algorithm>
+#include <cmath>
+
+#include "clients/tflite/error.h"
+#include "clients/tflite/lowerings/table.h"
+#include "clients/tflite/tensor/arithmetic.h"
+#include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/movement.h"
+
+namespace nnsl::tflite {
+namespace {
+
+// Setting the output converts it, and reading a constant makes it dense.
+void ToOutputFormat(const Operator& op) { op.SetOutput(op.input(0)); }
+
+void CastElements(const Operator& op) {
+  const Element element = op.output_format().element;
+  if (element == Element::kComplex64 && op.input(0).element() != element) {
+    const Tensor real = op.real(0);
+    const Tensor pairs = Stack({real, op.graph().Zeros(real.type())}, -1);
+    return op.SetOutput(Reinterpret(pairs, {{element}, real.shape()}));
+  }
+  op.SetOutput(Cast(op.input(0), element));
+}
+
+void Bitcast(const Operator& op) {
+  const Tensor x = op.input(0);
+  const int64_t from = x.format().element_size();
+  const int64_t to = op.output_format().element_size();
+  const Shape shape = from == to  ? x.shape()
+                      : from > to ? x.shape().Inserting(-1, from / to)
+                                  : x.shape().Without(-1);
+  op.SetOutput(Reinterpret(x, {op.output_format(), shape}));
+}
+
+// Rounds to a grid from min to max, which is shifted so that 0 lies on it.
+void FakeQuant(const Operator& op) {
+  const auto& options = op.options<schema::FakeQuantOptions>();
+  Require(options.num_bits() >= 2 && options.num_bits() <= 16 && options.min() < options.max(),
+          "there is no grid of ", options.num_bits(), " bits from ", options.min(), " to ",
+          options.max());
+  const auto steps = static_cast<float>((1 << options.num_bits()) - (options.narrow_range() ? 2 : 1));
+  const float scale = (options.max() - options.min()) / steps;
+  const float zero = std::round(std::clamp(-options.min() / scale, 0.0f, steps));
+  Graph& graph = op.graph();
+  const Tensor low = graph.Float(-zero * scale);
+  const Tensor clamped = Minimum(Maximum(op.real(0), low), graph.Float((steps - zero) * scale));
+  const Tensor position = (clamped - low) * graph.Float(1 / scale) + graph.Float(0.5f);
+  op.SetOutput(Unary(ANEURALNETWORKS_FLOOR, position, kFloat32) * graph.Float(scale) + low);
+}
+
+constexpr Lowering kLowerings[] = {
+    {"BITCAST", Bitcast},
+    {"CAST", CastElements, "An integer that does not fit is an error; a float saturates."},
+    {"DENSIFY", ToOutputFormat},
+    {"DEQUANTIZE", ToOutputFormat},
+    {"FAKE_QUANT", FakeQuant},
+    {"QUANTIZE", ToOutputFormat},
+};
+
+}  // namespace
+
+Family ConversionFamily() { return {"Conversions", kLowerings}; }
+
+}  // namespace nnsl::tflite

@@ -1,0 +1,78 @@
+// Operators that summarise or rank the elements along axes.
+#include "clients/tflite/error.h"
+#include "clients/tflite/lowerings/table.h"
+#include "clients/tflite/tensor/arithmetic.h"
+#include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/movement.h"
+
+namespace nnsl::tflite {
+namespace {
+
+template <OperationCode kCode>
+void Reduction(const Operator& op) {
+  constexpr bool kHasQuant8Form = kCode == ANEURALNETWORKS_MEAN ||
+                                  kCode == ANEURALNETWORKS_REDUCE_MAX ||
+                                  kCode == ANEURALNETWORKS_REDUCE_MIN;
+  constexpr bool kIsLogical =
+      kCode == ANEURALNETWORKS_REDUCE_ALL || kCode == ANEURALNETWORKS_REDUCE_ANY;
+  Tensor x = op.input(0);
+  const bool stays_quantized =
+      kHasQuant8Form && x.format().is_quant8() && x.format() == op.output_format();
+  if (!stays_quantized && !kIsLogical) x = ToNumber(x);
+  op.SetOutput(Reduce(kCode, x, op.integers(1), op.options<schema::ReducerOptions>().keep_dims()));
+}
+
+// Input 0 in a format that NNAPI can put in order.
+Tensor Orderable(const Operator& op) {
+  const Tensor x = op.input(0);
+  if (x.format().is_quant8()) return x;
+  const Tensor number = ToNumber(x);
+  return number.format() == kInt64 ? Cast(number, Element::kInt32) : number;
+}
+
+template <OperationCode kCode>
+void ArgExtreme(const Operator& op) {
+  const Tensor x = Orderable(op);
+  const int64_t axis = x.shape().Axis(op.integer(1));
+  op.SetOutput(op.graph().Add(kCode, {x, axis}, {kInt32, x.shape().Without(axis)}));
+}
+
+// Of equal values TensorFlow Lite puts the earlier first, and NNAPI the later. Hence the reversal.
+void TopK(const Operator& op) {
+  const Tensor x = Orderable(op);
+  const int64_t k = op.integer(1);
+  const Shape shape = x.shape().With(-1, k);
+  const Tensors top = op.graph().AddMany(ANEURALNETWORKS_TOPK_V2, {Reverse(x, -1), k},
+                                         {{x.format(), shape}, {kInt32, shape}});
+  op.SetOutputs({top[0], op.graph().Int(x.extent(-1) - 1) - top[1]});
+}
+
+void Cumsum(const Operator& op) {
+  const auto& options = op.options<schema::CumsumOptions>();
+  const Tensor x = ToNumber(op.input(0));
+  op.SetOutput(op.graph().Add(
+      NNSL_CUMSUM, {x, x.shape().Axis(op.integer(1)), options.exclusive(), options.reverse()},
+      x.type()));
+}
+
+constexpr std::string_view kInt32Values = "Integer values must fit 32 bits.";
+
+constexpr Lowering kLowerings[] = {
+    {"ARG_MAX", ArgExtreme<ANEURALNETWORKS_ARGMAX>, kInt32Values},
+    {"ARG_MIN", ArgExtreme<ANEURALNETWORKS_ARGMIN>, kInt32Values},
+    {"CUMSUM", Cumsum},
+    {"MEAN", Reduction<ANEURALNETWORKS_MEAN>},
+    {"REDUCE_ALL", Reduction<ANEURALNETWORKS_REDUCE_ALL>},
+    {"REDUCE_ANY", Reduction<ANEURALNETWORKS_REDUCE_ANY>},
+    {"REDUCE_MAX", Reduction<ANEURALNETWORKS_REDUCE_MAX>},
+    {"REDUCE_MIN", Reduction<ANEURALNETWORKS_REDUCE_MIN>},
+    {"REDUCE_PROD", Reduction<ANEURALNETWORKS_REDUCE_PROD>},
+    {"SUM", Reduction<ANEURALNETWORKS_REDUCE_SUM>},
+    {"TOPK_V2", TopK, kInt32Values},
+};
+
+}  // namespace
+
+Family ReductionFamily() { return {"Reductions", kLowerings}; }
+
+}  // namespace nnsl::tflite

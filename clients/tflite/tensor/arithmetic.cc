@@ -1,0 +1,197 @@
+#include "clients/tflite/tensor/arithmetic.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "clients/tflite/error.h"
+#include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/movement.h"
+
+namespace nnsl::tflite {
+namespace {
+
+Arguments Followed(Arguments tensors, const Arguments& options) {
+  tensors.insert(tensors.end(), options.begin(), options.end());
+  return tensors;
+}
+
+// Reshapes two tensors so that they broadcast as before, with no more axes than NNAPI takes.
+void LowerRanks(Tensor& a, Tensor& b, const Shape& result) {
+  const Shape raised[] = {a.shape().RaisedTo(result.rank()), b.shape().RaisedTo(result.rank())};
+  Shape merged[2];
+  for (int64_t axis = 0; axis < result.rank(); ++axis) {
+    if (result[axis] == 1) continue;
+    const auto stretches_alike = [&](int side) {
+      return !merged[side].empty() && (merged[side].back() == 1) == (raised[side][axis] == 1);
+    };
+    const bool joins = stretches_alike(0) && stretches_alike(1);
+    for (const int side : {0, 1}) {
+      if (!joins) merged[side].push_back(1);
+      merged[side].back() *= raised[side][axis];
+    }
+  }
+  const bool fits = merged[0].rank() <= kNnapiMaxRank;
+  a = fits ? Reshape(a, merged[0]) : Flatten(BroadcastTo(a, result));
+  b = fits ? Reshape(b, merged[1]) : Flatten(BroadcastTo(b, result));
+}
+
+// The operation of NNAPI's that is exactly `function` on float32 or int32, if there is one.
+std::optional<OperationCode> NnapiEquivalent(NnslFunction function, bool is_float) {
+  switch (function) {
+    case NNSL_FUNCTION_ADD: return ANEURALNETWORKS_ADD;
+    case NNSL_FUNCTION_SUBTRACT: return ANEURALNETWORKS_SUB;
+    case NNSL_FUNCTION_MULTIPLY: return ANEURALNETWORKS_MUL;
+    case NNSL_FUNCTION_MINIMUM: return ANEURALNETWORKS_MINIMUM;
+    case NNSL_FUNCTION_MAXIMUM: return ANEURALNETWORKS_MAXIMUM;
+    default: break;
+  }
+  if (function == (is_float ? NNSL_FUNCTION_DIVIDE : NNSL_FUNCTION_FLOOR_DIVIDE)) {
+    return ANEURALNETWORKS_DIV;
+  }
+  return std::nullopt;
+}
+
+// Replaces both int64 tensors by int32 ones, if both are known to fit.
+bool NarrowBoth(Tensor& a, Tensor& b) {
+  const Tensor narrow_a = TryNarrow(a);
+  const Tensor narrow_b = narrow_a ? TryNarrow(b) : Tensor();
+  if (!narrow_b) return false;
+  a = narrow_a;
+  b = narrow_b;
+  return true;
+}
+
+Tensor AddReduction(OperationCode code, Tensor x, const Integers& axes, bool keep_axes,
+                    const Shape& shape) {
+  const Argument keep = code == ANEURALNETWORKS_MEAN ? Argument(keep_axes ? 1 : 0) : keep_axes;
+  return x.graph().Add(code, {x, x.graph().Ints(axes), keep}, {x.format(), shape});
+}
+
+// NNAPI reduces no integers, so this folds one half of the axis onto the other until one is left.
+Tensor ReduceIntegers(OperationCode code, Tensor x, int64_t axis) {
+  const NnslFunction function = code == ANEURALNETWORKS_REDUCE_MAX    ? NNSL_FUNCTION_MAXIMUM
+                                : code == ANEURALNETWORKS_REDUCE_MIN  ? NNSL_FUNCTION_MINIMUM
+                                : code == ANEURALNETWORKS_REDUCE_PROD ? NNSL_FUNCTION_MULTIPLY
+                                                                      : NNSL_FUNCTION_ADD;
+  while (x.extent(axis) > 1) {
+    const int64_t half = x.extent(axis) / 2;
+    const Tensor pairs = Apply(function, Slice(x, axis, {0, half}), Slice(x, axis, {half, half}));
+    x = Concatenate({pairs, Slice(x, axis, {2 * half, x.extent(axis) % 2})}, axis);
+  }
+  return x;
+}
+
+// The result keeps the axis.
+Tensor ReduceAxis(OperationCode code, Tensor x, int64_t axis) {
+  if (x.format().is_wide_integer()) return ReduceIntegers(code, x, axis);
+  const Shape& shape = x.shape();
+  const Shape folded{shape.Product(0, axis), shape[axis], shape.Product(axis + 1, x.rank())};
+  return Reshape(AddReduction(code, Reshape(x, folded), {1}, true, folded.With(1, 1)),
+                 shape.With(axis, 1));
+}
+
+// What a reduction of no elements gives.
+Tensor Identity(OperationCode code, Tensor x) {
+  const bool is_one = code == ANEURALNETWORKS_REDUCE_PROD || code == ANEURALNETWORKS_REDUCE_ALL;
+  Require(is_one || code == ANEURALNETWORKS_REDUCE_SUM || code == ANEURALNETWORKS_REDUCE_ANY,
+          "there are no elements in ", x.type(), " to reduce");
+  return Convert(x.graph().Int(is_one ? 1 : 0), x.format());
+}
+
+}  // namespace
+
+Tensor Unary(Opcode code, Tensor x, const Format& format, const Arguments& options) {
+  const Tensor flat = x.rank() > kNnapiMaxRank ? Flatten(x) : x;
+  return Reshape(x.graph().Add(code, Followed({flat}, options), {format, flat.shape()}), x.shape());
+}
+
+Tensor Binary(Opcode code, Tensor a, Tensor b, const Format& format, const Arguments& options) {
+  Require(a.element() == b.element(), "the operands ", a.type(), " and ", b.type(),
+          " differ in type");
+  const Shape shape = Broadcast(a.shape(), b.shape());
+  if (shape.count() == 0) return a.graph().Zeros({format, shape});
+  if (shape.rank() > kNnapiMaxRank) LowerRanks(a, b, shape);
+  const TensorType type{format, Broadcast(a.shape(), b.shape())};
+  return Reshape(a.graph().Add(code, Followed({a, b}, options), type), shape);
+}
+
+Tensor Apply(NnslFunction function, Tensor a, Tensor b) {
+  const bool chooses = function == NNSL_FUNCTION_MINIMUM || function == NNSL_FUNCTION_MAXIMUM;
+  if (chooses && NarrowBoth(a, b)) return Cast(Apply(function, a, b), Element::kInt64);
+  const std::optional<OperationCode> code = NnapiEquivalent(function, a.format().is_float());
+  if (!code || a.element() == Element::kInt64) {
+    return Binary(NNSL_BINARY, a, b, a.format(), {function});
+  }
+  return Binary(*code, a, b, a.format(),
+                chooses ? Arguments() : Arguments{ANEURALNETWORKS_FUSED_NONE});
+}
+
+Tensor NumberLike(Tensor like, int64_t value) {
+  Graph& graph = like.graph();
+  if (like.element() == Element::kInt64) return graph.Literal<int64_t>({kInt64, {}}, {&value, 1});
+  return like.element() == Element::kInt32 ? graph.Int(value) : graph.Float(value);
+}
+
+Tensor Clamp(Tensor x, int64_t low, int64_t high) {
+  return Minimum(Maximum(x, NumberLike(x, low)), NumberLike(x, high));
+}
+
+Tensor Compare(OperationCode code, Tensor a, Tensor b) {
+  if (!(a.format().is_quant8() && b.format().is_quant8()) && a.format() != kBool) {
+    a = ToNumber(a);
+    b = ToNumber(b);
+  }
+  if (a.element() == Element::kInt64 && !NarrowBoth(a, b)) {
+    a = Cast(Apply(NNSL_FUNCTION_COMPARE, a, b), Element::kInt32);
+    b = a.graph().Int(0);
+  }
+  return Binary(code, a, b, kBool);
+}
+
+Tensor Select(Tensor condition, Tensor if_true, Tensor if_false) {
+  const Format& format = if_true.format();
+  const Shape shape = Broadcast(condition.shape(), Broadcast(if_true.shape(), if_false.shape()));
+  if (NarrowBoth(if_true, if_false)) {
+    return Cast(Select(condition, if_true, if_false), Element::kInt64);
+  }
+  if (format.is_float() || format.is_byte() || format == kInt32) {
+    return condition.graph().Add(
+        ANEURALNETWORKS_SELECT,
+        {BroadcastTo(condition, shape), BroadcastTo(if_true, shape), BroadcastTo(if_false, shape)},
+        {format, shape});
+  }
+  const auto bytes = [&](Tensor x) {
+    return Reinterpret(x, {kUint8, x.shape().Inserting(-1, format.element_size())});
+  };
+  return Reinterpret(Select(ExpandAxis(condition, -1), bytes(if_true), bytes(if_false)),
+                     {format, shape});
+}
+
+Tensor Reduce(OperationCode code, Tensor x, const Integers& axes, bool keep_axes) {
+  if (axes.empty() || x.rank() == 0) return x;
+  std::vector<bool> is_reduced(x.rank());
+  for (const int64_t axis : axes) is_reduced[x.shape().Axis(axis)] = true;
+  Integers distinct;
+  Shape shape;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (is_reduced[axis]) distinct.push_back(axis);
+    if (!is_reduced[axis] || keep_axes) shape.push_back(is_reduced[axis] ? 1 : x.extent(axis));
+  }
+  if (shape.count() == 0) return x.graph().Zeros({x.format(), shape});
+  if (x.count() == 0) return BroadcastTo(Identity(code, x), shape);
+
+  const bool is_integer = x.format().is_wide_integer();
+  if (!is_integer && x.rank() <= kNnapiMaxRank) {
+    return AddReduction(code, x, distinct, keep_axes, shape);
+  }
+  if (code == ANEURALNETWORKS_MEAN && is_integer) {
+    const Tensor sum = Reduce(ANEURALNETWORKS_REDUCE_SUM, Cast(x, Element::kInt64), axes, keep_axes);
+    return Cast(sum / NumberLike(sum, x.count() / shape.count()), x.element());
+  }
+  // Between the steps, a quantized mean would be rounded.
+  Tensor result = code == ANEURALNETWORKS_MEAN ? ToFloat(x) : x;
+  for (const int64_t axis : distinct) result = ReduceAxis(code, result, axis);
+  return Convert(Reshape(result, shape), x.format());
+}
+
+}  // namespace nnsl::tflite
