@@ -65,15 +65,9 @@ std::pair<Shape, Integers> MergeAxes(Shape shape, Integers permutation) {
   return {shape, permutation};
 }
 
-Shape Permuted(const Shape& shape, const Integers& permutation) {
-  Shape result;
-  for (const int64_t axis : permutation) result.push_back(shape[axis]);
-  return result;
-}
-
 Tensor AddTranspose(Tensor x, const Integers& permutation) {
   return x.graph().Add(ANEURALNETWORKS_TRANSPOSE, {x, x.graph().Ints(permutation)},
-                       {x.format(), Permuted(x.shape(), permutation)});
+                       {x.format(), x.shape().Permuted(permutation)});
 }
 
 // Brings one axis after another to its place, each by a transposition of rank 4.
@@ -235,14 +229,14 @@ Tensor Transpose(Tensor x, const Integers& permutation) {
   Require(std::ranges::is_permutation(Sequence(x.rank()), permutation), Shape(permutation),
           " is not a permutation of the axes of ", x.type());
   if (x.count() == 0 || MergeAxes(x.shape(), permutation).first.rank() <= 1) {
-    return Reshape(x, Permuted(x.shape(), permutation));
+    return Reshape(x, x.shape().Permuted(permutation));
   }
   return Move(x, IsBasic, [&](Tensor y) {
     const Integers whole = Extended(permutation, y.rank(), x.rank());
     if (y.rank() <= kNnapiMaxRank) return AddTranspose(y, whole);
     const auto [shape, merged] = MergeAxes(y.shape(), whole);
     const auto transpose = shape.rank() <= kNnapiMaxRank ? AddTranspose : TransposeInSteps;
-    return Reshape(transpose(Reshape(y, shape), merged), Permuted(y.shape(), whole));
+    return Reshape(transpose(Reshape(y, shape), merged), y.shape().Permuted(whole));
   });
 }
 

@@ -72,6 +72,12 @@ Shape Shape::Without(int64_t axis) const {
   return result;
 }
 
+Shape Shape::Permuted(const Integers& permutation) const {
+  Shape result;
+  for (const int64_t axis : permutation) result.push_back((*this)[axis]);
+  return result;
+}
+
 Shape Shape::RaisedTo(int64_t target) const {
   return Join(Integers(std::max<int64_t>(target - rank(), 0), 1), *this);
 }

@@ -44,6 +44,8 @@ struct Shape : Integers {
   Shape With(int64_t axis, int64_t extent) const;
   Shape Inserting(int64_t axis, int64_t extent) const;
   Shape Without(int64_t axis) const;
+  // Axis i of the result is axis permutation[i] of this.
+  Shape Permuted(const Integers& permutation) const;
   // With as many leading ones as it takes to reach that rank.
   Shape RaisedTo(int64_t rank) const;
 
