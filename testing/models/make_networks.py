@@ -6,6 +6,7 @@ OUTDIR gets NAME.tflite, and NAME.npz with inputs for compare.py. Existing model
 
 import argparse
 import fnmatch
+import multiprocessing
 from pathlib import Path
 
 import keras
@@ -42,6 +43,12 @@ def convert(network: Network, kind: str) -> bytes:
     return converter.convert()
 
 
+def write(network: Network, kind: str, path: Path) -> None:
+    random = np.random.default_rng(1)
+    runs = [[spec.sample(random, extent) for spec in network.inputs] for extent in OPEN_EXTENTS]
+    save_model(path, convert(network, kind), runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outdir", type=Path)
@@ -52,14 +59,12 @@ def main() -> None:
             path = arguments.outdir / f"{name}_{kind}.tflite"
             if path.exists() or not fnmatch.fnmatch(path.stem, arguments.filter):
                 continue
-            try:
-                content = convert(network, kind)
-            except Exception as error:  # The converter raises many unrelated types.
-                print(f"{path.stem}: the converter refuses it: {str(error)[:300]!r}", flush=True)
-                continue
-            random = np.random.default_rng(1)
-            runs = [[spec.sample(random, n) for spec in network.inputs] for n in OPEN_EXTENTS]
-            save_model(path, content, runs)
+            # In a process of its own, because calibrating some loops crashes the converter.
+            child = multiprocessing.get_context("fork").Process(target=write, args=(network, kind, path))
+            child.start()
+            child.join()
+            if child.exitcode != 0:
+                print(f"{path.stem}: the converter refuses it", flush=True)
 
 
 if __name__ == "__main__":
