@@ -52,3 +52,29 @@ tflite_dep = declare_dependency(
   include_directories: source_root,
   dependencies: tflite_deps,
 )
+
+if get_option('tests')
+  model_builder_dep = declare_dependency(
+    sources: tflite_schema,
+    link_with: static_library(
+      'nnsl-model-builder',
+      'model_builder.cc',
+      tflite_schema,
+      include_directories: source_root,
+      dependencies: flatbuffers_dep,
+      override_options: test_options,
+    ),
+    include_directories: source_root,
+    dependencies: flatbuffers_dep,
+  )
+
+  # The tests that run models go through Session, and are in testing/models.
+  tflite_test = executable(
+    'tflite_test',
+    'lowerings/table_test.cc',
+    cpp_args: '-DNNSL_TFLITE_MANUAL="@0@"'.format(meson.project_source_root() / 'docs/tflite.md'),
+    dependencies: [tflite_dep, sl_dep, gtest_dep],
+    override_options: test_options,
+  )
+  test('tflite', tflite_test, protocol: 'gtest')
+endif
