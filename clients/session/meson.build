@@ -20,3 +20,35 @@ session_dep = declare_dependency(
   dependencies: sl_dep,
 )
 install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
+
+if get_option('tests')
+  # The manual's examples, each cut from the page by the language of its code block.
+  session_examples = {}
+  foreach language : ['c', 'cpp']
+    name = 'example_' + language
+    source = custom_target(
+      input: meson.project_source_root() / 'docs/session.md',
+      output: f'@name@.@language@',
+      command: ['sed', '-n', f'/^```@language@$/,/^```$/{//!p}', '@INPUT@'],
+      capture: true,
+    )
+    session_examples += {language: executable(name, source, dependencies: session_dep)}
+  endforeach
+
+  session_test = executable(
+    'session_test',
+    'session_test.cc',
+    dependencies: [session_dep, model_builder_dep, gtest_dep],
+    override_options: test_options,
+  )
+  test(
+    'session',
+    session_test,
+    protocol: 'gtest',
+    env: test_env + {
+      'NNSL_C_EXAMPLE': session_examples['c'].full_path(),
+      'NNSL_CPP_EXAMPLE': session_examples['cpp'].full_path(),
+    },
+    depends: [plugins, session_examples['c'], session_examples['cpp']],
+  )
+endif

@@ -1,0 +1,19 @@
+models_test_args = []
+foreach plugin : plugins
+  if plugin.name() == 'onednn'
+    models_test_args += '-DNNSL_HAS_ONEDNN'
+  endif
+endforeach
+
+models_test = executable(
+  'models_test',
+  'importer_test.cc',
+  'model_check.cc',
+  'operators_test.cc',
+  'public_models_test.cc',
+  cpp_args: models_test_args,
+  link_with: cli_formats_lib,
+  dependencies: [session_dep, model_builder_dep, absl_dep, gtest_dep],
+  override_options: test_options,
+)
+test('models', models_test, protocol: 'gtest', env: test_env, depends: plugins, timeout: 120)
