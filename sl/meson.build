@@ -80,3 +80,4 @@ sl_lib = shared_library(
   install: true,
   install_rpath: '$ORIGIN/nnsl',
 )
+sl_dep = declare_dependency(link_with: sl_lib, dependencies: sl_headers_dep)
