@@ -80,4 +80,9 @@ sl_lib = shared_library(
   install: true,
   install_rpath: '$ORIGIN/nnsl',
 )
-sl_dep = declare_dependency(link_with: sl_lib, dependencies: sl_headers_dep)
+sl_dep = declare_dependency(
+  link_with: sl_lib,
+  # The linker must find what the library itself needs, and conda's ignores its RPATH for that.
+  link_args: '-Wl,-rpath-link,' + dependency('absl_base').get_variable('libdir'),
+  dependencies: sl_headers_dep,
+)

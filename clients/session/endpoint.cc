@@ -16,15 +16,24 @@ using tflite::Shape;
 NnslElementType PublicType(const tflite::schema::Tensor& tensor) {
   using enum tflite::schema::TensorType;
   switch (tensor.type()) {
-    case FLOAT32: return NNSL_ELEMENT_FLOAT32;
-    case FLOAT16: return NNSL_ELEMENT_FLOAT16;
-    case INT8: return NNSL_ELEMENT_INT8;
-    case UINT8: return NNSL_ELEMENT_UINT8;
-    case INT16: return NNSL_ELEMENT_INT16;
-    case INT32: return NNSL_ELEMENT_INT32;
-    case INT64: return NNSL_ELEMENT_INT64;
-    case BOOL: return NNSL_ELEMENT_BOOL;
-    default: return NNSL_ELEMENT_OTHER;
+    case FLOAT32:
+      return NNSL_ELEMENT_FLOAT32;
+    case FLOAT16:
+      return NNSL_ELEMENT_FLOAT16;
+    case INT8:
+      return NNSL_ELEMENT_INT8;
+    case UINT8:
+      return NNSL_ELEMENT_UINT8;
+    case INT16:
+      return NNSL_ELEMENT_INT16;
+    case INT32:
+      return NNSL_ELEMENT_INT32;
+    case INT64:
+      return NNSL_ELEMENT_INT64;
+    case BOOL:
+      return NNSL_ELEMENT_BOOL;
+    default:
+      return NNSL_ELEMENT_OTHER;
   }
 }
 
@@ -63,12 +72,14 @@ void Endpoint::SetShape(const Shape& shape) {
 }
 
 void Endpoint::SetLayout(int32_t layout) {
-  Require(layout == NNSL_CHANNELS_LAST || layout == NNSL_CHANNELS_FIRST, "there is no layout ", layout);
+  Require(layout == NNSL_CHANNELS_LAST || layout == NNSL_CHANNELS_FIRST, "there is no layout ",
+          layout);
   if (layout == info_.layout) return;
   const int64_t rank = port_.shape.rank();
   const bool first = layout == NNSL_CHANNELS_FIRST;
-  port_ = {port_.shape.Permuted(first ? tflite::ToChannelsFirst(rank) : tflite::ToChannelsLast(rank)),
-           first};
+  port_ = {
+      port_.shape.Permuted(first ? tflite::ToChannelsFirst(rank) : tflite::ToChannelsLast(rank)),
+      first};
   UpdateInfo();
 }
 

@@ -43,10 +43,12 @@ std::vector<Endpoint> MakeEndpoints(Side side, const schema::Subgraph& subgraph,
   std::map<uint32_t, const char*> names;
   for (const schema::Alias* alias : ListOf(aliases)) names[alias->tensor()] = TextOf(alias->name());
   std::vector<Endpoint> endpoints;
-  for (const int32_t tensor : ListOf(side == Side::kInput ? subgraph.inputs() : subgraph.outputs())) {
+  for (const int32_t tensor :
+       ListOf(side == Side::kInput ? subgraph.inputs() : subgraph.outputs())) {
     const auto alias = names.find(tensor);
     endpoints.emplace_back(absl::StrCat(NameOf(side), " ", endpoints.size()),
-                           *subgraph.tensors()->Get(tensor), alias == names.end() ? "" : alias->second);
+                           *subgraph.tensors()->Get(tensor),
+                           alias == names.end() ? "" : alias->second);
   }
   return endpoints;
 }
@@ -58,7 +60,8 @@ std::vector<tflite::Port> PortsOf(const std::vector<Endpoint>& endpoints) {
 }
 
 client::Compilation Compile(const client::Model& model, const Options& options) {
-  client::Compilation compilation(model, options.drivers.empty() ? nullptr : options.drivers.c_str());
+  client::Compilation compilation(model,
+                                  options.drivers.empty() ? nullptr : options.drivers.c_str());
   if (!options.cache_folder.empty()) {
     std::error_code error;
     std::filesystem::create_directories(options.cache_folder, error);
@@ -169,7 +172,8 @@ void LoadedModel::Unprepare() {
 }
 
 void LoadedModel::Run(const Options& options) {
-  if (!binding_) [[unlikely]] MakeBinding(options);
+  if (!binding_) [[unlikely]]
+    MakeBinding(options);
   CheckResult(ANeuralNetworksExecution_compute(binding_->execution.get()));
   for (State* state : program_->state) state->Advance();
 }
@@ -219,7 +223,8 @@ State* LoadedModel::FindState(const tflite::StateInfo& info) {
 
 void LoadedModel::MakeBinding(const Options& options) {
   Prepare(options);
-  Binding binding{client::Execution(program_->compilation), BuffersOf(inputs_), BuffersOf(outputs_)};
+  Binding binding{client::Execution(program_->compilation), BuffersOf(inputs_),
+                  BuffersOf(outputs_)};
   RequireNoOverlap(inputs_, outputs_);
   for (State* state : program_->state) {
     binding.inputs.push_back({state->current(), state->length()});

@@ -64,12 +64,13 @@ int WithModel(NnslSession* session, const Body& body) noexcept {
 
 template <typename T>
 T* NotNull(T* pointer, const char* name) {
-  if (pointer == nullptr) throw Error(ANEURALNETWORKS_UNEXPECTED_NULL, absl::StrCat(name, " is null"));
+  if (pointer == nullptr)
+    throw Error(ANEURALNETWORKS_UNEXPECTED_NULL, absl::StrCat(name, " is null"));
   return pointer;
 }
 
 template <typename Field, typename Value>
-int SetOption(NnslSession* session, Field Options::*field, Value value) noexcept {
+int SetOption(NnslSession* session, Field Options::* field, Value value) noexcept {
   return Guard(session, [&] {
     if (session->options.*field == value) return;
     session->options.*field = value;
@@ -135,11 +136,13 @@ size_t nnsl_session_signature_count(const NnslSession* session) {
 }
 
 const char* nnsl_session_signature_name(const NnslSession* session, size_t index) {
-  return index < nnsl_session_signature_count(session) ? session->model->signatures()[index] : nullptr;
+  return index < nnsl_session_signature_count(session) ? session->model->signatures()[index]
+                                                       : nullptr;
 }
 
 int nnsl_session_select_signature(NnslSession* session, const char* name) {
-  return WithModel(session, [&](LoadedModel& model) { model.SelectSignature(NotNull(name, "the name")); });
+  return WithModel(session,
+                   [&](LoadedModel& model) { model.SelectSignature(NotNull(name, "the name")); });
 }
 
 size_t nnsl_session_input_count(const NnslSession* session) {
@@ -158,7 +161,8 @@ const NnslTensorInfo* nnsl_session_output(const NnslSession* session, size_t ind
   return EndpointInfo(session, Side::kOutput, index);
 }
 
-int nnsl_session_resize_input(NnslSession* session, size_t index, const int32_t* shape, size_t rank) {
+int nnsl_session_resize_input(NnslSession* session, size_t index, const int32_t* shape,
+                              size_t rank) {
   return WithModel(session, [&](LoadedModel& model) {
     if (rank > 0) NotNull(shape, "the shape");
     nnsl::tflite::CheckRank(rank);
@@ -167,11 +171,13 @@ int nnsl_session_resize_input(NnslSession* session, size_t index, const int32_t*
 }
 
 int nnsl_session_set_input_layout(NnslSession* session, size_t index, int32_t layout) {
-  return WithModel(session, [&](LoadedModel& model) { model.SetLayout(Side::kInput, index, layout); });
+  return WithModel(session,
+                   [&](LoadedModel& model) { model.SetLayout(Side::kInput, index, layout); });
 }
 
 int nnsl_session_set_output_layout(NnslSession* session, size_t index, int32_t layout) {
-  return WithModel(session, [&](LoadedModel& model) { model.SetLayout(Side::kOutput, index, layout); });
+  return WithModel(session,
+                   [&](LoadedModel& model) { model.SetLayout(Side::kOutput, index, layout); });
 }
 
 int nnsl_session_bind_input(NnslSession* session, size_t index, const void* data, size_t length) {
@@ -181,7 +187,8 @@ int nnsl_session_bind_input(NnslSession* session, size_t index, const void* data
 }
 
 int nnsl_session_bind_output(NnslSession* session, size_t index, void* data, size_t length) {
-  return WithModel(session, [&](LoadedModel& model) { model.Bind(Side::kOutput, index, data, length); });
+  return WithModel(session,
+                   [&](LoadedModel& model) { model.Bind(Side::kOutput, index, data, length); });
 }
 
 int nnsl_session_prepare(NnslSession* session) {
@@ -201,7 +208,8 @@ size_t nnsl_session_operator_count(const NnslSession* session) {
 }
 
 const NnslOperatorInfo* nnsl_session_operator(const NnslSession* session, size_t index) {
-  return index < nnsl_session_operator_count(session) ? &session->model->operators()[index] : nullptr;
+  return index < nnsl_session_operator_count(session) ? &session->model->operators()[index]
+                                                      : nullptr;
 }
 
 int nnsl_session_internals(NnslSession* session, const NnslSessionInternals** internals) {

@@ -43,14 +43,17 @@ std::vector<std::remove_const_t<T>> Copied(std::span<T> values) {
   return {values.begin(), values.end()};
 }
 
-auto FailsWith(const std::string& part) { return testing::ThrowsMessage<SessionError>(HasSubstr(part)); }
+auto FailsWith(const std::string& part) {
+  return testing::ThrowsMessage<SessionError>(HasSubstr(part));
+}
 
 // The signature "shift" adds 10 to channel 0 and 20 to channel 1, and "quantize" does that.
 std::vector<uint8_t> TwoSignatures() {
   tflite::ModelBuilder b;
   const int pixels = b.Input({.shape = {1, 1, 2, 2}, .name = "pixels"});
   const int offsets = b.Tensor({.shape = {2}, .values = {10, 20}});
-  b.EndSubgraph({b.Apply("ADD", {pixels, offsets}, {.shape = {1, 1, 2, 2}, .name = "shifted"})}, "shift");
+  b.EndSubgraph({b.Apply("ADD", {pixels, offsets}, {.shape = {1, 1, 2, 2}, .name = "shifted"})},
+                "shift");
   const tflite::TensorSpec bytes{.type = TensorType::INT8, .scales = {0.5}, .zero_point = 3};
   b.EndSubgraph({b.Apply("QUANTIZE", {b.Input({})}, bytes)}, "quantize");
   return b.Finish();
@@ -80,8 +83,8 @@ class SessionTest : public testing::Test {
 
   // What a program prints when it is given the model.
   std::string OutputOf(const char* variable) const {
-    const std::string command =
-        "'" + std::string(std::getenv(variable)) + "' '" + (folder_ / "model.tflite").string() + "'";
+    const std::string command = "'" + std::string(std::getenv(variable)) + "' '" +
+                                (folder_ / "model.tflite").string() + "'";
     FILE* pipe = popen(command.c_str(), "r");  // NOLINT(*-command-processor): the paths are ours.
     std::string text(256, '\0');
     text.resize(std::fread(text.data(), 1, text.size(), pipe));
@@ -137,7 +140,8 @@ TEST_F(SessionTest, NamesTheCauseOfAFailedLoadAndKeepsItsModel) {
   EXPECT_THAT(load(folder_ / "absent"), FailsWith("absent: No such file"));
   EXPECT_THAT(load(folder_), FailsWith("not a regular file"));
   EXPECT_THAT(load(Write("empty", {})), FailsWith("the file is empty"));
-  EXPECT_THAT(load(Write("text", std::vector<uint8_t>(99, 'a'))), FailsWith("not a TensorFlow Lite"));
+  EXPECT_THAT(load(Write("text", std::vector<uint8_t>(99, 'a'))),
+              FailsWith("not a TensorFlow Lite"));
   EXPECT_THAT(load(Write("cut", {bytes_.begin(), bytes_.end() - 40})), FailsWith("truncated"));
   EXPECT_THAT(load(folder_ / "two\nlines"), FailsWith("two?lines"));
   EXPECT_THAT(Run(session_, {1, 2, 3, 4}), ElementsAre(11, 22, 13, 24));
@@ -149,7 +153,8 @@ TEST_F(SessionTest, Resizes) {
   EXPECT_THAT(Copied(ShapeOf(session_.output(0))), ElementsAre(3, 2));
 
   session_.ResizeInput(0, {3});
-  EXPECT_THAT([&] { session_.Run(); }, FailsWith("ADD (operator 0): the shapes [3] and [2] do not"));
+  EXPECT_THAT([&] { session_.Run(); },
+              FailsWith("ADD (operator 0): the shapes [3] and [2] do not"));
   session_.ResizeInput(0, {1 << 30, 1 << 30, 2});
   EXPECT_THAT([&] { session_.Run(); }, FailsWith("limit of 4 GiB"));
   EXPECT_THAT([&] { session_.ResizeInput(0, {-1}); }, FailsWith("cannot have the shape [-1]"));
@@ -214,7 +219,8 @@ TEST_F(SessionTest, GivesResultCodesForMisuse) {
   EXPECT_EQ(nnsl_session_run(empty.get()), ANEURALNETWORKS_BAD_STATE);
   EXPECT_STREQ(nnsl_session_last_error(empty.get()), "no model is loaded");
   EXPECT_EQ(nnsl_session_load_file(empty.get(), nullptr), ANEURALNETWORKS_UNEXPECTED_NULL);
-  EXPECT_EQ(nnsl_session_resize_input(session_.get(), 0, nullptr, 1), ANEURALNETWORKS_UNEXPECTED_NULL);
+  EXPECT_EQ(nnsl_session_resize_input(session_.get(), 0, nullptr, 1),
+            ANEURALNETWORKS_UNEXPECTED_NULL);
   EXPECT_EQ(nnsl_session_run(nullptr), ANEURALNETWORKS_UNEXPECTED_NULL);
   EXPECT_EQ(nnsl_session_input_count(nullptr), 0);
   nnsl_session_close(nullptr);

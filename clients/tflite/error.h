@@ -37,7 +37,8 @@ template <typename... Pieces>
 
 template <typename... Pieces>
 void Require(bool condition, const Pieces&... pieces) {
-  if (!condition) [[unlikely]] Refuse(pieces...);
+  if (!condition) [[unlikely]]
+    Refuse(pieces...);
 }
 
 // Throws the result of a call to the Support Library, with that library's message, if it failed.

@@ -85,7 +85,8 @@ ImportedModel Import(const ModelFile& file, const ImportRequest& request) {
   const Tensors results = Translate(translator, request, function);
   for (size_t i = 0; i < results.size(); ++i) {
     Tensor output = results[i];
-    if (request.outputs[i].channels_first) output = Transpose(output, ToChannelsFirst(output.rank()));
+    if (request.outputs[i].channels_first)
+      output = Transpose(output, ToChannelsFirst(output.rank()));
     imported.output_shapes.push_back(output.shape());
     if (output.count() > 0) function.outputs.push_back(output);
   }
@@ -99,8 +100,9 @@ ImportedModel Import(const ModelFile& file, const ImportRequest& request) {
   if (function.inputs.empty()) function.inputs.push_back(UnusedInput(graph));
   FoldIndices(function.outputs);
 
-  ModelOptions options{.relaxed = request.relaxed,
-                       .describe_origin = [&](int32_t origin) { return translator.Describe(origin); }};
+  ModelOptions options{.relaxed = request.relaxed, .describe_origin = [&](int32_t origin) {
+                         return translator.Describe(origin);
+                       }};
   if (file.mapping() != nullptr) {
     options.shared_bytes = file.mapping()->bytes();
     options.shared_memory = file.mapping()->memory();

@@ -1,4 +1,11 @@
-flatbuffers_dep = dependency('flatbuffers', include_type: 'system')
+# Only its headers: the library would be needed for nothing but a locale.
+flatbuffers_dep = declare_dependency(
+  compile_args: '-DFLATBUFFERS_LOCALE_INDEPENDENT=0',
+  dependencies: dependency('flatbuffers', include_type: 'system').partial_dependency(
+    compile_args: true,
+    includes: true,
+  ),
+)
 
 tflite_schema = custom_target(
   input: 'file/schema.fbs',

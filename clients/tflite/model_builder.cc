@@ -13,13 +13,20 @@ template <typename Body>
 void WithStorage(schema::TensorType type, const Body& body) {
   using enum schema::TensorType;
   switch (type) {
-    case FLOAT32: return body(float{});
-    case INT32: return body(int32_t{});
-    case INT64: return body(int64_t{});
-    case INT16: return body(int16_t{});
-    case FLOAT16: return body(uint16_t{});  // The bits.
-    case INT8: return body(int8_t{});
-    default: return body(uint8_t{});
+    case FLOAT32:
+      return body(float{});
+    case INT32:
+      return body(int32_t{});
+    case INT64:
+      return body(int64_t{});
+    case INT16:
+      return body(int16_t{});
+    case FLOAT16:
+      return body(uint16_t{});  // The bits.
+    case INT8:
+      return body(int8_t{});
+    default:
+      return body(uint8_t{});
   }
 }
 
@@ -69,10 +76,12 @@ int32_t ModelBuilder::Tensor(const TensorSpec& spec) {
 }
 
 void ModelBuilder::Operator(const std::string& name, const Indices& inputs, const Indices& outputs,
-                            const OptionsWriter& options, const std::vector<uint8_t>& custom_options) {
+                            const OptionsWriter& options,
+                            const std::vector<uint8_t>& custom_options) {
   const auto [code, is_new] = code_indices_.try_emplace(name, codes_.size());
   if (is_new) {
-    codes_.push_back(schema::CreateOperatorCodeDirect(builder_, 0, name.c_str(), 1, FindBuiltin(name)));
+    codes_.push_back(
+        schema::CreateOperatorCodeDirect(builder_, 0, name.c_str(), 1, FindBuiltin(name)));
   }
   const auto [kind, table] = options ? options(builder_) : OptionsWriter::result_type();
   operators_.push_back(schema::CreateOperatorDirect(builder_, code->second, &inputs, &outputs, kind,
@@ -102,16 +111,18 @@ void ModelBuilder::EndSubgraph(const Indices& outputs, const std::string& signat
     signatures_.push_back(
         schema::CreateSignatureDirect(builder_, &in, &out, signature.c_str(), subgraphs_.size()));
   }
-  subgraphs_.push_back(schema::CreateSubgraphDirect(builder_, &tensors_, &inputs_, &outputs, &operators_));
+  subgraphs_.push_back(
+      schema::CreateSubgraphDirect(builder_, &tensors_, &inputs_, &outputs, &operators_));
   tensors_.clear();
   operators_.clear();
   inputs_.clear();
 }
 
 std::vector<uint8_t> ModelBuilder::Finish() {
-  schema::FinishModelBuffer(
-      builder_, schema::CreateModelDirect(builder_, 3, &codes_, &subgraphs_, &buffers_, &signatures_));
-  std::vector<uint8_t> file(builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
+  schema::FinishModelBuffer(builder_, schema::CreateModelDirect(builder_, 3, &codes_, &subgraphs_,
+                                                                &buffers_, &signatures_));
+  std::vector<uint8_t> file(builder_.GetBufferPointer(),
+                            builder_.GetBufferPointer() + builder_.GetSize());
   if (!trailer_.empty()) {
     file.resize(kTrailerOffset);
     file.insert(file.end(), trailer_.begin(), trailer_.end());
@@ -121,7 +132,8 @@ std::vector<uint8_t> ModelBuilder::Finish() {
 
 uint32_t ModelBuilder::AddBuffer(const std::vector<uint8_t>& bytes) {
   if (outside_) {
-    buffers_.push_back(schema::CreateBuffer(builder_, 0, kTrailerOffset + trailer_.size(), bytes.size()));
+    buffers_.push_back(
+        schema::CreateBuffer(builder_, 0, kTrailerOffset + trailer_.size(), bytes.size()));
     trailer_.insert(trailer_.end(), bytes.begin(), bytes.end());
   } else {
     buffers_.push_back(schema::CreateBufferDirect(builder_, &bytes));

@@ -35,7 +35,8 @@ using OptionsWriter = std::function<std::pair<schema::Options, flatbuffers::Offs
     flatbuffers::FlatBufferBuilder&)>;
 
 template <typename Table, typename... Fields>
-OptionsWriter Options(flatbuffers::Offset<Table> (*create)(flatbuffers::FlatBufferBuilder&, Fields...),
+OptionsWriter Options(flatbuffers::Offset<Table> (*create)(flatbuffers::FlatBufferBuilder&,
+                                                           Fields...),
                       std::type_identity_t<Fields>... fields) {
   return [=](flatbuffers::FlatBufferBuilder& builder) {
     return std::pair(schema::OptionsTraits<Table>::enum_value, create(builder, fields...).Union());

@@ -50,7 +50,9 @@ class Frame {
   Frame(Translator& translator, int64_t subgraph);
 
   Translator& translator() const { return translator_; }
-  const schema::Tensor& declaration(int32_t index) const { return *subgraph_.tensors()->Get(index); }
+  const schema::Tensor& declaration(int32_t index) const {
+    return *subgraph_.tensors()->Get(index);
+  }
 
   Tensor Get(int32_t index);
   // Converts the value to the tensor's declared format.

@@ -1,4 +1,5 @@
-// What the importer does across operators: folding, control flow, state and the file's own features.
+// What the importer does across operators: folding, control flow, state and the file's own
+// features.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -29,7 +30,8 @@ std::vector<uint8_t> FlattenModel() {
   const int one = b.Tensor(I32({1}, {1}));
   const int batch = b.Apply("GATHER", {shape, zero}, I32());
   const int rest = b.Apply("SLICE", {shape, one, b.Tensor(I32({1}, {-1}))}, I32());
-  const int width = b.Apply("REDUCE_PROD", {rest, zero}, I32(), Options(schema::CreateReducerOptions, true));
+  const int width =
+      b.Apply("REDUCE_PROD", {rest, zero}, I32(), Options(schema::CreateReducerOptions, true));
   b.EndSubgraph({b.Apply("RESHAPE", {x, b.Apply("CONCATENATION", {batch, width}, I32())})});
   return b.Finish();
 }
@@ -80,7 +82,8 @@ TEST(ImporterTest, ReadsWeightsThatFollowTheFlatbuffer) {
   std::vector<uint8_t> file = b.Finish();
   EXPECT_THAT(BuiltModel(file).Run({F32({2}, {1, 2})})[0], ElementsAre(11, 22));
   file.pop_back();
-  EXPECT_THAT([&] { BuiltModel{file}; }, testing::ThrowsMessage<SessionError>(HasSubstr("truncated")));
+  EXPECT_THAT([&] { BuiltModel{file}; },
+              testing::ThrowsMessage<SessionError>(HasSubstr("truncated")));
 }
 
 // A 2x4 matrix in blocks of 1x2, of which each row keeps one.
@@ -91,10 +94,10 @@ std::vector<uint8_t> SparseModel(uint8_t second_column) {
       return schema::CreateUint8VectorDirect(fbb, &values).Union();
     };
     constexpr auto kKind = schema::IndexVector::Uint8Vector;
-    const std::vector levels{
-        schema::CreateSparseLevel(fbb, false, 2),
-        schema::CreateSparseLevel(fbb, true, 0, kKind, list({0, 1, 2}), kKind, list({1, second_column})),
-        schema::CreateSparseLevel(fbb, false, 2)};
+    const std::vector levels{schema::CreateSparseLevel(fbb, false, 2),
+                             schema::CreateSparseLevel(fbb, true, 0, kKind, list({0, 1, 2}), kKind,
+                                                       list({1, second_column})),
+                             schema::CreateSparseLevel(fbb, false, 2)};
     const std::vector order{0, 1, 2};
     const std::vector block_map{1};
     return schema::CreateSparsityDirect(fbb, &order, &block_map, &levels);
@@ -115,14 +118,18 @@ std::vector<uint8_t> LoopModel(const Values& constant_limit) {
   const int x = b.Input(F32({2}));
   const int limit = constant_limit.empty() ? b.Input(I32()) : b.Tensor(I32({}, constant_limit));
   const ModelBuilder::Indices results{b.Tensor(I32()), b.Tensor(I32()), b.Tensor(F32())};
-  b.Operator("WHILE", {b.Tensor(I32({}, {0})), limit, x}, results, Options(schema::CreateWhileOptions, 1, 2));
+  b.Operator("WHILE", {b.Tensor(I32({}, {0})), limit, x}, results,
+             Options(schema::CreateWhileOptions, 1, 2));
   b.EndSubgraph({results[2], results[0]});
 
-  const auto arguments = [&] { return std::array{b.Input(I32()), b.Input(I32()), b.Input(F32({2}))}; };
+  const auto arguments = [&] {
+    return std::array{b.Input(I32()), b.Input(I32()), b.Input(F32({2}))};
+  };
   auto in = arguments();
   b.EndSubgraph({b.Apply("LESS", {in[0], in[1]}, Bool())});
   in = arguments();
-  b.EndSubgraph({b.Apply("ADD", {in[0], b.Tensor(I32({}, {1}))}, I32()), in[1], b.Apply("ADD", {in[2], in[2]})});
+  b.EndSubgraph({b.Apply("ADD", {in[0], b.Tensor(I32({}, {1}))}, I32()), in[1],
+                 b.Apply("ADD", {in[2], in[2]})});
   return b.Finish();
 }
 
@@ -203,8 +210,9 @@ std::vector<uint8_t> RunningSumModel() {
   TensorSpec state = F32({1, 1});
   state.is_variable = true;
   const int one = b.Tensor(F32({1, 1}, {1}));
-  b.EndSubgraph({b.Apply("UNIDIRECTIONAL_SEQUENCE_RNN",
-                         {b.Input(F32({1, 2, 1})), one, one, b.Tensor(F32({1}, {0})), b.Tensor(state)})});
+  b.EndSubgraph(
+      {b.Apply("UNIDIRECTIONAL_SEQUENCE_RNN",
+               {b.Input(F32({1, 2, 1})), one, one, b.Tensor(F32({1}, {0})), b.Tensor(state)})});
   return b.Finish();
 }
 
@@ -271,7 +279,8 @@ bool Survives(const std::vector<uint8_t>& file) {
 TEST(ImporterTest, SurvivesDamagedFiles) {
   std::mt19937 random(1);
   int survivors = 0;
-  for (const auto& whole : {FlattenModel(), SparseModel(0), LoopModel({}), BranchModel(2), TotalModel(), RunningSumModel()}) {
+  for (const auto& whole : {FlattenModel(), SparseModel(0), LoopModel({}), BranchModel(2),
+                            TotalModel(), RunningSumModel()}) {
     EXPECT_FALSE(Survives({whole.begin(), whole.begin() + whole.size() / 2}));
     for (int round = 0; round < 500; ++round) {
       std::vector<uint8_t> file = whole;

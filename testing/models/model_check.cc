@@ -9,10 +9,18 @@ namespace nnsl::tflite {
 
 using enum schema::TensorType;
 
-TensorSpec F32(Extents shape, Values values) { return {FLOAT32, std::move(shape), std::move(values)}; }
-TensorSpec I32(Extents shape, Values values) { return {INT32, std::move(shape), std::move(values)}; }
-TensorSpec I64(Extents shape, Values values) { return {INT64, std::move(shape), std::move(values)}; }
-TensorSpec Bool(Extents shape, Values values) { return {BOOL, std::move(shape), std::move(values)}; }
+TensorSpec F32(Extents shape, Values values) {
+  return {FLOAT32, std::move(shape), std::move(values)};
+}
+TensorSpec I32(Extents shape, Values values) {
+  return {INT32, std::move(shape), std::move(values)};
+}
+TensorSpec I64(Extents shape, Values values) {
+  return {INT64, std::move(shape), std::move(values)};
+}
+TensorSpec Bool(Extents shape, Values values) {
+  return {BOOL, std::move(shape), std::move(values)};
+}
 TensorSpec S8(std::vector<float> scales, int zero_point, Extents shape, Values values) {
   return {INT8, std::move(shape), std::move(values), std::move(scales), zero_point};
 }
@@ -30,7 +38,8 @@ std::vector<Values> BuiltModel::Run(const std::vector<TensorSpec>& inputs) {
   }
   session_.Run();
   std::vector<Values> outputs;
-  for (size_t i = 0; i < session_.output_count(); ++i) outputs.push_back(ValuesOf(session_.output(i)));
+  for (size_t i = 0; i < session_.output_count(); ++i)
+    outputs.push_back(ValuesOf(session_.output(i)));
   return outputs;
 }
 
@@ -54,7 +63,8 @@ std::vector<std::string> BuiltModel::Operations() {
 
 Values ValuesOf(const NnslTensorInfo& tensor) {
   // In the order of NnslElementType.
-  constexpr schema::TensorType kTypes[] = {UINT8, FLOAT32, FLOAT16, INT8, UINT8, INT16, INT32, INT64, BOOL};
+  constexpr schema::TensorType kTypes[] = {UINT8, FLOAT32, FLOAT16, INT8, UINT8,
+                                           INT16, INT32,   INT64,   BOOL};
   return Decode(kTypes[tensor.type], tensor.data, tensor.length);
 }
 

@@ -147,11 +147,12 @@ std::string NameOf(const testing::TestParamInfo<RecordedModelTest::ParamType>& i
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, RecordedModelTest,
-                         testing::Combine(testing::ValuesIn(Recordings()), testing::ValuesIn(kDrivers)),
+                         testing::Combine(testing::ValuesIn(Recordings()),
+                                          testing::ValuesIn(kDrivers)),
                          NameOf);
 
-// MoveNet has no recording, because rounding decides its arg-max. Here the drivers must agree on the
-// heat map that feeds it, and the whole model must give key points within the picture.
+// MoveNet has no recording, because rounding decides its arg-max. Here the drivers must agree on
+// the heat map that feeds it, and the whole model must give key points within the picture.
 class MoveNetTest : public testing::TestWithParam<Driver> {
  protected:
   void SetUp() override {

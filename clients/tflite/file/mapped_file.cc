@@ -25,7 +25,7 @@ MappedFile::MappedFile(const std::string& path) {
   if (fd < 0) Refuse(SystemError());
   const absl::Cleanup closer = [fd] { close(fd); };
 
-  struct stat status {};
+  struct stat status{};
   if (fstat(fd, &status) != 0) Refuse(SystemError());
   Require(S_ISREG(status.st_mode), "not a regular file");
   Require(status.st_size > 0, "the file is empty");

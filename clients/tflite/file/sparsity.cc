@@ -24,10 +24,14 @@ Integers ReadIndices(const void* table) {
 Integers ReadIndices(schema::IndexVector kind, const void* table) {
   if (table == nullptr) return {};
   switch (kind) {
-    case schema::IndexVector::Int32Vector: return ReadIndices<schema::Int32Vector>(table);
-    case schema::IndexVector::Uint16Vector: return ReadIndices<schema::Uint16Vector>(table);
-    case schema::IndexVector::Uint8Vector: return ReadIndices<schema::Uint8Vector>(table);
-    default: return {};
+    case schema::IndexVector::Int32Vector:
+      return ReadIndices<schema::Int32Vector>(table);
+    case schema::IndexVector::Uint16Vector:
+      return ReadIndices<schema::Uint16Vector>(table);
+    case schema::IndexVector::Uint8Vector:
+      return ReadIndices<schema::Uint8Vector>(table);
+    default:
+      return {};
   }
 }
 

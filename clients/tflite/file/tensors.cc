@@ -35,18 +35,28 @@ Bytes UnpackInt4(Graph& graph, Bytes packed, int64_t count) {
 std::optional<Element> ElementOf(const schema::Tensor& tensor) {
   using enum schema::TensorType;
   switch (tensor.type()) {
-    case FLOAT32: return Element::kFloat32;
-    case FLOAT16: return Element::kFloat16;
+    case FLOAT32:
+      return Element::kFloat32;
+    case FLOAT16:
+      return Element::kFloat16;
     case INT4:
-    case INT8: return Element::kInt8;
-    case UINT8: return Element::kUint8;
-    case INT16: return Element::kInt16;
+    case INT8:
+      return Element::kInt8;
+    case UINT8:
+      return Element::kUint8;
+    case INT16:
+      return Element::kInt16;
     case RESOURCE:
-    case INT32: return Element::kInt32;
-    case INT64: return Element::kInt64;
-    case BOOL: return Element::kBool;
-    case COMPLEX64: return Element::kComplex64;
-    default: return std::nullopt;
+    case INT32:
+      return Element::kInt32;
+    case INT64:
+      return Element::kInt64;
+    case BOOL:
+      return Element::kBool;
+    case COMPLEX64:
+      return Element::kComplex64;
+    default:
+      return std::nullopt;
   }
 }
 

@@ -29,9 +29,8 @@ bool IsQuant8Throughout(const Operator& op, Tensor x) {
 
 // Adds an operation that works along the last axis, and takes no more than rank 4.
 void AlongLastAxis(const Operator& op, OperationCode code, Tensor x, const Arguments& options) {
-  const Tensor rows = x.rank() > kNnapiMaxRank
-                          ? Reshape(x, {x.shape().Product(0, x.rank() - 1), x.extent(-1)})
-                          : x;
+  const Tensor rows =
+      x.rank() > kNnapiMaxRank ? Reshape(x, {x.shape().Product(0, x.rank() - 1), x.extent(-1)}) : x;
   op.SetOutput(Reshape(Unary(code, rows, ResultFormat(op, x), options), x.shape()));
 }
 
@@ -57,7 +56,9 @@ void Prelu(const Operator& op) {
   }
 }
 
-void Elu(const Operator& op) { op.SetOutput(Unary(ANEURALNETWORKS_ELU, op.real(0), kFloat32, {1.0f})); }
+void Elu(const Operator& op) {
+  op.SetOutput(Unary(ANEURALNETWORKS_ELU, op.real(0), kFloat32, {1.0f}));
+}
 
 void Gelu(const Operator& op) {
   const bool approximate = op.options<schema::GeluOptions>().approximate();

@@ -1,7 +1,8 @@
 // Element-wise arithmetic.
+#include "clients/tflite/tensor/arithmetic.h"
+
 #include "clients/tflite/lowerings/fused_activation.h"
 #include "clients/tflite/lowerings/table.h"
-#include "clients/tflite/tensor/arithmetic.h"
 #include "clients/tflite/tensor/conversion.h"
 
 namespace nnsl::tflite {

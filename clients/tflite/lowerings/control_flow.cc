@@ -16,7 +16,8 @@ constexpr int kMostUnrolledIterations = 2048;
 constexpr size_t kMostUnrolledNodes = 200'000;
 
 // Calls a subgraph with the variables in another phase.
-Tensors CallIn(Variables::Phase phase, const Operator& op, int64_t subgraph, const Tensors& arguments) {
+Tensors CallIn(Variables::Phase phase, const Operator& op, int64_t subgraph,
+               const Tensors& arguments) {
   Variables& variables = op.translator().variables();
   const Variables::Phase outer = variables.phase();
   variables.set_phase(phase);
@@ -36,7 +37,8 @@ Tensors Picked(const Tensors& tensors, const std::vector<size_t>& indices) {
 Function MakeBody(const Operator& op, int64_t subgraph, Tensors arguments,
                   const std::vector<size_t>& passed) {
   for (const size_t index : passed) arguments[index] = op.graph().Input(arguments[index].type());
-  return {Picked(arguments, passed), CallIn(Variables::Phase::kConditional, op, subgraph, arguments)};
+  return {Picked(arguments, passed),
+          CallIn(Variables::Phase::kConditional, op, subgraph, arguments)};
 }
 
 const Function* Finished(Graph& graph, Function body) {
@@ -70,7 +72,8 @@ void If(const Operator& op) {
   Tensors arguments = op.inputs();
   arguments.erase(arguments.begin());
   if (condition->is_static) {
-    const int64_t taken = IntegerOf(condition) != 0 ? options.then_subgraph() : options.else_subgraph();
+    const int64_t taken =
+        IntegerOf(condition) != 0 ? options.then_subgraph() : options.else_subgraph();
     return op.SetOutputs(op.translator().Call(taken, arguments));
   }
   std::vector<size_t> passed;
@@ -168,7 +171,8 @@ void AssignVariable(const Operator& op) {
   op.translator().variables().Write(op.integer(0), op.input(1));
 }
 
-constexpr std::string_view kUnconditional = "Not in a branch or loop that depends on the inputs' values.";
+constexpr std::string_view kUnconditional =
+    "Not in a branch or loop that depends on the inputs' values.";
 
 constexpr Lowering kLowerings[] = {
     {"ASSIGN_VARIABLE", AssignVariable, kUnconditional},

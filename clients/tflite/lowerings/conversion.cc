@@ -1,11 +1,12 @@
 // Operators that change how numbers are stored.
+#include "clients/tflite/tensor/conversion.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/arithmetic.h"
-#include "clients/tflite/tensor/conversion.h"
 #include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
@@ -40,7 +41,8 @@ void FakeQuant(const Operator& op) {
   Require(options.num_bits() >= 2 && options.num_bits() <= 16 && options.min() < options.max(),
           "there is no grid of ", options.num_bits(), " bits from ", options.min(), " to ",
           options.max());
-  const auto steps = static_cast<float>((1 << options.num_bits()) - (options.narrow_range() ? 2 : 1));
+  const auto steps =
+      static_cast<float>((1 << options.num_bits()) - (options.narrow_range() ? 2 : 1));
   const float scale = (options.max() - options.min()) / steps;
   const float zero = std::round(std::clamp(-options.min() / scale, 0.0f, steps));
   Graph& graph = op.graph();

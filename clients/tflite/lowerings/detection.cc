@@ -61,7 +61,9 @@ void DetectionPostProcess(const Operator& op) {
       {scores, op.real(0), op.real(2), number("y_scale"), number("x_scale"), number("h_scale"),
        number("w_scale"), is_regular, most, classes_each, most_per_class,
        number("nms_score_threshold"), number("nms_iou_threshold"), false},
-      {{kFloat32, {batch, most}}, {kFloat32, {batch, most, 4}}, {kInt32, {batch, most}},
+      {{kFloat32, {batch, most}},
+       {kFloat32, {batch, most, 4}},
+       {kInt32, {batch, most}},
        {kInt32, {batch}}});
 
   const auto filled_up = [&](Tensor x) {

@@ -18,10 +18,14 @@ inline FuseCode FuseCodeOf(schema::Activation activation) {
 // For a result of float32, int32 or int64 that comes from no operation with a FuseCode.
 inline Tensor Activate(Tensor x, schema::Activation activation) {
   switch (FuseCodeOf(activation)) {
-    case ANEURALNETWORKS_FUSED_RELU: return Maximum(x, NumberLike(x, 0));
-    case ANEURALNETWORKS_FUSED_RELU1: return Clamp(x, -1, 1);
-    case ANEURALNETWORKS_FUSED_RELU6: return Clamp(x, 0, 6);
-    default: return x;
+    case ANEURALNETWORKS_FUSED_RELU:
+      return Maximum(x, NumberLike(x, 0));
+    case ANEURALNETWORKS_FUSED_RELU1:
+      return Clamp(x, -1, 1);
+    case ANEURALNETWORKS_FUSED_RELU6:
+      return Clamp(x, 0, 6);
+    default:
+      return x;
   }
 }
 

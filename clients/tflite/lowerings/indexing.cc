@@ -16,8 +16,8 @@ namespace {
 Tensor GatherFromTable(Tensor table, int64_t axis, Tensor indices) {
   const Format& format = table.format();
   if (!format.is_per_channel()) return Gather(table, axis, indices);
-  const Shape spread = Shape(Integers(table.rank(), 1))
-                           .With(format.channel_axis, std::ssize(format.channel_scales));
+  const Shape spread =
+      Shape(Integers(table.rank(), 1)).With(format.channel_axis, std::ssize(format.channel_scales));
   Tensor scales = table.graph().Constant({kFloat32, spread}, std::as_bytes(format.channel_scales));
   if (table.shape().Axis(axis) == format.channel_axis) {
     scales = Gather(scales, axis, indices);
@@ -38,8 +38,8 @@ Tensor GatherInBatches(Tensor x, int64_t axis, Tensor indices, int64_t batch_axe
   const Shape grid{shape.Product(0, batch_axes), picks.count()};
   const Tensor batch = BroadcastTo(ExpandAxis(x.graph().Iota(grid[0]), 1), grid);
   const Tensor coordinates = Stack({batch, Reshape(ToIndices(indices), grid)}, 2);
-  const Tensor folded = Reshape(
-      x, {grid[0], shape.Product(batch_axes, axis), shape[axis], shape.Product(axis + 1, x.rank())});
+  const Tensor folded = Reshape(x, {grid[0], shape.Product(batch_axes, axis), shape[axis],
+                                    shape.Product(axis + 1, x.rank())});
   return Reshape(SwapAxes(GatherNd(SwapAxes(folded, 1, 2), coordinates), 1, 2),
                  Join(Join(shape.Part(0, axis), picks), shape.Part(axis + 1, x.rank())));
 }
@@ -79,7 +79,8 @@ void HashtableLookup(const Operator& op) {
 void LshProjection(const Operator& op) {
   constexpr int64_t kDense = 2;
   constexpr int64_t kSparseWithOffsets = 3;
-  const bool is_dense = op.options<schema::LSHProjectionOptions>().type() == schema::Projection::DENSE;
+  const bool is_dense =
+      op.options<schema::LSHProjectionOptions>().type() == schema::Projection::DENSE;
   const Tensor seeds = op.input(0, 2);
   op.SetOutput(op.graph().Add(
       ANEURALNETWORKS_LSH_PROJECTION,
@@ -173,7 +174,8 @@ Tensor Overwrite(Tensor x, Tensor update, Tensor starts, int64_t axis) {
                        axis);
   }
   // With the new rows put after the old, each row of the result is picked from one or the other.
-  const Tensor rows = Overwrite(Gather(x, axis, start + graph.Iota(length)), update, starts, axis + 1);
+  const Tensor rows =
+      Overwrite(Gather(x, axis, start + graph.Iota(length)), update, starts, axis + 1);
   const Tensor offsets = graph.Iota(extent) - start;
   const Tensor is_new = Compare(ANEURALNETWORKS_EQUAL, offsets, Clamp(offsets, 0, length - 1));
   return Gather(Concatenate({x, rows}, axis), axis,
@@ -199,7 +201,8 @@ void ReverseSequence(const Operator& op) {
   const Tensor sources = Select(Compare(ANEURALNETWORKS_LESS, steps, lengths),
                                 lengths - op.graph().Int(1) - steps, steps);
   const int64_t swapped_time = time == 0 ? batch : time;
-  op.SetOutput(SwapAxes(GatherInBatches(SwapAxes(x, 0, batch), swapped_time, sources, 1), 0, batch));
+  op.SetOutput(
+      SwapAxes(GatherInBatches(SwapAxes(x, 0, batch), swapped_time, sources, 1), 0, batch));
 }
 
 // `matrices` with `diagonals` on their main diagonals.

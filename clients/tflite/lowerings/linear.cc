@@ -53,8 +53,8 @@ Layer ReadLayer(const Operator& op, const LayerInputs& at, int64_t channel_axis)
   const Shape channels{layer.weights.extent(channel_axis)};
   if (IsQuant8Layer(layer)) {
     // NNAPI wants the bias to declare the scale that the format implies. Per channel, that is 0.
-    const TensorType bias{{Element::kInt32, layer.input.format().scale * layer.weights.format().scale},
-                          channels};
+    const TensorType bias{
+        {Element::kInt32, layer.input.format().scale * layer.weights.format().scale}, channels};
     layer.bias = layer.bias ? Reinterpret(layer.bias, bias) : op.graph().Zeros(bias);
     return layer;
   }
@@ -121,7 +121,8 @@ void Conv2d(const Operator& op) {
                  options.stride_w(), options.dilation_w());
   const FuseCode activation = FuseCodeOf(options.activation());
   const int64_t groups = ChannelRatio(layer.input.extent(3), layer.weights.extent(3));
-  if (groups == 1) return op.SetOutput(Convolve(ANEURALNETWORKS_CONV_2D, layer, y, x, {}, activation));
+  if (groups == 1)
+    return op.SetOutput(Convolve(ANEURALNETWORKS_CONV_2D, layer, y, x, {}, activation));
   if (y.dilation != 1 || x.dilation != 1) layer.weights = DilateWeights(layer.weights, y, x);
   op.SetOutput(Convolve(ANEURALNETWORKS_GROUPED_CONV_2D, layer, y, x, {groups}, activation));
 }
@@ -170,7 +171,8 @@ void Convolution2dTransposeBias(const Operator& op) {
   const bool is_same = options.padding == 1;
   const Layer layer = ReadLayer(op, {}, 0);
   const auto extent = [&](int64_t axis, int64_t stride) {
-    return (layer.input.extent(axis) - 1) * stride + (is_same ? stride : layer.weights.extent(axis));
+    return (layer.input.extent(axis) - 1) * stride +
+           (is_same ? stride : layer.weights.extent(axis));
   };
   const Shape shape{layer.input.extent(0), extent(1, options.stride_y), extent(2, options.stride_x),
                     layer.bias.extent(0)};
@@ -245,7 +247,8 @@ void Conv3dTranspose(const Operator& op) {
     window.after = shape[axis] + forward.before - input.extent(axis);
   }
   op.SetOutput(ConvolveVolume({input, weights, BiasOrZeros(op, 3, weights.extent(4)), kFloat32},
-                              windows[0], windows[1], windows[2], FuseCodeOf(options.activation())));
+                              windows[0], windows[1], windows[2],
+                              FuseCodeOf(options.activation())));
 }
 
 // `x` as rows of `depth` elements.
@@ -300,9 +303,8 @@ Tensor MultiplyByWeights(Tensor a, Tensor b, const Format& result,
   a = AsRows(a, b.extent(1));
   if (is_hybrid) a = QuantizeRows(a, options.asymmetric_quantize_inputs());
   Layer layer{a, is_hybrid ? ToFloat(b) : b, {}, result};
-  const Format bias = result.is_quant8()
-                          ? Format{Element::kInt32, a.format().scale * b.format().scale}
-                          : kFloat32;
+  const Format bias =
+      result.is_quant8() ? Format{Element::kInt32, a.format().scale * b.format().scale} : kFloat32;
   layer.bias = a.graph().Zeros({bias, {b.extent(0)}});
   return Multiply(layer, ANEURALNETWORKS_FUSED_NONE);
 }

@@ -61,8 +61,8 @@ void SplitInto(const Operator& op, Tensor x, int64_t axis, const Integers& sizes
     pieces.push_back(Slice(x, axis, {start, size}));
     start += size;
   }
-  Require(start == x.extent(axis), "pieces of ", Shape(sizes), " do not make up axis ", axis, " of ",
-          x.type());
+  Require(start == x.extent(axis), "pieces of ", Shape(sizes), " do not make up axis ", axis,
+          " of ", x.type());
   op.SetOutputs(pieces);
 }
 
@@ -162,7 +162,8 @@ void StridedSlice(const Operator& op) {
       std::optional<int64_t> end;
       if (!has(options.begin_mask())) begin = IntegerOf(bound(1));
       if (!has(options.end_mask())) end = IntegerOf(bound(2));
-      if (end && options.offset()) *end += PythonRange(begin, {}, steps[entry], x.extent(axis)).start;
+      if (end && options.offset())
+        *end += PythonRange(begin, {}, steps[entry], x.extent(axis)).start;
       add(PythonRange(begin, end, steps[entry], x.extent(axis)));
     } else if (bound(1)->is_static) {
       const int64_t index = has(options.begin_mask()) ? 0 : IntegerOf(bound(1));
@@ -188,13 +189,16 @@ void PadWithMirror(const Operator& op) {
 void DilateAxes(const Operator& op) {
   Tensor x = op.input(0);
   const Integers factors = op.integers(1);
-  for (size_t axis = 0; axis < factors.size(); ++axis) x = Dilate(x, axis, factors[axis], op.input(2));
+  for (size_t axis = 0; axis < factors.size(); ++axis)
+    x = Dilate(x, axis, factors[axis], op.input(2));
   op.SetOutput(x);
 }
 
 void TileAxes(const Operator& op) { op.SetOutput(Tile(op.input(0), op.integers(1))); }
 
-void BroadcastToShape(const Operator& op) { op.SetOutput(BroadcastTo(op.input(0), op.integers(1))); }
+void BroadcastToShape(const Operator& op) {
+  op.SetOutput(BroadcastTo(op.input(0), op.integers(1)));
+}
 
 constexpr Lowering kLowerings[] = {
     {"BROADCAST_TO", BroadcastToShape},

@@ -94,7 +94,8 @@ Tensor IntegerLstm(const Operator& op, const Series& series, const Direction& at
   Arguments inputs{series.values};
   for (size_t i = 0; i < kPeepholes; ++i) {
     const Tensor weights = op.input(at.weights + i);
-    const Format symmetric{.element = Element::kInt8, .scale = weights.format().scale, .symmetric = true};
+    const Format symmetric{
+        .element = Element::kInt8, .scale = weights.format().scale, .symmetric = true};
     inputs.emplace_back(Reinterpret(weights, {symmetric, weights.shape()}));
   }
   for (size_t i = 0; i < kGates; ++i) inputs.emplace_back(op.input(at.weights + kBiases + i));
@@ -110,25 +111,28 @@ Tensor Lstm(const Operator& op, const Series& series, const Direction& at, const
   }
   Arguments inputs{ToFloat(series.values)};
   for (size_t i = 0; i < kLstmWeights; ++i) {
-    inputs.emplace_back(InputWeights(op, at.weights + i, i < kGates ? at.auxiliary_weights + i : kNone));
+    inputs.emplace_back(
+        InputWeights(op, at.weights + i, i < kGates ? at.auxiliary_weights + i : kNone));
   }
   Tensors states = LstmStates(op, series, at);
   std::ranges::transform(states, states.begin(), ToFloat);
   inputs.insert(inputs.end(), {states[0], states[1], ActivationCode(options.activation()),
                                options.cell_clip(), options.proj_clip(), series.time_major});
   for (size_t i = 0; i < kGates; ++i) inputs.emplace_back(op.optional_real(at.normalization + i));
-  return Recur(op, ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, std::move(inputs), series, at.state,
-               states);
+  return Recur(op, ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, std::move(inputs), series,
+               at.state, states);
 }
 
 Tensor Rnn(const Operator& op, const Series& series, const Direction& at,
            schema::Activation activation) {
   const Tensor weights = InputWeights(op, at.weights, at.auxiliary_weights);
-  const Tensor state = ToFloat(op.state(at.state, {series.batch(), op.input(at.weights).extent(0)}));
-  return Recur(op, ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN,
-               {ToFloat(series.values), weights, RealWeights(op, at.weights + 1),
-                op.real(at.weights + 2), state, ActivationCode(activation), series.time_major ? 1 : 0},
-               series, at.state, {state});
+  const Tensor state =
+      ToFloat(op.state(at.state, {series.batch(), op.input(at.weights).extent(0)}));
+  return Recur(
+      op, ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN,
+      {ToFloat(series.values), weights, RealWeights(op, at.weights + 1), op.real(at.weights + 2),
+       state, ActivationCode(activation), series.time_major ? 1 : 0},
+      series, at.state, {state});
 }
 
 Series OneStep(const Operator& op) { return {ExpandAxis(op.input(0, 2), 0), true}; }
@@ -136,8 +140,8 @@ Series OneStep(const Operator& op) { return {ExpandAxis(op.input(0, 2), 0), true
 // Runs `layer` in both directions. An auxiliary input with weights of its own feeds both, and one
 // without is the input of the backward direction.
 template <typename Options, typename Layer>
-void BothWays(const Operator& op, const Options& options, size_t auxiliary, bool has_auxiliary_weights,
-              const Layer& layer) {
+void BothWays(const Operator& op, const Options& options, size_t auxiliary,
+              bool has_auxiliary_weights, const Layer& layer) {
   Tensor forward = op.input(0, 3);
   Tensor backward = forward;
   if (has_auxiliary_weights) {
@@ -147,7 +151,8 @@ void BothWays(const Operator& op, const Options& options, size_t auxiliary, bool
   }
   const bool time_major = options.time_major();
   forward = layer(Series{forward, time_major}, 0);
-  backward = Series{layer(Series{backward, time_major}.Reversed(), 1), time_major}.Reversed().values;
+  backward =
+      Series{layer(Series{backward, time_major}.Reversed(), 1), time_major}.Reversed().values;
   op.SetOutputs(options.merge_outputs() ? Tensors{Concatenate({forward, backward}, 2)}
                                         : Tensors{forward, backward});
 }

@@ -55,7 +55,9 @@ void Squeeze(const Operator& op) {
 
 void ExpandDims(const Operator& op) { op.SetOutput(ExpandAxis(op.input(0), op.integer(1))); }
 
-void Fill(const Operator& op) { op.SetOutput(BroadcastTo(Reshape(op.input(1), {}), op.integers(0))); }
+void Fill(const Operator& op) {
+  op.SetOutput(BroadcastTo(Reshape(op.input(1), {}), op.integers(0)));
+}
 
 void ZerosLike(const Operator& op) {
   op.SetOutput(op.graph().Zeros({op.output_format(), op.input(0).shape()}));
@@ -69,8 +71,8 @@ void RangeOf(const Operator& op) {
   };
   const double span = value(1) - value(0);
   // The count is worked out in the operands' own precision, as TensorFlow Lite does it.
-  const double steps = is_real ? static_cast<float>(span) / static_cast<float>(value(2))
-                               : span / value(2);
+  const double steps =
+      is_real ? static_cast<float>(span) / static_cast<float>(value(2)) : span / value(2);
   Require(steps >= 0 && steps <= INT32_MAX, "there is no range from ", value(0), " to ", value(1),
           " in steps of ", value(2));
   const auto count = static_cast<int64_t>(std::ceil(steps));

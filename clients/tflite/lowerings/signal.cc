@@ -59,10 +59,10 @@ Tensor Transform(Tensor x, int64_t length, int64_t bins) {
   const Shape leading = x.shape().Part(0, x.rank() - 2);
   const Tensor weights = FourierWeights(graph, length, bins, samples, x.extent(-1));
   const Tensor rows = Reshape(Slice(x, -2, {0, samples}), {leading.count(), weights.extent(1)});
-  const Tensor product = graph.Add(
-      ANEURALNETWORKS_FULLY_CONNECTED,
-      {rows, weights, graph.Zeros({kFloat32, {2 * bins}}), ANEURALNETWORKS_FUSED_NONE},
-      {kFloat32, {leading.count(), 2 * bins}});
+  const Tensor product =
+      graph.Add(ANEURALNETWORKS_FULLY_CONNECTED,
+                {rows, weights, graph.Zeros({kFloat32, {2 * bins}}), ANEURALNETWORKS_FUSED_NONE},
+                {kFloat32, {leading.count(), 2 * bins}});
   return Reshape(product, Join(leading, {bins, 2}));
 }
 

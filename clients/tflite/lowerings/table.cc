@@ -6,9 +6,9 @@ namespace nnsl::tflite {
 
 std::span<const Family> Families() {
   static const Family kFamilies[] = {
-      LinearFamily(),    ImageFamily(),       ActivationFamily(), ArithmeticFamily(),
-      LogicFamily(),     ReductionFamily(),   ShapeFamily(),      RearrangementFamily(),
-      IndexingFamily(),  ConversionFamily(),  RecurrentFamily(),  ControlFlowFamily(),
+      LinearFamily(),    ImageFamily(),      ActivationFamily(), ArithmeticFamily(),
+      LogicFamily(),     ReductionFamily(),  ShapeFamily(),      RearrangementFamily(),
+      IndexingFamily(),  ConversionFamily(), RecurrentFamily(),  ControlFlowFamily(),
       DetectionFamily(), SignalFamily(),
   };
   return kFamilies;

@@ -13,7 +13,8 @@
 namespace nnsl::tflite {
 namespace {
 
-constexpr std::string_view kMarker = "<!-- The rest is generated from clients/tflite/lowerings. -->\n";
+constexpr std::string_view kMarker =
+    "<!-- The rest is generated from clients/tflite/lowerings. -->\n";
 
 bool IsBuiltin(std::string_view name) {
   for (const schema::Builtin builtin : schema::EnumValuesBuiltin()) {

@@ -38,12 +38,18 @@ void LowerRanks(Tensor& a, Tensor& b, const Shape& result) {
 // The operation of NNAPI's that is exactly `function` on float32 or int32, if there is one.
 std::optional<OperationCode> NnapiEquivalent(NnslFunction function, bool is_float) {
   switch (function) {
-    case NNSL_FUNCTION_ADD: return ANEURALNETWORKS_ADD;
-    case NNSL_FUNCTION_SUBTRACT: return ANEURALNETWORKS_SUB;
-    case NNSL_FUNCTION_MULTIPLY: return ANEURALNETWORKS_MUL;
-    case NNSL_FUNCTION_MINIMUM: return ANEURALNETWORKS_MINIMUM;
-    case NNSL_FUNCTION_MAXIMUM: return ANEURALNETWORKS_MAXIMUM;
-    default: break;
+    case NNSL_FUNCTION_ADD:
+      return ANEURALNETWORKS_ADD;
+    case NNSL_FUNCTION_SUBTRACT:
+      return ANEURALNETWORKS_SUB;
+    case NNSL_FUNCTION_MULTIPLY:
+      return ANEURALNETWORKS_MUL;
+    case NNSL_FUNCTION_MINIMUM:
+      return ANEURALNETWORKS_MINIMUM;
+    case NNSL_FUNCTION_MAXIMUM:
+      return ANEURALNETWORKS_MAXIMUM;
+    default:
+      break;
   }
   if (function == (is_float ? NNSL_FUNCTION_DIVIDE : NNSL_FUNCTION_FLOOR_DIVIDE)) {
     return ANEURALNETWORKS_DIV;
@@ -185,7 +191,8 @@ Tensor Reduce(OperationCode code, Tensor x, const Integers& axes, bool keep_axes
     return AddReduction(code, x, distinct, keep_axes, shape);
   }
   if (code == ANEURALNETWORKS_MEAN && is_integer) {
-    const Tensor sum = Reduce(ANEURALNETWORKS_REDUCE_SUM, Cast(x, Element::kInt64), axes, keep_axes);
+    const Tensor sum =
+        Reduce(ANEURALNETWORKS_REDUCE_SUM, Cast(x, Element::kInt64), axes, keep_axes);
     return Cast(sum / NumberLike(sum, x.count() / shape.count()), x.element());
   }
   // Between the steps, a quantized mean would be rounded.

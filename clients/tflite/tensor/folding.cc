@@ -76,10 +76,14 @@ void FoldIndices(const Tensors& outputs) {
 
 Integers IntegersOf(Tensor tensor) {
   switch (tensor.element()) {
-    case Element::kInt32: return Saturated(ElementsOf<int32_t>(tensor));
-    case Element::kInt64: return Saturated(ElementsOf<int64_t>(tensor));
-    case Element::kBool: return Saturated(ElementsOf<uint8_t>(tensor));
-    default: Refuse("expected integers, not ", tensor.type());
+    case Element::kInt32:
+      return Saturated(ElementsOf<int32_t>(tensor));
+    case Element::kInt64:
+      return Saturated(ElementsOf<int64_t>(tensor));
+    case Element::kBool:
+      return Saturated(ElementsOf<uint8_t>(tensor));
+    default:
+      Refuse("expected integers, not ", tensor.type());
   }
 }
 

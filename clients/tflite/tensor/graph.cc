@@ -55,7 +55,8 @@ Tensor Graph::Iota(int64_t count, int64_t start, int64_t step) {
 Tensor Graph::Zeros(TensorType type) {
   type.Check();
   const std::span<std::byte> bytes = Allocate(type.byte_count());
-  if (type.format.is_byte()) std::ranges::fill(bytes, static_cast<std::byte>(type.format.zero_point));
+  if (type.format.is_byte())
+    std::ranges::fill(bytes, static_cast<std::byte>(type.format.zero_point));
   return Constant(std::move(type), bytes);
 }
 

@@ -145,7 +145,8 @@ Tensor AddSlice(Tensor x, const std::vector<Range>& ranges) {
 
 Tensor ConcatenateConstants(const Tensors& pieces, const TensorType& type) {
   std::vector<std::byte> bytes;
-  for (const Tensor piece : pieces) bytes.insert(bytes.end(), piece->data.begin(), piece->data.end());
+  for (const Tensor piece : pieces)
+    bytes.insert(bytes.end(), piece->data.begin(), piece->data.end());
   return pieces.front().graph().Literal<std::byte>(type, bytes);
 }
 
@@ -252,7 +253,8 @@ Tensor Slice(Tensor x, const std::vector<Range>& ranges) {
   Integers cut_axes;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Range& range = ranges[axis];
-    const auto [low, high] = std::minmax({range.start, range.start + (range.count - 1) * range.step});
+    const auto [low, high] =
+        std::minmax({range.start, range.start + (range.count - 1) * range.step});
     Require(range.count == 0 || (range.count > 0 && low >= 0 && high < x.extent(axis)), range.count,
             " elements from index ", range.start, " are not within axis ", axis, " of ", x.type());
     shape.push_back(range.count);
@@ -320,7 +322,8 @@ Tensor Gather(Tensor x, int64_t axis, Tensor indices) {
   };
   indices = ToIndices(indices);
   if (indices->is_static && indices.count() == 1) {
-    return Reshape(Slice(x, axis, {IntegerOf(indices), 1}), result_shape(x.shape(), indices.shape()));
+    return Reshape(Slice(x, axis, {IntegerOf(indices), 1}),
+                   result_shape(x.shape(), indices.shape()));
   }
   return Move(x, IsBasicOrInt32, [&](Tensor y) {
     const TensorType type{y.format(), result_shape(y.shape(), indices.shape().RaisedTo(1))};
@@ -376,7 +379,9 @@ Tensor Pad(Tensor x, const Integers& amounts, Tensor value) {
   }
   value = value ? Reshape(Convert(value, x.format()), {}) : graph.Zeros({x.format(), {}});
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const auto border = [&](int64_t width) { return BroadcastTo(value, x.shape().With(axis, width)); };
+    const auto border = [&](int64_t width) {
+      return BroadcastTo(value, x.shape().With(axis, width));
+    };
     x = Concatenate({border(amounts[2 * axis]), x, border(amounts[2 * axis + 1])}, axis);
   }
   return x;
@@ -397,7 +402,8 @@ Tensor Dilate(Tensor x, int64_t axis, int64_t factor, Tensor value) {
   axis = x.shape().Axis(axis);
   const Shape& shape = x.shape();
   if (factor == 1 || shape[axis] <= 1) return x;
-  const Tensor rows = Reshape(x, {shape.Product(0, axis + 1), 1, shape.Product(axis + 1, x.rank())});
+  const Tensor rows =
+      Reshape(x, {shape.Product(0, axis + 1), 1, shape.Product(axis + 1, x.rank())});
   const Tensor spread = Reshape(Pad(rows, {0, 0, 0, factor - 1, 0, 0}, value),
                                 shape.With(axis, shape[axis] * factor));
   return Slice(spread, axis, {0, (shape[axis] - 1) * factor + 1});

@@ -19,7 +19,9 @@ inline constexpr int64_t kNnapiMaxRank = 4;
 Tensor Reinterpret(Tensor x, const TensorType& type);
 Tensor Reshape(Tensor x, const Shape& shape);
 inline Tensor Flatten(Tensor x) { return Reshape(x, {x.count()}); }
-inline Tensor ExpandAxis(Tensor x, int64_t axis) { return Reshape(x, x.shape().Inserting(axis, 1)); }
+inline Tensor ExpandAxis(Tensor x, int64_t axis) {
+  return Reshape(x, x.shape().Inserting(axis, 1));
+}
 inline Tensor DropAxis(Tensor x, int64_t axis) { return Reshape(x, x.shape().Without(axis)); }
 
 // An equal tensor that an operation of its own writes.

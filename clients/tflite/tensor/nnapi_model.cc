@@ -124,18 +124,25 @@ class ModelWriter {
 
   int32_t OperandType(const Format& format) {
     switch (format.element) {
-      case Element::kFloat32: return ANEURALNETWORKS_TENSOR_FLOAT32;
-      case Element::kFloat16: return ANEURALNETWORKS_TENSOR_FLOAT16;
+      case Element::kFloat32:
+        return ANEURALNETWORKS_TENSOR_FLOAT32;
+      case Element::kFloat16:
+        return ANEURALNETWORKS_TENSOR_FLOAT16;
       case Element::kInt8:
         if (format.is_per_channel()) return ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL;
         return format.symmetric ? ANEURALNETWORKS_TENSOR_QUANT8_SYMM
                                 : ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED;
-      case Element::kUint8: return ANEURALNETWORKS_TENSOR_QUANT8_ASYMM;
-      case Element::kInt16: return ANEURALNETWORKS_TENSOR_QUANT16_SYMM;
-      case Element::kInt32: return ANEURALNETWORKS_TENSOR_INT32;
-      case Element::kBool: return ANEURALNETWORKS_TENSOR_BOOL8;
+      case Element::kUint8:
+        return ANEURALNETWORKS_TENSOR_QUANT8_ASYMM;
+      case Element::kInt16:
+        return ANEURALNETWORKS_TENSOR_QUANT16_SYMM;
+      case Element::kInt32:
+        return ANEURALNETWORKS_TENSOR_INT32;
+      case Element::kBool:
+        return ANEURALNETWORKS_TENSOR_BOOL8;
       case Element::kInt64:
-      case Element::kComplex64: break;  // Only ever moved, so any type of its size will do.
+      case Element::kComplex64:
+        break;  // Only ever moved, so any type of its size will do.
     }
     return model().ExtensionOperandType(NNSL_EXTENSION_NAME, NNSL_TENSOR_INT64);
   }
