@@ -8,6 +8,7 @@
 
 namespace nnsl::cli {
 
+std::unique_ptr<Command> MakeConformCommand();
 std::unique_ptr<Command> MakeDevicesCommand();
 std::unique_ptr<Command> MakeNewPluginCommand();
 

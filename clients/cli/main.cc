@@ -33,6 +33,7 @@ int Print(std::string_view text) {
 int Main(int argc, const char* const* argv) {
   const std::array commands = {
       MakeDevicesCommand(),
+      MakeConformCommand(),
       MakeNewPluginCommand(),
   };
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(commands, argc, argv);

@@ -1,9 +1,10 @@
 cli_sources = files(
+  'conform_command.cc',
   'devices_command.cc',
   'main.cc',
   'new_plugin_command.cc',
 )
-cli_deps = [absl_dep, hal_headers_dep]
+cli_deps = [absl_dep, conformance_dep, hal_headers_dep]
 
 fs = import('fs')
 template_files = []

@@ -42,6 +42,8 @@ absl::StatusOr<ChosenModes> ParseModes(std::string_view list) {
         absl::StrReplaceAll(absl::StripAsciiWhitespace(entry), {{" ", "-"}, {"_", "-"}});
     if (name == "all") {
       wanted.assign(known.size(), true);
+    } else if (name == "cases") {
+      std::fill_n(wanted.begin(), AllModes().size(), true);
     } else if (const auto found = std::ranges::find(known, name); found != known.end()) {
       wanted[found - known.begin()] = true;
     } else {

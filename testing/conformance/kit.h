@@ -36,8 +36,8 @@ struct Options {
   // Shell patterns for the names of cases and rules, and of the operations that a case tests.
   std::vector<std::string> filters;
   size_t every = 1;  // Takes only every so-manyth case.
-  // With commas between, names from AllModes() and "rules". Empty or "all" is all of them. Rules
-  // need processes of their own, so they are left out when the supervision has none.
+  // With commas between: names from AllModes(), "cases" for all of those, "rules", and "all", which
+  // is the default. Rules are left out if the supervision has no processes to give them.
   std::string modes;
 
   Supervision supervision;

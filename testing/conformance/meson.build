@@ -47,4 +47,7 @@ conformance_lib = static_library(
   # Its time goes to the drivers, and this compiles in two thirds of the time.
   override_options: {'optimization': '1'},
 )
-conformance_dep = declare_dependency(link_with: conformance_lib, dependencies: conformance_deps)
+conformance_dep = declare_dependency(
+  link_with: [conformance_lib, sl_lib],
+  dependencies: conformance_deps,
+)

@@ -10,7 +10,10 @@ namespace {
 // A builder for a referenced model, whose inputs are like these operands of `outer`.
 CaseBuilder BodyWith(CaseBuilder& outer, const Ids& operands) {
   CaseBuilder body(outer.dice(), {.type = outer.type()});
-  for (const Id id : operands) body.Declare(outer.format(id), outer.shape(id), Lifetime::kInput);
+  for (const Id id : operands) {
+    const Id input = body.Declare(outer.format(id), outer.shape(id), Lifetime::kInput);
+    body.operand(input).data = outer.operand(id).data;  // With none, it would count as omitted.
+  }
   return body;
 }
 
