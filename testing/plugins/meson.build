@@ -1,9 +1,30 @@
+# Application authors use this one to test their own handling of a driver's failures. It is installed
+# in a folder that is not searched unless they say so.
+faulty_plugin = shared_module(
+  'faulty',
+  'faulty/device.cc',
+  'faulty/driver.cc',
+  'faulty/fault_plan.cc',
+  dependencies: [reference_dep, sdk_dep],
+  kwargs: installed_plugin_kwargs + {'install_dir': plugin_install_dir / 'testing'},
+)
+
 if not get_option('tests')
   subdir_done()
 endif
 
-test_plugins = []
+test_plugins = [faulty_plugin]
 test_plugin_dir = meson.current_build_dir()
+
+foreach name, settings : {'alternate': 'kAlternate', 'fast': 'kFast'}
+  test_plugins += shared_module(
+    name,
+    'accelerator.cc',
+    cpp_args: '-DACCELERATOR=' + settings,
+    dependencies: [reference_dep, sdk_dep],
+    kwargs: plugin_kwargs,
+  )
+endforeach
 
 # What each variant needs besides its name.
 variants = {
@@ -25,3 +46,21 @@ foreach name, extras : variants
     kwargs: plugin_kwargs + extras,
   )
 endforeach
+
+test(
+  'plugins',
+  executable(
+    'plugins_test',
+    'proxy_test.cc',
+    cpp_args: [
+      '-DPROXY_FILE="@0@"'.format(isolation_proxy.full_path()),
+      '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),
+    ],
+    dependencies: [host_dep, gtest_dep],
+    override_options: test_options,
+  ),
+  depends: [isolation_targets, test_plugins],
+  env: test_env,
+  protocol: 'gtest',
+  timeout: 60,
+)

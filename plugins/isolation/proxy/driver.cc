@@ -29,7 +29,7 @@ class Supervisor {
   absl::StatusOr<std::shared_ptr<Process>> Connect() {
     NNSL_RETURN_IF_ERROR(CheckNotForked(owner_));
     const std::lock_guard lock(mutex_);
-    if (process_ != nullptr && process_->IsAlive()) return process_;
+    if (process_ != nullptr && process_->CheckAlive().ok()) return process_;
 
     NNSL_ASSIGN_OR_RETURN(auto process, Process::Start(host_program_));
     wire::Call call;

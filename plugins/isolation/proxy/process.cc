@@ -63,11 +63,12 @@ Process::~Process() {
   if (death_.ok() && getpid() == owner_) Kill(pid_);
 }
 
-bool Process::IsAlive() {
-  pollfd entry = {.fd = control_.fd()};
-  if (poll(&entry, 1, 0) > 0) Stop("closed its socket").IgnoreError();
+absl::Status Process::CheckAlive() {
+  NNSL_RETURN_IF_ERROR(CheckNotForked(owner_));
+  pollfd hangup = {.fd = control_.fd()};
+  if (poll(&hangup, 1, 0) > 0) return Stop("closed its socket");
   const std::lock_guard lock(mutex_);
-  return death_.ok();
+  return death_;
 }
 
 absl::Status Process::Call(const wire::Call& call, Answer& answer,

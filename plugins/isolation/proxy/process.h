@@ -57,7 +57,8 @@ class Process {
   // At least `size` bytes, for one user at a time. They must be given back while this object lives.
   absl::StatusOr<BorrowedStaging> Borrow(size_t size);
 
-  bool IsAlive();
+  // OK, or the DEAD_OBJECT that says how the process ended.
+  absl::Status CheckAlive();
   // Kills the process and waits for it. The first `cause`, such as "gave no fence", is kept for the
   // error that this and all later calls return.
   absl::Status Stop(std::string_view cause);

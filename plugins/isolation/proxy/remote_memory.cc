@@ -13,8 +13,9 @@ class Allocation : public RemoteMemory {
 
   absl::StatusOr<uint64_t> IdIn(const std::shared_ptr<Process>& process) override {
     if (process == remote_.process()) return remote_.id();
+    NNSL_RETURN_IF_ERROR(process->CheckAlive());
     return MakeError(ANEURALNETWORKS_DEAD_OBJECT,
-                     "the memory and the program are from different runs of the driver's process");
+                     "the memory was lost when an earlier process of the driver died");
   }
 
   absl::Status Upload(std::span<const std::byte> from) override {
