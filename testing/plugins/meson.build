@@ -51,16 +51,19 @@ test(
   'plugins',
   executable(
     'plugins_test',
+    'drivers_test.cc',
     'proxy_test.cc',
     cpp_args: [
       '-DPROXY_FILE="@0@"'.format(isolation_proxy.full_path()),
       '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),
     ],
-    dependencies: [host_dep, gtest_dep],
+    dependencies: [host_dep, sl_dep, gtest_dep],
     override_options: test_options,
   ),
-  depends: [isolation_targets, test_plugins],
-  env: test_env,
+  depends: [example_plugins, isolation_targets, plugins, test_plugins],
+  env: test_env + {
+    'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + [example_plugin_dir, test_plugin_dir]),
+  },
   protocol: 'gtest',
   timeout: 60,
 )
