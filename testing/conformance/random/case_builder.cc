@@ -217,6 +217,11 @@ Ids CaseBuilder::Unread() const {
 absl::StatusOr<Case> CaseBuilder::Finish() && {
   NNSL_RETURN_IF_ERROR(status_);
   for (const Id id : Unread()) Expose(id);
+  if (test_.main.inputs.empty()) {  // A model needs one.
+    const Id first = test_.main.operations.front().inputs.front();
+    operand(first).lifetime = Lifetime::kInput;
+    test_.main.inputs = {first};
+  }
   test_.relaxed = style_.relaxed;
   return std::move(test_);
 }
