@@ -59,6 +59,18 @@ void SignalFence(NnslFenceSignal signal, bool success) {
   shutdown(signal.socket.get(), SHUT_RDWR);
 }
 
+absl::Status CreateRawFence(int* fence, NnslFenceSignal** signal) {
+  NNSL_ASSIGN_OR_RETURN(NewFence made, CreateFence());
+  *signal = new NnslFenceSignal(std::move(made.signal));
+  *fence = made.fence.Release();
+  return absl::OkStatus();
+}
+
+void SignalRawFence(NnslFenceSignal* signal, bool success) {
+  if (signal != nullptr) SignalFence(std::move(*signal), success);
+  delete signal;
+}
+
 FenceState PollFence(int fence) {
   pollfd polled = {.fd = fence, .events = POLLIN};
   poll(&polled, 1, 0);

@@ -25,6 +25,10 @@ struct NewFence {
 absl::StatusOr<NewFence> CreateFence();
 void SignalFence(NnslFenceSignal signal, bool success);
 
+// The same two, as NnslHost and nnsl/runtime.h offer them to C.
+absl::Status CreateRawFence(int* fence, NnslFenceSignal** signal);
+void SignalRawFence(NnslFenceSignal* signal, bool success);
+
 enum class FenceState { kPending, kSucceeded, kFailed };
 
 // The state now. A descriptor that is not open has failed.

@@ -24,16 +24,7 @@ void ParallelFor(size_t count, NnslTask task, void* context) {
 void TraceDriverSpan(const char* name, uint64_t begin, uint64_t end) { Trace(name, begin, end); }
 
 NnslResult CreateDriverFence(int32_t* fence, NnslFenceSignal** signal) {
-  return ToResultCode(CatchExceptions([&]() -> absl::Status {
-    NNSL_ASSIGN_OR_RETURN(NewFence made, CreateFence());
-    *signal = new NnslFenceSignal(std::move(made.signal));
-    *fence = made.fence.Release();
-    return absl::OkStatus();
-  }));
-}
-
-void SignalDriverFence(NnslFenceSignal* signal, bool success) {
-  SignalFence(std::move(*std::unique_ptr<NnslFenceSignal>(signal)), success);
+  return ToResultCode(CatchExceptions([&] { return CreateRawFence(fence, signal); }));
 }
 
 NnslHost MakeHost() {
@@ -48,7 +39,7 @@ NnslHost MakeHost() {
       .thread_count = ThreadCount,
       .parallel_for = ParallelFor,
       .create_fence = CreateDriverFence,
-      .signal_fence = SignalDriverFence,
+      .signal_fence = SignalRawFence,
   };
 }
 

@@ -211,15 +211,9 @@ void ANeuralNetworksEvent_free(ANeuralNetworksEvent* event) {
 }
 
 int nnsl_create_fence(int* fence, NnslFenceSignal** signal) {
-  return Return(signal, {fence}, [&]() -> absl::StatusOr<NnslFenceSignal*> {
-    NNSL_ASSIGN_OR_RETURN(nnsl::NewFence made, nnsl::CreateFence());
-    auto* owned = new NnslFenceSignal(std::move(made.signal));
-    *fence = made.fence.Release();
-    return owned;
-  });
+  return Call({fence, signal}, [&] { return nnsl::CreateRawFence(fence, signal); });
 }
 
 void nnsl_signal_fence(NnslFenceSignal* signal, bool success) {
-  if (signal != nullptr) nnsl::SignalFence(std::move(*signal), success);
-  delete signal;
+  nnsl::SignalRawFence(signal, success);
 }

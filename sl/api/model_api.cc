@@ -16,6 +16,14 @@ absl::StatusOr<int32_t> ExtensionCode(const char* extension, uint16_t code) {
   return NNSL_EXTENSION_CODE(prefix, code);
 }
 
+absl::StatusOr<ANeuralNetworksModel*> Expose(const ANeuralNetworksModel& model,
+                                             std::span<const uint32_t> operands, bool cut) {
+  NNSL_ASSIGN_OR_RETURN(const auto finished, model.Finished());
+  auto copy = std::make_unique<ANeuralNetworksModel>();
+  NNSL_RETURN_IF_ERROR(copy->Expose(*finished, operands, cut));
+  return copy.release();
+}
+
 }  // namespace
 
 int ANeuralNetworksModel_create(ANeuralNetworksModel** model) {
@@ -143,10 +151,11 @@ int nnsl_get_operand_type(const ANeuralNetworksModel* model, uint32_t operand,
 int nnsl_expose_operands(const ANeuralNetworksModel* model, const uint32_t* operands,
                          uint32_t count, ANeuralNetworksModel** exposed) {
   return Return(exposed, {model, {operands, count}},
-                [&]() -> absl::StatusOr<ANeuralNetworksModel*> {
-    NNSL_ASSIGN_OR_RETURN(const auto finished, model->Finished());
-                  auto copy = std::make_unique<ANeuralNetworksModel>();
-                  NNSL_RETURN_IF_ERROR(copy->Expose(*finished, {operands, count}));
-                  return copy.release();
-                });
+                [&] { return Expose(*model, {operands, count}, /*cut=*/false); });
+}
+
+int nnsl_cut_operands(const ANeuralNetworksModel* model, const uint32_t* operands, uint32_t count,
+                      ANeuralNetworksModel** cut) {
+  return Return(cut, {model, {operands, count}},
+                [&] { return Expose(*model, {operands, count}, /*cut=*/true); });
 }

@@ -34,6 +34,20 @@ bool Exists(const std::string& file) {
   return fs::exists(file, ignored);
 }
 
+std::vector<fs::path> PluginsIn(const std::string& folder) {
+  std::vector<fs::path> plain;
+  std::vector<fs::path> libraries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.ends_with(kSuffix)) continue;
+    (name.starts_with(kLibraryPrefix) ? libraries : plain).push_back(entry->path());
+  }
+  // Beside a NAME.so, each libNAME.so is taken for a library that the plugin needs.
+  return plain.empty() ? libraries : plain;
+}
+
 }  // namespace
 
 std::vector<std::string> PluginFolders() {
@@ -73,16 +87,7 @@ std::optional<std::string> FindPluginFile(std::string_view entry) {
 std::vector<std::string> ListPluginFiles() {
   std::map<std::string, std::string> by_name;
   for (const std::string& folder : PluginFolders()) {
-    std::error_code error;
-    // An install keeps the libraries that its plugins need beside them.
-    const bool holds_libraries = fs::equivalent(folder, own_folder, error);
-    for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
-         entry.increment(error)) {
-      const std::string name = entry->path().filename();
-      if (!name.ends_with(kSuffix) || (holds_libraries && name.starts_with(kLibraryPrefix)))
-        continue;
-      by_name.emplace(DriverName(name), entry->path());
-    }
+    for (const fs::path& file : PluginsIn(folder)) by_name.emplace(DriverName(file.string()), file);
   }
   std::vector<std::string> files;
   files.reserve(by_name.size());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "android/NeuralNetworksOEM.h"
 #include "sl/device/extensions.h"
@@ -165,12 +166,14 @@ absl::Status ModelBuilder::Finish() {
   return absl::OkStatus();
 }
 
-absl::Status ModelBuilder::Expose(const Model& source, std::span<const uint32_t> operands) {
+absl::Status ModelBuilder::Expose(const Model& source, std::span<const uint32_t> operands,
+                                  bool cut) {
   *model_ = source;
+  model_->storage.push_back(arena_);
   NNSL_RETURN_IF_ERROR(SetLifetimes(operands, NNSL_OUTPUT));
   model_->outputs.insert(model_->outputs.end(), operands.begin(), operands.end());
-  state_ = State::kFinished;
-  return absl::OkStatus();
+  if (cut) ReplaceWithInputs(operands);
+  return Finish();
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> ModelBuilder::Finished() const {
@@ -230,6 +233,22 @@ absl::Status ModelBuilder::SetLifetimes(std::span<const uint32_t> indices, NnslL
     operand.lifetime = lifetime;
   }
   return absl::OkStatus();
+}
+
+void ModelBuilder::ReplaceWithInputs(std::span<const uint32_t> operands) {
+  std::vector<uint32_t> replacements(model_->operands.size());
+  std::iota(replacements.begin(), replacements.end(), 0);
+  for (const uint32_t index : operands) {
+    replacements[index] = static_cast<uint32_t>(model_->operands.size());
+    model_->inputs.push_back(replacements[index]);
+    model_->operands.emplace_back(model_->operands[index]).lifetime = NNSL_INPUT;
+    model_->dimensions.push_back(model_->dimensions[index]);
+  }
+  for (NnslOperation& operation : model_->operations) {
+    std::vector<uint32_t> inputs;
+    for (const uint32_t input : InputsOf(operation)) inputs.push_back(replacements[input]);
+    operation.inputs = Keep<uint32_t>(inputs);
+  }
 }
 
 void ModelBuilder::NoteExtension(int32_t code) {

@@ -35,8 +35,8 @@ class ModelBuilder {
   absl::Status SetRelaxed(bool relaxed);
   absl::Status Finish();
 
-  // Becomes a finished copy of `source` in which these temporaries are further outputs.
-  absl::Status Expose(const Model& source, std::span<const uint32_t> operands);
+  // Becomes a finished copy of `source`, as from nnsl_expose_operands or nnsl_cut_operands.
+  absl::Status Expose(const Model& source, std::span<const uint32_t> operands, bool cut);
 
   // BAD_STATE unless Finish has succeeded.
   absl::StatusOr<std::shared_ptr<const Model>> Finished() const;
@@ -49,6 +49,7 @@ class ModelBuilder {
   absl::StatusOr<NnslOperand*> EditOperand(uint32_t index);
   absl::Status SetConstant(NnslOperand& operand, NnslMemory value, bool copy);
   absl::Status SetLifetimes(std::span<const uint32_t> indices, NnslLifetime lifetime);
+  void ReplaceWithInputs(std::span<const uint32_t> operands);
   void NoteExtension(int32_t code);
 
   // Copies that live as long as the model.

@@ -74,7 +74,7 @@ absl::StatusOr<std::shared_ptr<const Specialization>> DeviceStep::Specialize(
   absl::Status valid = BindInputs(slots, *made);
   if (valid.ok()) valid = InferAllShapes(*made);
   // As on Android, operands that turn out not to fit their operation fail the computation.
-  if (absl::IsInvalidArgument(valid)) return OpFailed(valid.message());
+  if (ToResultCode(valid) == ANEURALNETWORKS_BAD_DATA) return OpFailed(valid.message());
   culprit = &device_;
   NNSL_RETURN_IF_ERROR(valid);
   NNSL_ASSIGN_OR_RETURN(made->program,

@@ -131,6 +131,7 @@
   X(nnsl_get_operation_info)      \
   X(nnsl_get_operand_type)        \
   X(nnsl_expose_operands)         \
+  X(nnsl_cut_operands)            \
   X(nnsl_create_compilation)      \
   X(nnsl_get_placements)          \
   X(nnsl_get_counter)             \

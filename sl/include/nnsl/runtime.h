@@ -93,6 +93,12 @@ int nnsl_get_operand_type(const ANeuralNetworksModel* model, uint32_t operand,
 int nnsl_expose_operands(const ANeuralNetworksModel* model, const uint32_t* operands,
                          uint32_t count, ANeuralNetworksModel** exposed);
 
+/* As nnsl_expose_operands, and each of the operands also gets a twin of its type: a further input,
+ * after the model's own, which operations read in its place. Errors then do not spread from one
+ * operation to the next. */
+int nnsl_cut_operands(const ANeuralNetworksModel* model, const uint32_t* operands, uint32_t count,
+                      ANeuralNetworksModel** cut);
+
 /* ---- Compilations ---------------------------------------------------------------------------- */
 
 /* As ANeuralNetworksCompilation_create, among the drivers of a list, or of the current selection if
