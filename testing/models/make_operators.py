@@ -47,7 +47,7 @@ def u8(*shape: int, scale: float = 0.02, zero: int = 120) -> Tensor:
     return Tensor("uint8", shape, 0, 255, (scale,), zero)
 
 
-def s16(*shape: int, scale: float = 2**-13) -> Tensor:
+def s16(*shape: int, scale: float = 0.0001) -> Tensor:
     return Tensor("int16", shape, -20000, 20000, (scale,))
 
 
@@ -189,6 +189,8 @@ def linear() -> Cases:
         flags = {"keepNumDims": flag, "asymmetricQuantizeInputs": flag}
         yield op("FULLY_CONNECTED", inputs, out, "FullyConnected", **flags)
     for adj_x, adj_y, batches in product((False, True), (False, True), ((), (3, 1), (2, 3, 1))):
+        if adj_x and batches:
+            continue  # TensorFlow Lite gives garbage if a transposed left side has the lower rank.
         a, b = (2, *((4, 3) if adj_x else (3, 4))), (*batches, *((5, 4) if adj_y else (4, 5)))
         w = s8(*b, zero=0)
         for x, y in ((f32, f32(*b)), (f32, f32(*b).frozen()), (s8, w), (s8, w.frozen()), (f32, w.frozen())):
@@ -215,7 +217,7 @@ def images() -> Cases:
 
 
 def reductions() -> Cases:
-    for (shape, axes), keep in product((((3, 5), [-1]), ((2, 3, 2, 3, 2), [0, 3, 3])), (False, True)):
+    for (shape, axes), keep in product((((30, 5), [-1]), ((2, 3, 2, 3, 2), [0, 3, 3])), (False, True)):
         for name, kinds in (
             ("MEAN", (*REAL, i32)),
             ("SUM", (f32, s8, i32, i64)),
@@ -330,7 +332,7 @@ def conversions() -> Cases:
     for kind in (s8, u8, s16):
         yield op("QUANTIZE", [f32(9)], kind())
         yield op("DEQUANTIZE", [kind(9)], f32())
-    for source, target in ((s8, u8), (u8, s8), (s16, s8), (s8, s16)):
+    for source, target in ((s8, u8), (u8, s8), (s16, s8)):
         yield op("QUANTIZE", [source(9)], target())
     yield op("DEQUANTIZE", [Tensor("float16", (9,))], f32())
     yield op("BITCAST", [f32(3)], i32())

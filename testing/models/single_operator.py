@@ -75,6 +75,7 @@ def _add_operator(model: Any, operator: Operator, inputs: list[int], outputs: li
     else:
         code.builtinCode, code.customCode = schema.BuiltinOperator.CUSTOM, operator.name
         stored.customOptions = np.frombuffer(operator.custom_options, np.uint8)
+    code.version = 2 if operator.name == "BROADCAST_TO" else 1  # The first that is registered.
     code.deprecatedBuiltinCode = min(code.builtinCode, 127)
     stored.opcodeIndex, stored.inputs, stored.outputs = len(model.operatorCodes), inputs, outputs
     stored.intermediates = [_add_tensor(model, tensor) for tensor in operator.intermediates]
@@ -103,6 +104,8 @@ def write_chain(chain: list[Operator]) -> tuple[bytes, list[Tensor]]:
                 graph.inputs.append(inputs[-1])
                 fed.append(tensor)
         graph.outputs = [_add_tensor(model, tensor) for tensor in operator.outputs]
+        for output in graph.outputs:
+            graph.tensors[output].shapeSignature = [-1]  # The operator must work its shape out.
         _add_operator(model, operator, inputs, graph.outputs)
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
