@@ -38,15 +38,19 @@ def run_tflite(model: Path, resolver: Resolver, runs: Runs) -> tuple[Runs, bool]
         for detail, value in zip(details, inputs, strict=True):
             interpreter.set_tensor(detail["index"], value)
         interpreter.invoke()
-        results.append([interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()])
+        results.append(
+            [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+        )
     tensors = interpreter.get_tensor_details()
     return results, any(d["quantization_parameters"]["scales"].size for d in tensors)
 
 
-def opinions(model: Path, runs: Runs) -> list[tuple[Runs, bool]]:
+def opinions(model: Path, runs: Runs, single: bool) -> list[tuple[Runs, bool]]:
     """Return the results of each of TensorFlow Lite's kernel sets that can run the model."""
     found = []
-    for resolver in (Resolver.BUILTIN_REF, Resolver.BUILTIN_WITHOUT_DEFAULT_DELEGATES):
+    # XNNPACK, the default, needs the output shapes that the single operators' files leave open.
+    fast = Resolver.BUILTIN_WITHOUT_DEFAULT_DELEGATES if single else Resolver.AUTO
+    for resolver in (Resolver.BUILTIN_REF, fast):
         try:
             found.append(run_tflite(model, resolver, runs))
         except (RuntimeError, ValueError) as error:
@@ -77,7 +81,7 @@ def errors(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
 
 def find_difference(session: Session, model: Path, single: bool) -> str | None:
     runs = load_runs(model)
-    found = opinions(model, runs)
+    found = opinions(model, runs, single)
     (wanted, quantized), (others, _) = found[0], found[-1]
     for run, inputs in enumerate(runs):
         outputs = zip(session.run(inputs), wanted[run], others[run], strict=True)

@@ -60,7 +60,9 @@ def main() -> None:
             if path.exists() or not fnmatch.fnmatch(path.stem, arguments.filter):
                 continue
             # In a process of its own, because calibrating some loops crashes the converter.
-            child = multiprocessing.get_context("fork").Process(target=write, args=(network, kind, path))
+            child = multiprocessing.get_context("fork").Process(
+                target=write, args=(network, kind, path)
+            )
             child.start()
             child.join()
             if child.exitcode != 0:

@@ -69,7 +69,9 @@ class Session:
             shape = (c_int32 * value.ndim)(*value.shape)
             self._call("resize_input", c_size_t(i), shape, c_size_t(value.ndim))
         for i, value in enumerate(inputs):
-            self._call("bind_input", c_size_t(i), c_void_p(value.ctypes.data), c_size_t(value.nbytes))
+            self._call(
+                "bind_input", c_size_t(i), c_void_p(value.ctypes.data), c_size_t(value.nbytes)
+            )
         self._call("run")
         outputs: list[np.ndarray] = []
         while found := self._library.nnsl_session_output(self._handle, c_size_t(len(outputs))):
