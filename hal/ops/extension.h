@@ -12,6 +12,11 @@
 
 namespace nnsl {
 
+// The code that one of the extension's operations has in a graph.
+constexpr int32_t ExtensionCode(NnslExtensionOperationCode code) {
+  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
+}
+
 // Whether NNSL_GELU uses the approximation by tanh.
 bool DecodeGeluIsApproximate(Operation operation);
 

@@ -31,3 +31,31 @@ ops_lib = static_library(
   dependencies: graph_dep,
 )
 ops_dep = declare_dependency(link_with: ops_lib, dependencies: graph_dep)
+
+if get_option('tests')
+  examples_lib = static_library(
+    'nnsl-examples',
+    'examples/arithmetic_examples.cc',
+    'examples/detection_examples.cc',
+    'examples/example.cc',
+    'examples/example_graph.cc',
+    'examples/layer_examples.cc',
+    'examples/movement_examples.cc',
+    'examples/recurrent_examples.cc',
+    dependencies: ops_dep,
+    override_options: test_options,
+  )
+  examples_dep = declare_dependency(link_with: examples_lib, dependencies: ops_dep)
+
+  test(
+    'ops',
+    executable(
+      'ops_test',
+      'definition_test.cc',
+      'operation_test.cc',
+      dependencies: [examples_dep, gtest_dep],
+      override_options: test_options,
+    ),
+    protocol: 'gtest',
+  )
+endif

@@ -11,6 +11,7 @@
 
 #include "hal/graph/graph.h"
 #include "hal/graph/status.h"
+#include "hal/ops/extension.h"
 #include "plugins/reference/frame.h"
 #include "plugins/reference/tensor.h"
 
@@ -53,10 +54,6 @@ struct Kernel {
   int32_t code;
   absl::StatusOr<Step> (*prepare)(Operation operation);
 };
-
-constexpr int32_t ExtensionCode(NnslExtensionOperationCode code) {
-  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
-}
 
 // A kernel that cannot fail returns void.
 template <auto kRun, typename... Arguments>

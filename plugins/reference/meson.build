@@ -33,3 +33,18 @@ plugins += shared_module(
   dependencies: reference_dep,
   kwargs: installed_plugin_kwargs,
 )
+
+if get_option('tests')
+  test(
+    'reference',
+    executable(
+      'reference_test',
+      'device_test.cc',
+      'fingerprint_test.cc',
+      'fixed_point_test.cc',
+      dependencies: [reference_dep, examples_dep, gtest_dep, threads_dep],
+      override_options: test_options,
+    ),
+    protocol: 'gtest',
+  )
+endif

@@ -1,19 +1,15 @@
 #include "plugins/reference/program.h"
 
-#include <chrono>
 #include <utility>
 #include <vector>
 
+#include "hal/host/clock.h"
 #include "hal/ops/operation.h"
 #include "plugins/reference/frame.h"
 #include "plugins/reference/kernel.h"
 
 namespace nnsl::reference {
 namespace {
-
-uint64_t MonotonicNanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 struct Instruction {
   Operation operation;
@@ -64,7 +60,7 @@ void MarkDeaths(Graph graph, std::vector<Instruction>& instructions) {
 }
 
 absl::Status Run(const Instruction& instruction, Frame& frame, NnslDeadline deadline) {
-  if (deadline != 0 && MonotonicNanoseconds() > deadline) {
+  if (HasPassed(deadline)) {
     return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT,
                      absl::StrCat("the deadline passed before ", Describe(instruction.operation)));
   }
@@ -85,12 +81,12 @@ class Program final : public sdk::Program {
       : layout_(graph), instructions_(std::move(instructions)) {}
 
   absl::Status Execute(const NnslRequest& request, NnslReport& report) override {
-    const uint64_t start = request.measure ? MonotonicNanoseconds() : 0;
+    const uint64_t start = request.measure ? NowNanoseconds() : 0;
     Frame frame(layout_, request, report);
     for (const Instruction& instruction : instructions_) {
       NNSL_RETURN_IF_ERROR(Run(instruction, frame, request.deadline));
     }
-    if (request.measure) report.hardware_nanoseconds = MonotonicNanoseconds() - start;
+    if (request.measure) report.hardware_nanoseconds = NowNanoseconds() - start;
     return absl::OkStatus();
   }
 
@@ -98,9 +94,9 @@ class Program final : public sdk::Program {
                        const NnslProfileWriter& writer) override {
     Frame frame(layout_, request, report);
     for (const Instruction& instruction : instructions_) {
-      const uint64_t start = MonotonicNanoseconds();
+      const uint64_t start = NowNanoseconds();
       NNSL_RETURN_IF_ERROR(Run(instruction, frame, request.deadline));
-      const uint64_t elapsed = MonotonicNanoseconds() - start;
+      const uint64_t elapsed = NowNanoseconds() - start;
       const NnslOperation& operation = instruction.operation.raw();
       writer.step(writer.context, OperationName(operation.type).c_str(), &operation.number, 1,
                   elapsed);

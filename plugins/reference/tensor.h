@@ -13,33 +13,9 @@
 #include <vector>
 
 #include "hal/graph/graph.h"
+#include "hal/ops/storage.h"
 
 namespace nnsl::reference {
-
-// Calls `visit` with a value of the C++ type that stores the elements of `type`.
-template <typename Visit>
-auto VisitStorage(Type type, const Visit& visit) {
-  switch (type) {
-    case Type::kFloat32:
-      return visit(float{});
-    case Type::kFloat16:
-      return visit(Half{});
-    case Type::kInt32:
-    case Type::kInt32Scalar:
-      return visit(int32_t{});
-    case Type::kInt64:
-      return visit(int64_t{});
-    case Type::kInt16:
-      return visit(int16_t{});
-    case Type::kUint16:
-      return visit(uint16_t{});
-    case Type::kUint8:
-    case Type::kBool:
-      return visit(uint8_t{});
-    default:
-      return visit(int8_t{});
-  }
-}
 
 // Elements are numbered in row-major order. Nothing here checks an index.
 class Input {

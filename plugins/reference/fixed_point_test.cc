@@ -1,0 +1,30 @@
+#include "plugins/reference/fixed_point.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace nnsl::reference {
+namespace {
+
+TEST(FixedPoint, SigmoidAndTanhFollowTheRealFunctions) {
+  constexpr double kTolerance = 0x1p-11;  // The division keeps only 13 fraction bits.
+  for (int integer_bits = 0; integer_bits <= 6; ++integer_bits) {
+    for (int32_t x = -32768; x <= 32767; ++x) {
+      const double real = std::ldexp(x, integer_bits - 15);
+      ASSERT_NEAR(std::ldexp(FixedSigmoid(x, integer_bits), -15), 1 / (1 + std::exp(-real)), kTolerance) << real;
+      ASSERT_NEAR(std::ldexp(FixedTanh(x, integer_bits), -15), std::tanh(real), kTolerance) << real;
+    }
+  }
+}
+
+TEST(FixedPoint, MultiplierRoundsAndSaturates) {
+  EXPECT_EQ(Multiplier::Of(0.3)(1000), 300);
+  EXPECT_EQ(Multiplier::Of(0.25)(-6), -2);
+  EXPECT_EQ(Multiplier::Of(1e-30)(INT32_MAX), 0);
+  EXPECT_GT(Multiplier::Of(1e30)(1000), kFixedOne);
+  EXPECT_EQ(Multiplier::InverseRoot(1'000'000)(5000), 5);
+}
+
+}  // namespace
+}  // namespace nnsl::reference
