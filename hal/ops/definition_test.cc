@@ -115,8 +115,10 @@ bool MayChangeAlone(int32_t code, size_t index, Type from, Type to) {
   };
   using enum Type;
   switch (code) {
-    case ANEURALNETWORKS_CONV_2D:
     case ANEURALNETWORKS_DEPTHWISE_CONV_2D:
+      if (index == 8 && both_in({kInt32Scalar, kBoolScalar})) return true;  // The other padding.
+      [[fallthrough]];
+    case ANEURALNETWORKS_CONV_2D:
     case ANEURALNETWORKS_GROUPED_CONV_2D:
     case ANEURALNETWORKS_TRANSPOSE_CONV_2D:
       return index == 1 && both_in({kUint8, kInt8, kInt8PerChannel}) && (from == kInt8PerChannel || to == kInt8PerChannel);
@@ -127,6 +129,8 @@ bool MayChangeAlone(int32_t code, size_t index, Type from, Type to) {
       return index == 1 && both_in({kUint8, kInt8});
     case ANEURALNETWORKS_LSH_PROJECTION:
       return index == 1 && both_in({kFloat32, kFloat16, kInt32, kUint8});
+    case ANEURALNETWORKS_RANDOM_MULTINOMIAL:
+      return both_in({kFloat32, kFloat16});
     case ANEURALNETWORKS_CAST:
       return both_in({kFloat32, kFloat16, kInt32, kUint8});
     case ANEURALNETWORKS_QUANTIZE:

@@ -10,6 +10,9 @@
 namespace nnsl {
 namespace {
 
+// Far above any real model. Without a limit, one output pixel could take years.
+constexpr int32_t kMaxSamples = 1024;
+
 absl::Status InferKeypoints(Operation operation, std::span<Shape> outputs) {
   NNSL_ASSIGN_OR_RETURN(const Image heatmaps, DecodeHeatmaps(operation));
   outputs[0] = {heatmaps.batches, heatmaps.depth};
@@ -56,8 +59,8 @@ absl::StatusOr<RegionParams> DecodeRegion(Operation operation) {
   NNSL_ASSIGN_OR_RETURN(params.output.width, arguments.IntAtLeast("width", 1));
   NNSL_ASSIGN_OR_RETURN(params.stride_y, arguments.PositiveReal("stride_y"));
   NNSL_ASSIGN_OR_RETURN(params.stride_x, arguments.PositiveReal("stride_x"));
-  NNSL_ASSIGN_OR_RETURN(params.samples_y, arguments.IntAtLeast("samples_y", 0));
-  NNSL_ASSIGN_OR_RETURN(params.samples_x, arguments.IntAtLeast("samples_x", 0));
+  NNSL_ASSIGN_OR_RETURN(params.samples_y, arguments.IntBetween("samples_y", 0, kMaxSamples));
+  NNSL_ASSIGN_OR_RETURN(params.samples_x, arguments.IntBetween("samples_x", 0, kMaxSamples));
   return params;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "hal/ops/recurrent.h"
@@ -36,11 +37,12 @@ void WriteRow(const Output& tensor, int64_t row, const Vector& values) {
   }
 }
 
+int64_t InnerProduct(const Vector& a, const Vector& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), int64_t{0});  // Of 9-bit numbers.
+}
+
 int64_t RowTimes(const Input& matrix, int64_t row, const Vector& vector) {
-  const Vector weights = ReadRow(matrix, row, std::ssize(vector));
-  int64_t sum = 0;
-  for (size_t i = 0; i < vector.size(); ++i) sum += int64_t{weights[i]} * vector[i];
-  return sum;
+  return InnerProduct(ReadRow(matrix, row, std::ssize(vector)), vector);
 }
 
 int32_t Squash(GateIndex gate, int32_t sum) {
@@ -62,6 +64,19 @@ struct State {
 
 // ---- QUANTIZED_16BIT_LSTM -----------------------------------------------------------------------
 
+Vector Joined(Vector front, const Vector& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+// Android lays the recurrent weights before the input's, but the input before the hidden state.
+// That is not what the operands' names say, yet models and Android's test vectors depend on it.
+int64_t GateSum(const Gate& gate, const Call& call, const State& state, int32_t unit) {
+  const Vector weights = Joined(ReadRow(call.input(gate.recurrent_weights), unit, std::ssize(state.hidden)),
+                                ReadRow(call.input(gate.weights), unit, std::ssize(state.input)));
+  return call.input(gate.bias).Integer(unit) + InnerProduct(weights, Joined(state.input, state.hidden));
+}
+
 void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
   constexpr int kCellIntegerBits = 4;
   constexpr int kOutputFractionBits = 7;
@@ -75,11 +90,7 @@ void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
     Vector output(direction.units);
     for (int32_t unit = 0; unit < direction.units; ++unit) {
       const auto value = [&](GateIndex index) {
-        const Gate& gate = direction.gates[index];
-        const int64_t sum = call.input(gate.bias).Integer(unit) +
-                            RowTimes(call.input(gate.weights), unit, state.input) +
-                            RowTimes(call.input(gate.recurrent_weights), unit, state.hidden);
-        return Squash(index, SaturateTo16Bits(rescale(sum)));
+        return Squash(index, SaturateTo16Bits(rescale(GateSum(direction.gates[index], call, state, unit))));
       };
       int32_t& cell = state.cell[unit];
       cell = SaturateTo16Bits(
@@ -193,21 +204,20 @@ class QuantizedLayer {
     }
   }
 
-  // From the hidden values' scale to the output's, both less their zero points.
+  // From the hidden values to the output's, both less their zero points. With no projection the
+  // stored integers pass unchanged, whatever the two scales are.
   Vector Project(const Vector& hidden) const {
     const int projection = direction_.projection;
-    const float weight_scale = projection == kAbsent ? 1 : Scale(projection);
-    const Multiplier rescale =
-        Multiplier::Of(weight_scale * params_.hidden_scale / Scale(direction_.hidden));
     Vector output(direction_.hidden_size);
+    if (projection == kAbsent) {
+      const int32_t shift = params_.hidden_zero_point - call_.operation().input(direction_.hidden).zero_point();
+      std::ranges::transform(hidden, output.begin(), [&](int32_t x) { return x + shift; });
+      return output;
+    }
+    const Multiplier rescale = Multiplier::Of(Scale(projection) * params_.hidden_scale / Scale(direction_.hidden));
+    const int bias = direction_.projection_bias;
     for (int32_t i = 0; i < direction_.hidden_size; ++i) {
-      if (projection == kAbsent) {
-        output[i] = rescale(hidden[i]);
-        continue;
-      }
-      const int bias = direction_.projection_bias;
-      const int64_t sum = RowTimes(call_.input(projection), i, hidden) +
-                          (bias == kAbsent ? 0 : call_.input(bias).Integer(i));
+      const int64_t sum = RowTimes(call_.input(projection), i, hidden) + (bias == kAbsent ? 0 : call_.input(bias).Integer(i));
       output[i] = Clip(rescale(sum), params_.lstm.projection_clip, direction_.hidden);
     }
     return output;

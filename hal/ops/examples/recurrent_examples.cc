@@ -55,8 +55,8 @@ Examples RecurrentExamples() {
 {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, Join({{steps}, Weights(false), states, plain, {false}, no_norms}), {F32({1, 2, 1}, {1.5, 2.125}), One(2.125), One(4.25)}},
 {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_LSTM, Join({{steps}, Weights(false), Weights(false), states, states, Values(9, None()), plain, {true, false}, no_norms, no_norms}), {F32({1, 2, 2}, {1.5, 2, 2.125, 2}), One(2.125), One(4.25), One(2), One(4)}},
 
-      // With an input of 0.5, the cell gate is tanh(1). The cell goes from 1 to 0.8808, and the output is 0.3534.
-{ANEURALNETWORKS_QUANTIZED_16BIT_LSTM, Join({{U8({1, 1}, {192}, 1.0 / 128, 128), uint8_weights, uint8_weights, U8({1, 1}, {192}, 1.0 / 64, 128)}, Values(5, uint8_weights), int32_biases, {cell(2048), U8({1, 1}, {128}, 1.0 / 128, 128)}}), {cell(1804), U8({1, 1}, {173}, 1.0 / 128, 128)}},
+      // With an input of 0.5, the cell gate is tanh(1). The cell goes from 1 to 0.8808, and the output is 0.3534. In QUANTIZED_16BIT_LSTM it is the first recurrent weight that meets the input.
+{ANEURALNETWORKS_QUANTIZED_16BIT_LSTM, Join({{U8({1, 1}, {192}, 1.0 / 128, 128)}, Values(6, uint8_weights), {U8({1, 1}, {192}, 1.0 / 64, 128), uint8_weights}, int32_biases, {cell(2048), U8({1, 1}, {128}, 1.0 / 128, 128)}}), {cell(1804), U8({1, 1}, {173}, 1.0 / 128, 128)}},
 {ANEURALNETWORKS_QUANTIZED_LSTM, Join({{S8({1, 1}, {64}, 1.0 / 128), int8_weights, int8_weights, int8_cell_weights}, Values(5, int8_weights), Values(3, no_vector), int32_biases, {no_weights, None(Type::kInt32), int8_hidden, cell(2048)}, Values(4, no_vector), Values(6, 0.0), {0, 1.0 / 128}}), {S8({1, 1}, {45}, 1.0 / 128), cell(1804), S8({1, 1}, {45}, 1.0 / 128)}},
 {ExtensionCode(NNSL_QUANTIZED_SEQUENCE_LSTM), Join({{S8({1, 2, 1}, {64, -64}, 1.0 / 128), int8_weights, int8_weights, int8_cell_weights}, Values(5, int8_weights), int32_biases, {int8_hidden, cell(2048), 0.0, false}}), {S8({1, 2, 1}, {45, 26}, 1.0 / 128), S8({1, 1}, {26}, 1.0 / 128), cell(902)}},
   };
