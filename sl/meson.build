@@ -86,3 +86,14 @@ sl_dep = declare_dependency(
   link_args: '-Wl,-rpath-link,' + dependency('absl_base').get_variable('libdir'),
   dependencies: sl_headers_dep,
 )
+
+if get_option('tests')
+  foreach case : ['Headers', 'Android']
+    test(
+      'abi-' + case.to_lower(),
+      find_program('python3'),
+      args: [files('abi_test.py'), sl_lib, case, meson.get_compiler('c').cmd_array()],
+      env: {'NNSL_TEST_DATA': meson.project_source_root() / '..' / 'shared'},
+    )
+  endforeach
+endif

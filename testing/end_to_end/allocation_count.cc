@@ -1,0 +1,32 @@
+#include "testing/end_to_end/allocation_count.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <new>
+
+namespace {
+
+std::atomic<uint64_t> count = 0;
+
+void* Allocate(size_t size, size_t alignment) {
+  count.fetch_add(1, std::memory_order_relaxed);
+  void* data = nullptr;
+  if (posix_memalign(&data, std::max(alignment, sizeof data), size) != 0) throw std::bad_alloc();
+  return data;
+}
+
+}  // namespace
+
+uint64_t nnsl::testing::AllocationCount() { return count; }
+
+// The library's forms for arrays and without exceptions call these.
+void* operator new(size_t size) { return Allocate(size, alignof(std::max_align_t)); }
+void* operator new(size_t size, std::align_val_t alignment) {
+  return Allocate(size, static_cast<size_t>(alignment));
+}
+void operator delete(void* data) noexcept { std::free(data); }
+void operator delete(void* data, size_t) noexcept { std::free(data); }
+void operator delete(void* data, std::align_val_t) noexcept { std::free(data); }
+void operator delete(void* data, size_t, std::align_val_t) noexcept { std::free(data); }
