@@ -16,8 +16,12 @@
 namespace nnsl::isolation {
 namespace {
 
-// A message is its length, and then its bytes. Its descriptors travel with the first byte.
-using Length = uint32_t;
+// What precedes each message. The descriptors travel with its first byte.
+struct Prefix {
+  uint32_t length;
+  int32_t cpu;  // Where the sender was running.
+};
+
 constexpr size_t kMaxLength = size_t{1} << 30;
 constexpr size_t kFirstRead = 4096;
 constexpr uint64_t kSpinNanoseconds = 100'000;
@@ -28,15 +32,6 @@ struct alignas(cmsghdr) ControlBuffer {
 
 absl::Status Broken(std::string_view cause) {
   return MakeError(ANEURALNETWORKS_DEAD_OBJECT, cause);
-}
-
-// On one CPU, spinning would only keep the peer from answering.
-bool CanSpin() {
-  static const bool several_cpus = [] {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) > 1;
-  }();
-  return several_cpus;
 }
 
 void Attach(std::span<const int> attachments, ControlBuffer& control, msghdr& header) {
@@ -75,12 +70,11 @@ absl::Status Channel::Send(const Message& message, std::span<const int> attachme
   if (size > kMaxLength || attachments.size() > kMaxAttachments) {
     return OpFailed("a message is too large to send to another process");
   }
-  const Length length = size;
-  const size_t total = sizeof length + size;
+  const Prefix prefix = {static_cast<uint32_t>(size), sched_getcpu()};
+  const size_t total = sizeof prefix + size;
   if (buffer_.size() < total) buffer_.resize(total);
-  std::memcpy(buffer_.data(), &length, sizeof length);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) +
-                                          sizeof length);
+  std::memcpy(buffer_.data(), &prefix, sizeof prefix);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + sizeof prefix);
 
   for (size_t sent = 0; sent < total;) {
     iovec rest = {buffer_.data() + sent, total - sent};
@@ -105,16 +99,21 @@ absl::Status Channel::Receive(Message& message, std::vector<Descriptor>& attachm
                               NnslDeadline deadline, Wait wait) {
   attachments.clear();
   received_ = 0;
-  const bool spin = wait == Wait::kEagerly && CanSpin();
-  Length length = 0;
-  NNSL_RETURN_IF_ERROR(
-      Fill(sizeof length, attachments, deadline, spin ? DeadlineAfter(kSpinNanoseconds) : 0));
-  std::memcpy(&length, buffer_.data(), sizeof length);
-  if (length > kMaxLength) return Broken("sent a message that is too large");
-  NNSL_RETURN_IF_ERROR(Fill(sizeof length + length, attachments, deadline, 0));
+  // Spinning would take the CPU from a peer that shares it, or from the threads of a long execution.
+  const bool spin = wait == Wait::kEagerly && peer_was_quick_ && peer_cpu_ != sched_getcpu();
+  const NnslDeadline soon = DeadlineAfter(kSpinNanoseconds);
+  Prefix prefix;
+  NNSL_RETURN_IF_ERROR(Fill(sizeof prefix, attachments, deadline, spin ? soon : 0));
+  std::memcpy(&prefix, buffer_.data(), sizeof prefix);
+  peer_was_quick_ = !HasPassed(soon);
+  peer_cpu_ = prefix.cpu;
+
+  if (prefix.length > kMaxLength) return Broken("sent a message that is too large");
+  const size_t total = sizeof prefix + prefix.length;
+  NNSL_RETURN_IF_ERROR(Fill(total, attachments, deadline, 0));
   // Each side waits for its turn, so there is never the start of another message.
-  if (received_ != sizeof length + length ||
-      !message.ParseFromArray(buffer_.data() + sizeof length, static_cast<int>(length))) {
+  if (received_ != total ||
+      !message.ParseFromArray(buffer_.data() + sizeof prefix, static_cast<int>(prefix.length))) {
     return Broken("sent a malformed message");
   }
   return absl::OkStatus();

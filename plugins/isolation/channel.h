@@ -31,7 +31,7 @@ class Channel {
   using Message = google::protobuf::MessageLite;
 
   // How to wait for a message. Waking a thread can take longer than a small execution does, so
-  // kEagerly polls for a moment before it sleeps.
+  // kEagerly polls for a moment before it sleeps, if the last message suggests that this will pay.
   enum class Wait { kAsleep, kEagerly };
 
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
@@ -53,6 +53,8 @@ class Channel {
   Descriptor socket_;
   std::vector<std::byte> buffer_;  // Kept between messages, so that most need no allocation.
   size_t received_ = 0;
+  bool peer_was_quick_ = false;
+  int peer_cpu_ = -1;
 };
 
 }  // namespace nnsl::isolation
