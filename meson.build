@@ -28,6 +28,10 @@ add_project_arguments(
 add_project_arguments('-fvisibility-inlines-hidden', language: 'cpp')
 add_project_link_arguments('-Wl,--gc-sections', language: ['c', 'cpp'])
 
+foreach name : ['reference', 'isolation']
+  get_option(name).enable_if(get_option('tests'), error_message: 'the tests need it: add -Dtests=false')
+endforeach
+
 source_root = include_directories('.')
 plugin_install_dir = get_option('libdir') / 'nnsl'
 
@@ -38,6 +42,9 @@ subdir('shaders')
 subdir('plugins')
 subdir('testing')
 subdir('clients')
+subdir('examples')
+subdir('packaging')
 if get_option('tests')
   subdir('testing/end_to_end')
+  subdir('testing/install')
 endif

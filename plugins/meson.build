@@ -21,7 +21,9 @@ plugins = []
 subdir('reference')
 subdir('onednn')
 subdir('vulkan')
-subdir('isolation')
+if get_option('isolation').allowed()
+  subdir('isolation')
+endif
 subdir('example')
 
 # Where the library finds those plugins before they are installed.

@@ -44,6 +44,10 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=True).stdout
 
 
+def ninja(*arguments: str) -> None:
+    subprocess.run(["ninja", "--quiet", "-C", BUILD, *arguments], stdout=sys.stderr, check=True)
+
+
 def project_files() -> list[Path]:
     names = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return sorted({ROOT / name for name in names.split("\0") if (ROOT / name).is_file()})
@@ -65,7 +69,7 @@ def recorded_inputs() -> dict[str, frozenset[Path]]:
 
 def compile_units(files: Sequence[Path], jobs: int) -> list[Unit]:
     """Compile, with warnings as errors, the sources in `files` and one user of each header."""
-    output_of("ninja", "-C", BUILD, "build.ninja")
+    ninja("build.ninja")
     database = json.loads((BUILD / "compile_commands.json").read_text())
     entries = {(BUILD / entry["file"]).resolve(): entry for entry in database}
     sources = {file for file in files if file in entries}
@@ -77,7 +81,7 @@ def compile_units(files: Sequence[Path], jobs: int) -> list[Unit]:
             sources.update([each for each in candidates if BUILD not in each.parents][:1])
     if sources:
         objects = [entries[source]["output"] for source in sources]
-        subprocess.run(["ninja", "--quiet", "-C", BUILD, "-k0", f"-j{jobs}", *objects], check=True)
+        ninja("-k0", f"-j{jobs}", *objects)
         inputs = recorded_inputs()
     return [Unit(s, entries[s]["command"], inputs[entries[s]["output"]]) for s in sources]
 

@@ -51,6 +51,7 @@ class Command {
 
   // Runs once the arguments are stored and --drivers has been copied to NNSL_DRIVERS. Progress may
   // go to standard error. An error's message is printed as one line, so it must name the cause.
+  // That holds for the exceptions of nnsl::Session too, which may pass through.
   virtual absl::StatusOr<Report> Run() = 0;
 };
 

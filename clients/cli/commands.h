@@ -8,8 +8,14 @@
 
 namespace nnsl::cli {
 
-std::unique_ptr<Command> MakeConformCommand();
+std::unique_ptr<Command> MakeDemoCommand();
 std::unique_ptr<Command> MakeDevicesCommand();
+std::unique_ptr<Command> MakeInspectCommand();
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeBenchCommand();
+std::unique_ptr<Command> MakeExplainCommand();
+std::unique_ptr<Command> MakeVerifyCommand();
+std::unique_ptr<Command> MakeConformCommand();
 std::unique_ptr<Command> MakeNewPluginCommand();
 
 }  // namespace nnsl::cli

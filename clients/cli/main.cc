@@ -32,9 +32,9 @@ int Print(std::string_view text) {
 
 int Main(int argc, const char* const* argv) {
   const std::array commands = {
-      MakeDevicesCommand(),
-      MakeConformCommand(),
-      MakeNewPluginCommand(),
+      MakeDemoCommand(),   MakeDevicesCommand(), MakeInspectCommand(),
+      MakeRunCommand(),    MakeBenchCommand(),   MakeExplainCommand(),
+      MakeVerifyCommand(), MakeConformCommand(), MakeNewPluginCommand(),
   };
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(commands, argc, argv);
   if (!invocation.ok()) return Fail(invocation.status().message(), kUsageError);

@@ -27,12 +27,14 @@ reference_lib = static_library(
 )
 reference_dep = declare_dependency(link_with: reference_lib, dependencies: sdk_dep)
 
-plugins += shared_module(
-  'reference',
-  'plugin.cc',
-  dependencies: reference_dep,
-  kwargs: installed_plugin_kwargs,
-)
+if get_option('reference').allowed()
+  plugins += shared_module(
+    'reference',
+    'plugin.cc',
+    dependencies: reference_dep,
+    kwargs: installed_plugin_kwargs,
+  )
+endif
 
 if get_option('tests')
   test(
