@@ -47,4 +47,8 @@ subdir('packaging')
 if get_option('tests')
   subdir('testing/end_to_end')
   subdir('testing/install')
+  if vulkan_enabled
+    subdir('plugins/vulkan/example')
+    subdir('plugins/vulkan/testing')
+  endif
 endif

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "hal/sdk/build_id.h"
 #include "hal/sdk/compiler/lowering.h"
 #include "plugins/vulkan/device_memory.h"
 #include "plugins/vulkan/executable.h"
@@ -60,7 +61,7 @@ absl::StatusOr<std::vector<Adapter>> FindAdapters() {
 Device::Device(std::string name, Adapter adapter)
     : adapter_(std::move(adapter)),
       name_(std::move(name)),
-      version_(absl::StrCat(NNSL_VERSION, "-", kCacheFormat, " on ", adapter_.capabilities.name)),
+      version_(absl::StrCat(NNSL_VERSION, "+", sdk::BuildId(), " on ", adapter_.capabilities.name)),
       info_{
           .size = sizeof(NnslDeviceInfo),
           .name = name_.c_str(),

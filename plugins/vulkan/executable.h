@@ -20,9 +20,6 @@ enum CacheBlob : uint32_t {
   kDataBlob,   // The packed constants.
 };
 
-// It changes whenever those blobs do for the same graph and device.
-inline constexpr int kCacheFormat = 1;
-
 struct Executable {
   std::shared_ptr<Gpu> gpu;
   Plan plan;

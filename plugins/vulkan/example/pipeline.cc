@@ -1,0 +1,80 @@
+// A shader writes ones, a model adds one, and a reader finds twos. The three stages share buffers
+// and are ordered by fences, so the program waits only once, when it reads.
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+
+#include "nnsl/client.h"
+#include "plugins/vulkan/example/producer.h"
+
+namespace {
+
+constexpr uint32_t kSide = 256;
+constexpr uint32_t kBytes = sizeof(float) * kSide * kSide;
+constexpr int kSkipped = 77;
+
+int AddOne(const NnApiSupportLibrary& nn, AHardwareBuffer* ones, AHardwareBuffer* twos) {
+  const auto producer = example::Producer::Create(nn, ones);
+  if (producer == nullptr) {
+    std::puts("no Vulkan device can share a buffer");
+    return kSkipped;
+  }
+
+  nnsl::client::Model model(nn);
+  const uint32_t x = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT32, {kSide, kSide});
+  const uint32_t y = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT32, {kSide, kSide});
+  const uint32_t one = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT32, {1});
+  const float value = 1;
+  model.SetValue(one, &value, sizeof value);
+  const uint32_t linear = model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE);
+  model.AddOperation(ANEURALNETWORKS_ADD, {x, one, linear}, {y});
+  model.Finish({x}, {y});
+  nnsl::client::Compilation compilation(model, "vulkan,-reference");
+  compilation.Finish();
+
+  const nnsl::client::Memory input(nn, ones);
+  const nnsl::client::Memory output(nn, twos);
+  nnsl::client::Execution execution(compilation);
+  execution.SetInput(0, input, 0, kBytes);
+  execution.SetOutput(0, output, 0, kBytes);
+
+  const int fence = producer->Fill(std::bit_cast<uint32_t>(1.0F));
+  const nnsl::client::Event filled(nn, fence);
+  close(fence);
+  const nnsl::client::Event added = execution.StartAfter({filled.get()});
+
+  void* data = nullptr;
+  if (!added.ok() || nn.AHardwareBuffer_lock(twos, AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN,
+                                             added.DuplicateFence(), nullptr, &data) != 0) {
+    added.Wait();
+    std::puts(nn.nnsl_last_error());
+    return 1;
+  }
+  const auto* sums = static_cast<const float*>(data);
+  const auto found = std::count(sums, sums + kBytes / sizeof(float), 2.0F);
+  nn.AHardwareBuffer_unlock(twos, nullptr);
+  std::printf("%td twos\n", found);
+  return found == kBytes / sizeof(float) ? 0 : 1;
+}
+
+}  // namespace
+
+int main() {
+  const AHardwareBuffer_Desc description = {
+      .width = kBytes,
+      .height = 1,
+      .layers = 1,
+      .format = AHARDWAREBUFFER_FORMAT_BLOB,
+      .usage = AHARDWAREBUFFER_USAGE_GPU_DATA_BUFFER | AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN,
+  };
+  AHardwareBuffer* ones = nullptr;
+  AHardwareBuffer* twos = nullptr;
+  if (AHardwareBuffer_allocate(&description, &ones) != 0) return 1;
+  if (AHardwareBuffer_allocate(&description, &twos) != 0) return 1;
+  const int result = AddOne(linkedNnApiSupportLibrary(), ones, twos);
+  AHardwareBuffer_release(ones);
+  AHardwareBuffer_release(twos);
+  return result;
+}

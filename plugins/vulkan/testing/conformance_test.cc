@@ -1,0 +1,52 @@
+// Samples of the conformance kit. A software device takes too long for all of it.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "testing/conformance/kit.h"
+
+namespace nnsl::vulkan {
+namespace {
+
+// Expects no failure, and that each device takes at least this share of the cases.
+void ExpectConformance(const conformance::Options& options, double share) {
+  if (!options.cases_path.empty() && !std::filesystem::exists(options.cases_path)) {
+    GTEST_SKIP() << options.cases_path << " is missing";
+  }
+  const auto devices = conformance::RunKit(linkedNnApiSupportLibrary(), options);
+  if (!devices.ok() && std::getenv("VK_DRIVER_FILES") == nullptr) GTEST_SKIP() << devices.status();
+  ASSERT_TRUE(devices.ok()) << devices.status();
+  ASSERT_FALSE(devices->empty());
+  for (const conformance::DeviceResults& device : *devices) {
+    const conformance::Tally cases = Count(device.cases);
+    EXPECT_EQ(device.failures(), 0) << conformance::ToText({&device, 1});
+    EXPECT_GT(cases.passed, share * cases.total()) << device.device;
+  }
+}
+
+std::string PublicCases() {
+  const char* data = std::getenv("NNSL_TEST_DATA");
+  return std::string(data != nullptr ? data : "NNSL_TEST_DATA") + "/conformance/cases";
+}
+
+TEST(VulkanConformanceTest, PublicCases) {
+  ExpectConformance(
+      {.drivers = "vulkan", .cases_path = PublicCases(), .every = 29, .modes = "sync"}, 0.65);
+}
+
+TEST(VulkanConformanceTest, PublicCasesInEveryMode) {
+  ExpectConformance({.drivers = "vulkan", .cases_path = PublicCases(), .every = 151}, 0.65);
+}
+
+TEST(VulkanConformanceTest, GeneratedCases) {
+  ExpectConformance({.drivers = "vulkan", .count = 150, .modes = "sync"}, 0.5);
+}
+
+TEST(VulkanConformanceTest, OtherHardwareInEveryMode) {
+  ExpectConformance({.drivers = NNSL_VULKAN_IMITATIONS, .seed = 2, .count = 25}, 0.3);
+}
+
+}  // namespace
+}  // namespace nnsl::vulkan

@@ -1,0 +1,33 @@
+// A plugin for tests: the real one, on the first Vulkan device, posing as other hardware. That way
+// one device exercises the paths that others would take. Its calls can be counted and made to fail.
+#ifndef NNSL_PLUGINS_VULKAN_TESTING_IMITATIONS_H_
+#define NNSL_PLUGINS_VULKAN_TESTING_IMITATIONS_H_
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstddef>
+
+namespace nnsl::vulkan {
+
+// A discrete GPU with no optional feature, Vulkan's lowest limits, and an impatient watchdog.
+inline constexpr char kMinimalDevice[] = "imitation-minimal";
+inline constexpr size_t kMinimalTensorBytes = size_t{1} << 20;
+inline constexpr size_t kMinimalAllocationBytes = size_t{4} << 20;
+
+// A discrete GPU with every feature of the real device but cooperative matrices.
+inline constexpr char kDiscreteDevice[] = "imitation-discrete";
+
+// The plugin exports one of these as "nnsl_vulkan_saboteur". Functions go by Vulkan's names.
+struct Saboteur {
+  // Lets `skip` calls through, and fails the next. Waiting for a fence still waits.
+  void (*fail)(const char* function, int skip, VkResult result);
+  // Withdraws the failure, and tells whether it had happened.
+  bool (*relent)();
+  int (*count_calls)(const char* function);
+  // From now on barriers are left out, which the validation layer should notice.
+  void (*drop_barriers)();
+};
+
+}  // namespace nnsl::vulkan
+
+#endif  // NNSL_PLUGINS_VULKAN_TESTING_IMITATIONS_H_
