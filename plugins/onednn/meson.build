@@ -22,6 +22,13 @@ dnnl_dep = declare_dependency(
   link_with: dnnl_copy,
 )
 
+# Left to itself, GCC parks addresses in vector registers, and each trip there and back takes a
+# slot from the arithmetic.
+simd_args = ['-DNDEBUG', '-U_GLIBCXX_ASSERTIONS', '-fno-tree-vectorize']
+simd_args += meson.get_compiler('cpp').get_supported_arguments(
+  '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec',
+)
+
 # Kernels keep vectors in arrays, which rules out those whose size is not known when compiling. The
 # other targets left out would only repeat the code of the next one down.
 hwy_targets = '-DHWY_DISABLED_TARGETS=(@0@)'.format(
@@ -41,7 +48,7 @@ onednn_simd = static_library(
   'simd/spans.cc',
   'simd/transpose.cc',
   'simd/winograd.cc',
-  cpp_args: [hwy_targets, '-DNDEBUG', '-U_GLIBCXX_ASSERTIONS'],
+  cpp_args: [hwy_targets, simd_args],
   dependencies: [graph_dep, hwy_dep],
 )
 
@@ -71,7 +78,7 @@ onednn_plugin = shared_module(
   'program.cc',
   'representation.cc',
   'schedule.cc',
-  cpp_args: ['-fvect-cost-model=dynamic'],
+  cpp_args: ['-U_GLIBCXX_ASSERTIONS', meson.get_compiler('cpp').get_supported_arguments('-fvect-cost-model=dynamic')],
   link_with: onednn_simd,
   dependencies: [sdk_dep, hwy_dep, dnnl_dep],
   kwargs: installed_plugin_kwargs,

@@ -32,7 +32,7 @@ struct FloatGemm : FloatProducts {
           sums[r][v] = add(sums[r][v], lanes, Whole());
         } else {
           const int64_t left = to.residual_columns - v * int64_t{kLanes};
-          sums[r][v] = add(sums[r][v], lanes, static_cast<size_t>(std::max<int64_t>(left, 0)));
+          sums[r][v] = add(sums[r][v], lanes, static_cast<size_t>(std::clamp<int64_t>(left, 0, kLanes)));
         }
       });
     }

@@ -104,7 +104,7 @@ struct Folder {
     const Floats extreme = hn::Set(kFloat, Along(row, length));
     for (size_t i = 0; i < length; i += kLanes) {
       const intptr_t lane =
-          hn::FindFirstTrue(kFloat, hn::Eq(LoadFloats(row + i, length - i), extreme));
+          hn::FindFirstTrue(kFloat, hn::Eq(LoadFloats(row + i, std::min(kLanes, length - i)), extreme));
       if (lane >= 0 && i + lane < length) return static_cast<int32_t>(i + lane);
     }
     return 0;  // A NaN equals nothing.

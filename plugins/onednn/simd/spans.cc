@@ -26,8 +26,16 @@ HWY_INLINE void Map(const Element* from, size_t size, float* to, const Function&
   });
 }
 
-template <typename Function>
-HWY_INLINE void Map(const float* a, const float* b, size_t size, float* to,
+template <typename Lane>
+HWY_INLINE void Select(const Lane* condition, const Lane* yes, const Lane* no, size_t size, Lane* to) {
+  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    const auto otherwise = hn::Eq(LoadLanes(condition + i, count), hn::Zero(hn::ScalableTag<Lane>()));
+    StoreLanes(hn::IfThenElse(otherwise, LoadLanes(no + i, count), LoadLanes(yes + i, count)), to + i, count);
+  });
+}
+
+template <typename Lane, typename Function>
+HWY_INLINE void Map(const Lane* a, const Lane* b, size_t size, Lane* to,
                     const Function& function) {
   ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     StoreLanes(function(LoadLanes(a + i, count), LoadLanes(b + i, count)), to + i, count);
@@ -195,43 +203,39 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
         return Gate(x, hn::Mul(x, slope));
       });
     case kSelect:
-      return ForEachVector(size, [&](size_t i, auto count) {
-        const auto otherwise = IsZero(LoadLanes(a + i, count));
-        StoreLanes(hn::IfThenElse(otherwise, LoadLanes(c + i, count), LoadLanes(b + i, count)),
-                   to + i, count);
-      });
+      return Select(a, b, c, size, to);
     default:  // The C library alone gets these right for every argument.
       for (size_t i = 0; i < size; ++i) to[i] = ir::Evaluate(instruction, a[i], b[i]);
   }
 }
 
-// Plain loops, which the compiler vectorises for this target.
 void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int32_t* b,
                  const int32_t* c, size_t size, int32_t* to) {
-  const auto map = [&](const auto& function) NNSL_INLINE_LAMBDA {
-    for (size_t i = 0; i < size; ++i) to[i] = static_cast<int32_t>(function(a[i], b[i]));
-  };
+  const auto map = [&](const auto& function) NNSL_INLINE_LAMBDA { Map(a, b, size, to, function); };
+  const auto truth = [](auto mask) { return hn::IfThenElseZero(mask, hn::Set(kInt, 1)); };
+  const auto is_true = [](Ints x) { return hn::Ne(x, hn::Zero(kInt)); };
   switch (instruction.opcode) {
     using enum Opcode;
-      // clang-format off
-    case kNegate:    return map([](uint32_t x, uint32_t) { return -x; });
-    case kAbs:       return map([](int64_t x, int64_t) { return x < 0 ? -x : x; });
-    case kNot:       return map([](int32_t x, int32_t) { return x == 0; });
-    case kAdd:       return map([](uint32_t x, uint32_t y) { return x + y; });
-    case kSubtract:  return map([](uint32_t x, uint32_t y) { return x - y; });
-    case kMultiply:  return map([](uint32_t x, uint32_t y) { return x * y; });
-    case kDivide:    return map(FloorDivide);
-    case kMaximum:   return map([](int32_t x, int32_t y) { return std::max(x, y); });
-    case kMinimum:   return map([](int32_t x, int32_t y) { return std::min(x, y); });
-    case kEqual:     return map([](int32_t x, int32_t y) { return x == y; });
-    case kNotEqual:  return map([](int32_t x, int32_t y) { return x != y; });
-    case kLess:      return map([](int32_t x, int32_t y) { return x < y; });
-    case kLessEqual: return map([](int32_t x, int32_t y) { return x <= y; });
-    case kAnd:       return map([](int32_t x, int32_t y) { return x != 0 && y != 0; });
-    case kOr:        return map([](int32_t x, int32_t y) { return x != 0 || y != 0; });
+    // clang-format off
+    case kNegate:    return map([](Ints x, Ints) { return hn::Neg(x); });
+    case kAbs:       return map([](Ints x, Ints) { return hn::Abs(x); });
+    case kNot:       return map([&](Ints x, Ints) { return truth(hn::Not(is_true(x))); });
+    case kAdd:       return map([](Ints x, Ints y) { return hn::Add(x, y); });
+    case kSubtract:  return map([](Ints x, Ints y) { return hn::Sub(x, y); });
+    case kMultiply:  return map([](Ints x, Ints y) { return hn::Mul(x, y); });
+    case kMaximum:   return map([](Ints x, Ints y) { return hn::Max(x, y); });
+    case kMinimum:   return map([](Ints x, Ints y) { return hn::Min(x, y); });
+    case kEqual:     return map([&](Ints x, Ints y) { return truth(hn::Eq(x, y)); });
+    case kNotEqual:  return map([&](Ints x, Ints y) { return truth(hn::Ne(x, y)); });
+    case kLess:      return map([&](Ints x, Ints y) { return truth(hn::Lt(x, y)); });
+    case kLessEqual: return map([&](Ints x, Ints y) { return truth(hn::Le(x, y)); });
+    case kAnd:       return map([&](Ints x, Ints y) { return truth(hn::And(is_true(x), is_true(y))); });
+    case kOr:        return map([&](Ints x, Ints y) { return truth(is_true(hn::Or(x, y))); });
     // clang-format on
+    case kDivide:
+      return static_cast<void>(std::transform(a, a + size, b, to, FloorDivide));
     default:
-      for (size_t i = 0; i < size; ++i) to[i] = a[i] != 0 ? b[i] : c[i];
+      return Select(a, b, c, size, to);
   }
 }
 

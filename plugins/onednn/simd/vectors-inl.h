@@ -44,23 +44,31 @@ HWY_INLINE void ForEachVector(size_t size, const Body& body) {
   if (first < size) body(first, size - first);
 }
 
-// Where a target has no masked loads and stores, these are long, and too rare to be worth inlining.
-#undef NNSL_PARTIAL_ACCESS
+// The first `count` lanes, which are at most all of them.
 #if HWY_MEM_OPS_MIGHT_FAULT
-#define NNSL_PARTIAL_ACCESS HWY_NOINLINE
-#else
-#define NNSL_PARTIAL_ACCESS HWY_INLINE
-#endif
-
+// Without masked loads and stores these are long, and too rare to be worth inlining.
 template <typename Tag>
-NNSL_PARTIAL_ACCESS hn::Vec<Tag> LoadPart(Tag tag, const hn::TFromD<Tag>* from, size_t count) {
+HWY_NOINLINE hn::Vec<Tag> LoadPart(Tag tag, const hn::TFromD<Tag>* from, size_t count) {
   return hn::LoadN(tag, from, count);
 }
 
 template <typename Vector>
-NNSL_PARTIAL_ACCESS void StorePart(Vector lanes, hn::TFromV<Vector>* to, size_t count) {
+HWY_NOINLINE void StorePart(Vector lanes, hn::TFromV<Vector>* to, size_t count) {
   hn::StoreN(lanes, hn::DFromV<Vector>(), to, count);
 }
+#else
+// A count that is known to be small makes its mask without a branch.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadPart(Tag tag, const hn::TFromD<Tag>* from, uint8_t count) {
+  return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
+}
+
+template <typename Vector>
+HWY_INLINE void StorePart(Vector lanes, hn::TFromV<Vector>* to, uint8_t count) {
+  constexpr hn::DFromV<Vector> kTag;
+  hn::BlendedStore(lanes, hn::FirstN(kTag, count), kTag, to);
+}
+#endif
 
 // These touch exactly `count` elements. Lanes beyond those load as zero.
 template <typename Element, typename Count>
