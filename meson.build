@@ -13,6 +13,9 @@ project(
     'warning_level=2',
     'libdir=lib',
     'pkgconfig.relocatable=true',
+    # Most of a source's compile time goes to the headers that it shares with its neighbours.
+    'unity=on',
+    'unity_size=12',
   ],
 )
 

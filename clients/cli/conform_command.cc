@@ -19,30 +19,30 @@ using conformance::DeviceResults;
 using conformance::Result;
 using conformance::Tally;
 
-Json::Object ToJson(const Tally& tally) {
+Json::Object Summarize(const Tally& tally) {
   return {{"passed", tally.passed}, {"failed", tally.failed}, {"unsupported", tally.unsupported}};
 }
 
-Json ToJson(const Result& result) {
+Json Summarize(const Result& result) {
   return Json::Object{
       {"name", result.name}, {"verdict", NameOf(result.verdict)}, {"message", result.message}};
 }
 
-Json ToJson(const DeviceResults& device, bool verbose) {
+Json Summarize(const DeviceResults& device, bool verbose) {
   Json::Object operations;
   for (const auto& [name, tally] : CountByOperation(device.cases)) {
-    operations.emplace_back(name, ToJson(tally));
+    operations.emplace_back(name, Summarize(tally));
   }
   Json::Object modes;
   for (const auto& [name, passed] : CountByMode(device.cases)) modes.emplace_back(name, passed);
   Json::Array cases;
   for (const Result& result : device.cases) {
-    if (verbose || result.verdict == conformance::Verdict::kFailed) cases.push_back(ToJson(result));
+    if (verbose || result.verdict == conformance::Verdict::kFailed) cases.push_back(Summarize(result));
   }
   Json::Array rules;
-  for (const Result& result : device.rules) rules.push_back(ToJson(result));
+  for (const Result& result : device.rules) rules.push_back(Summarize(result));
 
-  Json::Object json = ToJson(Count(device.cases));
+  Json::Object json = Summarize(Count(device.cases));
   json.insert(json.begin(), {{"device", device.device}, {"plugin_file", device.plugin_file}});
   json.emplace_back("operations", std::move(operations));
   json.emplace_back("passed_by_mode", std::move(modes));
@@ -116,7 +116,7 @@ class ConformCommand final : public Command {
     Json::Array devices;
     int failures = 0;
     for (const DeviceResults& device : *results) {
-      devices.push_back(ToJson(device, verbose_));
+      devices.push_back(Summarize(device, verbose_));
       failures += device.failures();
     }
     Report report{.text = ToText(*results, verbose_),

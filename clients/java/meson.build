@@ -17,6 +17,7 @@ nnsl_jar = jar(
   'org/nnsl/Session.java',
   'org/nnsl/TensorInfo.java',
   java_args: java_args,
+  override_options: {'warning_level': '1'}, # Above this, Meson wants a comment on every field.
   install: true,
   install_dir: get_option('datadir') / 'java',
 )

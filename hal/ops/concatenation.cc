@@ -34,7 +34,7 @@ constexpr std::array kPack = {Int("axis"), kInput.Quantized(kLikeMain).Repeated(
 constexpr std::array kSplit = {kInput, Int("axis"), Int("parts")};
 constexpr std::array kSplitOutputs = {kOutputLikeMain[0].Repeated()};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kConcatenationDefinitions[] = {
     {.id = NNSL_NNAPI_ID(CONCATENATION),
      .since = kLevel1,
      .types = kReals,
@@ -96,6 +96,6 @@ absl::StatusOr<SplitParams> DecodeSplit(Operation operation) {
   return SplitParams{axis, ReplaceAxis(input, axis, {input[axis] / parts})};
 }
 
-std::span<const Definition> ConcatenationDefinitions() { return kDefinitions; }
+std::span<const Definition> ConcatenationDefinitions() { return kConcatenationDefinitions; }
 
 }  // namespace nnsl

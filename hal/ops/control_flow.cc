@@ -19,13 +19,13 @@ constexpr std::array kIf = {Tensor("condition").Main().Rank(1).Early(), Model("t
 constexpr std::array kWhile = {Model("condition").Main(), Model("body"), kArguments};
 constexpr std::array kResults = {Tensor("result", AnyType).Repeated()};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kControlFlowDefinitions[] = {
     {NNSL_NNAPI_ID(IF), kLevel4, kBools, {kIf, kResults}},
     {NNSL_NNAPI_ID(WHILE), kLevel4, kModels, {kWhile, kResults}},
 };
 
 }  // namespace
 
-std::span<const Definition> ControlFlowDefinitions() { return kDefinitions; }
+std::span<const Definition> ControlFlowDefinitions() { return kControlFlowDefinitions; }
 
 }  // namespace nnsl

@@ -133,7 +133,7 @@ constexpr auto kTransposeExplicit = Join(kTensors, kExplicitWindow, kRequiredTai
 constexpr auto kTransposeImplicit =
     Join(kTensors, std::array{IntList("output_shape")}, kImplicitWindow, kRequiredTail);
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kConvolutionDefinitions[] = {
     {.id = NNSL_NNAPI_ID(CONV_2D),
      .since = kLevel1,
      .types = kReals,
@@ -205,6 +205,6 @@ absl::StatusOr<ConvolutionParams> DecodeTransposeConvolution(Operation operation
   return params;
 }
 
-std::span<const Definition> ConvolutionDefinitions() { return kDefinitions; }
+std::span<const Definition> ConvolutionDefinitions() { return kConvolutionDefinitions; }
 
 }  // namespace nnsl

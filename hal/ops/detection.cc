@@ -93,7 +93,7 @@ constexpr std::array kSuppression = {Tensor("boxes").Main().Rank(2),
 constexpr std::array kSuppressionOutputs = {IntTensor("indices"), Tensor("scores"),
                                             IntTensor("count")};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kDetectionDefinitions[] = {
     {.id = NNSL_NNAPI_ID(AXIS_ALIGNED_BBOX_TRANSFORM),
      .since = kLevel3,
      .types = kCoordinateTypes,
@@ -223,6 +223,6 @@ absl::StatusOr<SuppressionParams> DecodeSuppression(Operation operation) {
   return params;
 }
 
-std::span<const Definition> DetectionDefinitions() { return kDefinitions; }
+std::span<const Definition> DetectionDefinitions() { return kDetectionDefinitions; }
 
 }  // namespace nnsl

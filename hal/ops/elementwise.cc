@@ -94,7 +94,7 @@ constexpr Definition Comparison(Definition::Id id) {
   return Binary(id, kLevel3, kComparable, kTwoInputs, kBoolOutput);
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kElementwiseDefinitions[] = {
     Unary(NNSL_NNAPI_ID(FLOOR), kLevel1, kFloats, kOneInputUpTo4),
     Unary(NNSL_NNAPI_ID(RELU), kLevel1, kReals, kOneInputUpTo4, kOutputLikeMain),
     Unary(NNSL_NNAPI_ID(RELU1), kLevel1, kReals, kOneInputUpTo4, kOutputLikeMain),
@@ -165,6 +165,6 @@ absl::StatusOr<BinaryParams> DecodeBinary(Operation operation) {
 
 float DecodeEluAlpha(Operation operation) { return Arguments(operation).Real("alpha"); }
 
-std::span<const Definition> ElementwiseDefinitions() { return kDefinitions; }
+std::span<const Definition> ElementwiseDefinitions() { return kElementwiseDefinitions; }
 
 }  // namespace nnsl

@@ -63,7 +63,7 @@ constexpr Definition Extension(Definition::Id id, std::span<const MainType> type
   return {id, kLevel3, types, signature, {}, infer};
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kExtensionDefinitions[] = {
     Extension(NNSL_EXTENSION_ID(BITCAST), kAnyTensor, {kBitcast, kAnyOutput}, InferBitcast),
     Extension(NNSL_EXTENSION_ID(CAST), kAnyTensor, {kUnary, kAnyOutput}),
     Extension(NNSL_EXTENSION_ID(GELU), kFloat32Only, {kGelu, kOutput}),
@@ -125,6 +125,6 @@ absl::StatusOr<SlicesParams> DecodeScatterNd(Operation operation) {
   return params;
 }
 
-std::span<const Definition> ExtensionDefinitions() { return kDefinitions; }
+std::span<const Definition> ExtensionDefinitions() { return kExtensionDefinitions; }
 
 }  // namespace nnsl

@@ -31,7 +31,7 @@ constexpr std::array kEmbedding = {IntTensor("indices").Rank(1), kRows};
 constexpr std::array kHashtable = {IntTensor("indices").Rank(1), IntTensor("keys").Rank(1), kRows};
 constexpr std::array kHashtableOutputs = {kOutputLikeMain[0], Tensor("hits", OneOf<kUint8>)};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kLookupDefinitions[] = {
     {.id = NNSL_NNAPI_ID(GATHER),
      .since = kLevel3,
      .types = kNumbers,
@@ -64,6 +64,6 @@ absl::StatusOr<GatherParams> DecodeGather(Operation operation) {
                       AxisView::Of(table, axis), ReplaceAxis(table, axis, indices)};
 }
 
-std::span<const Definition> LookupDefinitions() { return kDefinitions; }
+std::span<const Definition> LookupDefinitions() { return kLookupDefinitions; }
 
 }  // namespace nnsl

@@ -38,7 +38,7 @@ constexpr std::array kBatchMatmul = {
 constexpr MainType kBatchMatmulTypes[] = {
     {Type::kFloat32}, {Type::kFloat16}, {Type::kInt32}, {Type::kInt8}};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kMatmulDefinitions[] = {
     {.id = NNSL_NNAPI_ID(FULLY_CONNECTED),
      .since = kLevel1,
      .types = kReals,
@@ -96,6 +96,6 @@ absl::StatusOr<MatmulParams> DecodeBatchMatmul(Operation operation) {
   return params;
 }
 
-std::span<const Definition> MatmulDefinitions() { return kDefinitions; }
+std::span<const Definition> MatmulDefinitions() { return kMatmulDefinitions; }
 
 }  // namespace nnsl

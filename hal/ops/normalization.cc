@@ -39,7 +39,7 @@ constexpr std::array kLocalResponse = {kInputUpTo4,   Int("radius"), Real("bias"
 constexpr std::array kInstance = {kImageInput, Real("gamma"), Real("beta"), Real("epsilon"),
                                   kLayout};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kNormalizationDefinitions[] = {
     {.id = NNSL_NNAPI_ID(SOFTMAX),
      .since = kLevel1,
      .types = kReals,
@@ -99,6 +99,6 @@ absl::StatusOr<InstanceNormalizationParams> DecodeInstanceNormalization(Operatio
                                      arguments.Real("beta"), arguments.Real("epsilon")};
 }
 
-std::span<const Definition> NormalizationDefinitions() { return kDefinitions; }
+std::span<const Definition> NormalizationDefinitions() { return kNormalizationDefinitions; }
 
 }  // namespace nnsl

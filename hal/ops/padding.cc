@@ -62,7 +62,7 @@ constexpr std::array kMirrorPad = {kInput, kPaddings, Int("mode")};
 constexpr std::array kSpaceToBatch = {kImageInput, IntList("block_shape"), kPaddings,
                                       Defaulted(kLayout)};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kPaddingDefinitions[] = {
     {.id = NNSL_NNAPI_ID(PAD),
      .since = kLevel2,
      .types = kReals,
@@ -120,6 +120,6 @@ absl::StatusOr<SpaceToBatchParams> DecodeSpaceToBatch(Operation operation) {
   return params;
 }
 
-std::span<const Definition> PaddingDefinitions() { return kDefinitions; }
+std::span<const Definition> PaddingDefinitions() { return kPaddingDefinitions; }
 
 }  // namespace nnsl

@@ -24,7 +24,7 @@ constexpr Definition Pooling(Definition::Id id, std::span<const MainType> types)
           .infer = InferFrom<DecodePooling>};
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kPoolingDefinitions[] = {
     Pooling(NNSL_NNAPI_ID(AVERAGE_POOL_2D), kReals),
     Pooling(NNSL_NNAPI_ID(L2_POOL_2D), kFloats),
     Pooling(NNSL_NNAPI_ID(MAX_POOL_2D), kReals),
@@ -51,6 +51,6 @@ absl::StatusOr<PoolingParams> DecodePooling(Operation operation) {
   return params;
 }
 
-std::span<const Definition> PoolingDefinitions() { return kDefinitions; }
+std::span<const Definition> PoolingDefinitions() { return kPoolingDefinitions; }
 
 }  // namespace nnsl

@@ -24,7 +24,7 @@ constexpr std::array kMultinomial = {Tensor("logits").Main().Rank(2), Int("sampl
                                      IntTensor("seeds").Rank(1)};
 constexpr std::array kIntegers = {IntTensor("output")};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kRandomDefinitions[] = {
     {.id = NNSL_NNAPI_ID(LSH_PROJECTION),
      .since = kLevel1,
      .types = kFloats,
@@ -66,6 +66,6 @@ absl::StatusOr<MultinomialParams> DecodeMultinomial(Operation operation) {
   return MultinomialParams{logits[1], {logits[0], samples}};
 }
 
-std::span<const Definition> RandomDefinitions() { return kDefinitions; }
+std::span<const Definition> RandomDefinitions() { return kRandomDefinitions; }
 
 }  // namespace nnsl

@@ -222,7 +222,7 @@ constexpr Definition Bidirectional(Definition::Id id, Signature signature) {
   return definition;
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kRecurrentDefinitions[] = {
     Recurrent(NNSL_NNAPI_ID(RNN), kLevel1, {kRnn, kRnnOutputs}),
     Recurrent(NNSL_NNAPI_ID(SVDF), kLevel1, {kSvdf, kSvdfOutputs}, kFloats, InferSvdf),
     Recurrent(NNSL_NNAPI_ID(LSTM), kLevel1, {kLstm, kLstmOutputs}),
@@ -244,6 +244,6 @@ constexpr Definition kDefinitions[] = {
 
 }  // namespace
 
-std::span<const Definition> RecurrentDefinitions() { return kDefinitions; }
+std::span<const Definition> RecurrentDefinitions() { return kRecurrentDefinitions; }
 
 }  // namespace nnsl

@@ -24,7 +24,7 @@ constexpr Definition ArgExtreme(Definition::Id id) {
   return {id, kLevel3, kNumbers, {kArgExtreme, kIndices}, {}, InferFrom<DecodeArgExtreme>};
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kReductionDefinitions[] = {
     {.id = NNSL_NNAPI_ID(MEAN),
      .since = kLevel2,
      .types = kReals,
@@ -80,6 +80,6 @@ absl::StatusOr<TopKParams> DecodeTopK(Operation operation) {
   return TopKParams{AxisView::Of(input, last), k, ReplaceAxis(input, last, {k})};
 }
 
-std::span<const Definition> ReductionDefinitions() { return kDefinitions; }
+std::span<const Definition> ReductionDefinitions() { return kReductionDefinitions; }
 
 }  // namespace nnsl

@@ -27,7 +27,7 @@ constexpr auto kPooling = Join(kRegions, std::array{kLayout});
 constexpr std::array kHeatmap = {kImageInput, Coordinates("boxes"), kLayout};
 constexpr std::array kHeatmapOutputs = {Tensor("scores"), Coordinates("keypoints").Rank(3)};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kRegionDefinitions[] = {
     {.id = NNSL_NNAPI_ID(ROI_ALIGN),
      .since = kLevel3,
      .types = kReals,
@@ -75,6 +75,6 @@ absl::StatusOr<Image> DecodeHeatmaps(Operation operation) {
   return heatmaps;
 }
 
-std::span<const Definition> RegionDefinitions() { return kDefinitions; }
+std::span<const Definition> RegionDefinitions() { return kRegionDefinitions; }
 
 }  // namespace nnsl

@@ -92,7 +92,7 @@ constexpr std::array kRankOutput = {Int("rank")};
 constexpr std::array kFill = {IntList("shape"), Scalar("value", ElementScalar)};
 constexpr std::array kFillOutput = {Tensor("output").Main()};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kReshapeDefinitions[] = {
     {NNSL_NNAPI_ID(RESHAPE), kLevel1, kReshapeTypes, {kReshape, kOutputLikeMain}, {}, InferReshape},
     {NNSL_NNAPI_ID(SQUEEZE), kLevel2, kReals, {kSqueeze, kOutputLikeMain}, {}, InferSqueeze},
     {NNSL_NNAPI_ID(EXPAND_DIMS),
@@ -112,6 +112,6 @@ std::span<const std::byte> DecodeFillValue(Operation operation) {
   return value.values<std::byte>().first(value.bytes());
 }
 
-std::span<const Definition> ReshapeDefinitions() { return kDefinitions; }
+std::span<const Definition> ReshapeDefinitions() { return kReshapeDefinitions; }
 
 }  // namespace nnsl

@@ -39,7 +39,7 @@ constexpr auto kBilinearByScale = Join(kByScale, std::array{Defaulted(kLayout)},
 constexpr auto kNearestBySize = Join(kBySize, std::array{kLayout.Omittable()}, kModes);
 constexpr auto kNearestByScale = Join(kByScale, std::array{kLayout.Omittable()}, kModes);
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kResizeDefinitions[] = {
     {.id = NNSL_NNAPI_ID(RESIZE_BILINEAR),
      .since = kLevel1,
      .types = kRealsWithLateUint8,
@@ -84,6 +84,6 @@ absl::StatusOr<ResizeParams> DecodeResize(Operation operation) {
                       MakeAxis(input.width, output.width, align, half_pixel)};
 }
 
-std::span<const Definition> ResizeDefinitions() { return kDefinitions; }
+std::span<const Definition> ResizeDefinitions() { return kResizeDefinitions; }
 
 }  // namespace nnsl

@@ -40,7 +40,7 @@ constexpr std::array kStridedSlice = {
 constexpr std::array kReverse = {kInput.Rank(1, 8), IntList("axis")};
 constexpr std::array kTile = {kInput, IntList("multiples")};
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kSliceDefinitions[] = {
     {.id = NNSL_NNAPI_ID(SLICE),
      .since = kLevel3,
      .types = kNumbers,
@@ -136,6 +136,6 @@ absl::StatusOr<TileParams> DecodeTile(Operation operation) {
   return params;
 }
 
-std::span<const Definition> SliceDefinitions() { return kDefinitions; }
+std::span<const Definition> SliceDefinitions() { return kSliceDefinitions; }
 
 }  // namespace nnsl

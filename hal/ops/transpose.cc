@@ -96,7 +96,7 @@ constexpr Definition Permutation(Definition::Id id, FeatureLevelCode since,
   return {id, since, kReals, {inputs, kOutputLikeMain}, {}, InferFrom<kDecode>};
 }
 
-constexpr Definition kDefinitions[] = {
+constexpr Definition kTransposeDefinitions[] = {
     Permutation<DecodeTranspose>(NNSL_NNAPI_ID(TRANSPOSE), kLevel2, kTranspose),
     Permutation<DecodeChannelShuffle>(NNSL_NNAPI_ID(CHANNEL_SHUFFLE), kLevel3, kShuffle),
     Permutation<DecodeDepthToSpace>(NNSL_NNAPI_ID(DEPTH_TO_SPACE), kLevel1, kSquareBlocks),
@@ -161,6 +161,6 @@ absl::StatusOr<TransposeParams> DecodeSpaceToBatchBlocks(Operation operation, co
   return MoveBlocks(b, kInSpace, kInBatch, {PerBlock(b, b.n), b.h, b.w, b.c, padded.layout});
 }
 
-std::span<const Definition> TransposeDefinitions() { return kDefinitions; }
+std::span<const Definition> TransposeDefinitions() { return kTransposeDefinitions; }
 
 }  // namespace nnsl

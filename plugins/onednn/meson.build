@@ -50,6 +50,7 @@ onednn_simd = static_library(
   'simd/winograd.cc',
   cpp_args: [hwy_targets, simd_args],
   dependencies: [graph_dep, hwy_dep],
+  override_options: {'unity': 'off'}, # Each source includes itself, once for each target.
 )
 
 onednn_plugin = shared_module(

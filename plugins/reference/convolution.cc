@@ -137,7 +137,7 @@ void BatchMatmul(const MatmulParams& params, const Call& call) {
   Multiply(params, call, std::vector<double>(params.columns));
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kConvolutionKernels[] = {
     {ANEURALNETWORKS_CONV_2D, Decoded<DecodeConvolution, Convolution>},
     {ANEURALNETWORKS_GROUPED_CONV_2D, Decoded<DecodeConvolution, Convolution>},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, Decoded<DecodeDepthwiseConvolution, DepthwiseConvolution>},
@@ -148,6 +148,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ConvolutionKernels() { return kKernels; }
+std::span<const Kernel> ConvolutionKernels() { return kConvolutionKernels; }
 
 }  // namespace nnsl::reference

@@ -235,7 +235,7 @@ void SuppressNonMaxima(const SuppressionParams& params, const Call& call) {
   call.output(2).SetInteger(0, std::ssize(selected));
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kDetectionKernels[] = {
     {ANEURALNETWORKS_AXIS_ALIGNED_BBOX_TRANSFORM, Decoded<DecodeBoxTransform, TransformBoxes>},
     {ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, Decoded<DecodeBoxWithNms, SelectBoxes>},
     {ANEURALNETWORKS_GENERATE_PROPOSALS, Decoded<DecodeProposals, Propose>},
@@ -245,6 +245,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> DetectionKernels() { return kKernels; }
+std::span<const Kernel> DetectionKernels() { return kDetectionKernels; }
 
 }  // namespace nnsl::reference

@@ -180,7 +180,7 @@ void Select(const Call& call) {
   }
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kElementwiseKernels[] = {
     {ANEURALNETWORKS_ADD, kArithmetic<std::plus<>>},
     {ANEURALNETWORKS_SUB, kArithmetic<std::minus<>>},
     {ANEURALNETWORKS_MUL, kArithmetic<std::multiplies<>>},
@@ -228,6 +228,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ElementwiseKernels() { return kKernels; }
+std::span<const Kernel> ElementwiseKernels() { return kElementwiseKernels; }
 
 }  // namespace nnsl::reference

@@ -161,7 +161,7 @@ absl::Status ScatterSlices(const SlicesParams& params, const Call& call) {
   return absl::OkStatus();
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kFunctionKernels[] = {
     {ExtensionCode(NNSL_BINARY), Decoded<DecodeFunction, Binary>},
     {ExtensionCode(NNSL_CUMSUM), Decoded<DecodeCumsum, Cumsum>},
     {ExtensionCode(NNSL_GATHER_ND), Decoded<DecodeGatherNd, GatherSlices>},
@@ -170,6 +170,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> FunctionKernels() { return kKernels; }
+std::span<const Kernel> FunctionKernels() { return kFunctionKernels; }
 
 }  // namespace nnsl::reference

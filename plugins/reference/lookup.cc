@@ -47,7 +47,7 @@ absl::Status LookUpKeys(const GatherParams& params, const Call& call) {
   return absl::OkStatus();
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kLookupKernels[] = {
     {ANEURALNETWORKS_GATHER, Decoded<DecodeGather, Gather>},
     {ANEURALNETWORKS_EMBEDDING_LOOKUP, Decoded<DecodeGather, Gather>},
     {ANEURALNETWORKS_HASHTABLE_LOOKUP, Decoded<DecodeGather, LookUpKeys>},
@@ -55,6 +55,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> LookupKernels() { return kKernels; }
+std::span<const Kernel> LookupKernels() { return kLookupKernels; }
 
 }  // namespace nnsl::reference

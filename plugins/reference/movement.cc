@@ -138,7 +138,7 @@ void Split(const SplitParams& params, const Call& call) {
   }
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kMovementKernels[] = {
     {ANEURALNETWORKS_RESHAPE, Plain<CopyBytes>},
     {ANEURALNETWORKS_SQUEEZE, Plain<CopyBytes>},
     {ANEURALNETWORKS_EXPAND_DIMS, Plain<CopyBytes>},
@@ -165,6 +165,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> MovementKernels() { return kKernels; }
+std::span<const Kernel> MovementKernels() { return kMovementKernels; }
 
 }  // namespace nnsl::reference

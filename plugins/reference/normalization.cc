@@ -69,7 +69,7 @@ void NormalizeInstances(const InstanceNormalizationParams& params, const Call& c
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kNormalizationKernels[] = {
     {ANEURALNETWORKS_SOFTMAX, Decoded<DecodeSoftmax, Softmax>},
     {ANEURALNETWORKS_LOG_SOFTMAX, Decoded<DecodeSoftmax, LogarithmOfSoftmax>},
     {ANEURALNETWORKS_L2_NORMALIZATION, Decoded<DecodeL2Normalization, L2Normalize>},
@@ -81,6 +81,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> NormalizationKernels() { return kKernels; }
+std::span<const Kernel> NormalizationKernels() { return kNormalizationKernels; }
 
 }  // namespace nnsl::reference

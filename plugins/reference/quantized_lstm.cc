@@ -13,15 +13,15 @@
 namespace nnsl::reference {
 namespace {
 
-using Vector = std::vector<int32_t>;
+using Integers = std::vector<int32_t>;
 
 constexpr int kGateIntegerBits = 3;
 constexpr int kGateFractionBits = 15 - kGateIntegerBits;
 constexpr float kGateScale = 1.0F / (1 << kGateFractionBits);
 
 // A row of a tensor that is seen as rows of that length, less the zero point.
-Vector ReadRow(const Input& tensor, int64_t row, int64_t length) {
-  Vector values(length);
+Integers ReadRow(const Input& tensor, int64_t row, int64_t length) {
+  Integers values(length);
   for (int64_t i = 0; i < length; ++i) {
     values[i] =
         static_cast<int32_t>(tensor.Integer(row * length + i) - tensor.operand().zero_point());
@@ -30,18 +30,18 @@ Vector ReadRow(const Input& tensor, int64_t row, int64_t length) {
 }
 
 // The reverse, with saturation.
-void WriteRow(const Output& tensor, int64_t row, const Vector& values) {
+void WriteRow(const Output& tensor, int64_t row, const Integers& values) {
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     tensor.SetStored(row * std::ssize(values) + i,
                      static_cast<double>(values[i]) + tensor.operand().zero_point());
   }
 }
 
-int64_t InnerProduct(const Vector& a, const Vector& b) {
+int64_t InnerProduct(const Integers& a, const Integers& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), int64_t{0});  // Of 9-bit numbers.
 }
 
-int64_t RowTimes(const Input& matrix, int64_t row, const Vector& vector) {
+int64_t RowTimes(const Input& matrix, int64_t row, const Integers& vector) {
   return InnerProduct(ReadRow(matrix, row, std::ssize(vector)), vector);
 }
 
@@ -50,29 +50,29 @@ int32_t Squash(GateIndex gate, int32_t sum) {
 }
 
 // What one batch's step reads.
-struct State {
-  State(const Direction& direction, const Call& call, int64_t batch)
+struct QuantizedState {
+  QuantizedState(const Direction& direction, const Call& call, int64_t batch)
       : input(ReadRow(call.input(direction.input), batch,
                       call.input(direction.input).shape().back())),
         hidden(ReadRow(call.input(direction.hidden), batch, direction.hidden_size)),
         cell(ReadRow(call.input(direction.cell), batch, direction.units)) {}
 
-  Vector input;
-  Vector hidden;
-  Vector cell;
+  Integers input;
+  Integers hidden;
+  Integers cell;
 };
 
 // ---- QUANTIZED_16BIT_LSTM -----------------------------------------------------------------------
 
-Vector Joined(Vector front, const Vector& back) {
+Integers Joined(Integers front, const Integers& back) {
   front.insert(front.end(), back.begin(), back.end());
   return front;
 }
 
 // Android lays the recurrent weights before the input's, but the input before the hidden state.
 // That is not what the operands' names say, yet models and Android's test vectors depend on it.
-int64_t GateSum(const Gate& gate, const Call& call, const State& state, int32_t unit) {
-  const Vector weights = Joined(ReadRow(call.input(gate.recurrent_weights), unit, std::ssize(state.hidden)),
+int64_t GateSum(const Gate& gate, const Call& call, const QuantizedState& state, int32_t unit) {
+  const Integers weights = Joined(ReadRow(call.input(gate.recurrent_weights), unit, std::ssize(state.hidden)),
                                 ReadRow(call.input(gate.weights), unit, std::ssize(state.input)));
   return call.input(gate.bias).Integer(unit) + InnerProduct(weights, Joined(state.input, state.hidden));
 }
@@ -86,8 +86,8 @@ void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
       Multiplier::Of(operation.input(direction.input).scale() *
                      operation.input(direction.gates[0].weights).scale() / kGateScale);
   for (int64_t batch = 0; batch < params.sequence.batches; ++batch) {
-    State state(direction, call, batch);
-    Vector output(direction.units);
+    QuantizedState state(direction, call, batch);
+    Integers output(direction.units);
     for (int32_t unit = 0; unit < direction.units; ++unit) {
       const auto value = [&](GateIndex index) {
         return Squash(index, SaturateTo16Bits(rescale(GateSum(direction.gates[index], call, state, unit))));
@@ -115,9 +115,9 @@ class QuantizedLayer {
       : params_(params), direction_(params.lstm.directions[0]), call_(call) {}
 
   void Advance(int64_t batch) const {
-    State state(direction_, call_, batch);
+    QuantizedState state(direction_, call_, batch);
     UpdateCell(state);
-    Vector hidden = GateValue(kOutputGate, state);
+    Integers hidden = GateValue(kOutputGate, state);
     const Multiplier rescale = Multiplier::Of(static_cast<float>(0x1p-30 / params_.hidden_scale));
     const int32_t zero = params_.hidden_zero_point;
     for (int32_t i = 0; i < direction_.units; ++i) {
@@ -125,7 +125,7 @@ class QuantizedLayer {
           int64_t{hidden[i]} * FixedTanh(state.cell[i], params_.cell_integer_bits);
       hidden[i] = std::clamp(rescale(product), INT8_MIN - zero, INT8_MAX - zero);
     }
-    const Vector output = Project(hidden);
+    const Integers output = Project(hidden);
     WriteRow(call_.output(direction_.last_cell), batch, state.cell);
     WriteRow(call_.output(direction_.last_hidden), batch, output);
     WriteRow(call_.output(direction_.output), batch, output);
@@ -140,11 +140,11 @@ class QuantizedLayer {
     return steps > 0 ? std::clamp(x, -steps, steps) : x;
   }
 
-  void UpdateCell(State& state) const {
+  void UpdateCell(QuantizedState& state) const {
     const bool coupled = !direction_.gates[kInputGate].is_present();
-    const Vector forget = GateValue(kForgetGate, state);
-    const Vector input = coupled ? Vector() : GateValue(kInputGate, state);
-    const Vector candidate = GateValue(kCellGate, state);
+    const Integers forget = GateValue(kForgetGate, state);
+    const Integers input = coupled ? Integers() : GateValue(kInputGate, state);
+    const Integers candidate = GateValue(kCellGate, state);
     for (int32_t i = 0; i < direction_.units; ++i) {
       const int64_t admitted = int64_t{coupled ? kFixedOne - forget[i] : input[i]} * candidate[i];
       const int32_t sum = SaturateTo16Bits(RoundingShift(int64_t{forget[i]} * state.cell[i], 15) +
@@ -153,11 +153,11 @@ class QuantizedLayer {
     }
   }
 
-  Vector GateValue(GateIndex index, const State& state) const {
+  Integers GateValue(GateIndex index, const QuantizedState& state) const {
     const Gate& gate = direction_.gates[index];
     const bool normalized = gate.norm != kAbsent;
     const float scale = normalized ? params_.gate_scales[index] : kGateScale;
-    Vector sums(direction_.units);
+    Integers sums(direction_.units);
     const auto add = [&](int weights, int values, const auto& product) {
       const Multiplier rescale = Multiplier::Of(Scale(weights) * Scale(values) / scale);
       const Input tensor = call_.input(weights);
@@ -182,7 +182,7 @@ class QuantizedLayer {
 
   // The mean and the normalized values have ten fraction bits, and the bias counts in units of
   // their product with the weights.
-  void Normalize(const Gate& gate, Vector& sums) const {
+  void Normalize(const Gate& gate, Integers& sums) const {
     constexpr int kBits = 10;
     constexpr int64_t kSquaredOne = int64_t{1} << 2 * kBits;
     const int64_t count = direction_.units;
@@ -206,9 +206,9 @@ class QuantizedLayer {
 
   // From the hidden values to the output's, both less their zero points. With no projection the
   // stored integers pass unchanged, whatever the two scales are.
-  Vector Project(const Vector& hidden) const {
+  Integers Project(const Integers& hidden) const {
     const int projection = direction_.projection;
-    Vector output(direction_.hidden_size);
+    Integers output(direction_.hidden_size);
     if (projection == kAbsent) {
       const int32_t shift = params_.hidden_zero_point - call_.operation().input(direction_.hidden).zero_point();
       std::ranges::transform(hidden, output.begin(), [&](int32_t x) { return x + shift; });
@@ -233,13 +233,13 @@ void QuantizedLstm(const QuantizedLstmParams& params, const Call& call) {
   for (int64_t batch = 0; batch < params.lstm.sequence.batches; ++batch) layer.Advance(batch);
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kQuantizedLstmKernels[] = {
     {ANEURALNETWORKS_QUANTIZED_16BIT_LSTM, Decoded<DecodeRecurrent, LstmOf16Bits>},
     {ANEURALNETWORKS_QUANTIZED_LSTM, Decoded<DecodeQuantizedLstm, QuantizedLstm>},
 };
 
 }  // namespace
 
-std::span<const Kernel> QuantizedLstmKernels() { return kKernels; }
+std::span<const Kernel> QuantizedLstmKernels() { return kQuantizedLstmKernels; }
 
 }  // namespace nnsl::reference

@@ -69,13 +69,13 @@ void Draw(const MultinomialParams& params, const Call& call) {
   }
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRandomKernels[] = {
     {ANEURALNETWORKS_LSH_PROJECTION, Decoded<DecodeProjection, Project>},
     {ANEURALNETWORKS_RANDOM_MULTINOMIAL, Decoded<DecodeMultinomial, Draw>},
 };
 
 }  // namespace
 
-std::span<const Kernel> RandomKernels() { return kKernels; }
+std::span<const Kernel> RandomKernels() { return kRandomKernels; }
 
 }  // namespace nnsl::reference

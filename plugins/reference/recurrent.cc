@@ -217,7 +217,7 @@ void Svdf(const SvdfParams& params, const Call& call) {
 constexpr auto kRnn = Decoded<DecodeRecurrent, Recur<&Layer::AdvanceRnn>>;
 constexpr auto kLstm = Decoded<DecodeRecurrent, Recur<&Layer::AdvanceLstm>>;
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRecurrentKernels[] = {
     {ANEURALNETWORKS_RNN, kRnn},
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN, kRnn},
     {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_RNN, kRnn},
@@ -231,6 +231,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> RecurrentKernels() { return kKernels; }
+std::span<const Kernel> RecurrentKernels() { return kRecurrentKernels; }
 
 }  // namespace nnsl::reference

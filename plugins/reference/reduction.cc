@@ -88,7 +88,7 @@ void TopK(const TopKParams& params, const Call& call) {
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kReductionKernels[] = {
     {ANEURALNETWORKS_MEAN, Decoded<DecodeReduction, Mean>},
     {ANEURALNETWORKS_REDUCE_SUM, Decoded<DecodeReduction, Sum>},
     {ANEURALNETWORKS_REDUCE_PROD, Decoded<DecodeReduction, Product>},
@@ -103,6 +103,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ReductionKernels() { return kKernels; }
+std::span<const Kernel> ReductionKernels() { return kReductionKernels; }
 
 }  // namespace nnsl::reference

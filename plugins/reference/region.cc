@@ -170,7 +170,7 @@ void FindKeypoints(const Image& heatmaps, const Call& call) {
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kRegionKernels[] = {
     {ANEURALNETWORKS_ROI_ALIGN, Decoded<DecodeRegion, PoolRegions<MeanOfSamples>>},
     {ANEURALNETWORKS_ROI_POOLING, Decoded<DecodeRegion, PoolRegions<GreatestPixel>>},
     {ANEURALNETWORKS_HEATMAP_MAX_KEYPOINT, Decoded<DecodeHeatmaps, FindKeypoints>},
@@ -178,6 +178,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> RegionKernels() { return kKernels; }
+std::span<const Kernel> RegionKernels() { return kRegionKernels; }
 
 }  // namespace nnsl::reference

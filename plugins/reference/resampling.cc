@@ -48,7 +48,7 @@ void Resize(const ResizeParams& params, const Call& call) {
   });
 }
 
-constexpr Kernel kKernels[] = {
+constexpr Kernel kResamplingKernels[] = {
     {ANEURALNETWORKS_AVERAGE_POOL_2D, Decoded<DecodePooling, Pool<Mean>>},
     {ANEURALNETWORKS_L2_POOL_2D, Decoded<DecodePooling, Pool<RootMeanSquare>>},
     {ANEURALNETWORKS_MAX_POOL_2D, Decoded<DecodePooling, Pool<Greatest>>},
@@ -58,6 +58,6 @@ constexpr Kernel kKernels[] = {
 
 }  // namespace
 
-std::span<const Kernel> ResamplingKernels() { return kKernels; }
+std::span<const Kernel> ResamplingKernels() { return kResamplingKernels; }
 
 }  // namespace nnsl::reference

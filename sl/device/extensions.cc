@@ -15,46 +15,46 @@ namespace {
 
 constexpr size_t kMaxExtensions = 1024;
 
-struct Registry {
+struct ExtensionTable {
   Mutex mutex;
   std::deque<std::string> names = {"", NNSL_EXTENSION_NAME};  // By prefix.
   std::map<int32_t, NnslExtensionType> types;
 };
 static_assert(NNSL_EXTENSION_PREFIX == 1);
 
-Registry& TheRegistry() {
-  static auto* const registry = new Registry;
-  return *registry;
+ExtensionTable& TheExtensions() {
+  static auto* const table = new ExtensionTable;
+  return *table;
 }
 
 }  // namespace
 
 absl::StatusOr<uint16_t> PrefixOfExtension(std::string_view name) {
   if (name.empty()) return BadData("the name of an extension is empty");
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
-  const size_t prefix = std::ranges::find(registry.names, name) - registry.names.begin();
+  ExtensionTable& table = TheExtensions();
+  const std::lock_guard lock(table.mutex);
+  const size_t prefix = std::ranges::find(table.names, name) - table.names.begin();
   if (prefix > kMaxExtensions) return BadData("more than ", kMaxExtensions, " extensions in use");
-  if (prefix == registry.names.size()) registry.names.emplace_back(name);
+  if (prefix == table.names.size()) table.names.emplace_back(name);
   return static_cast<uint16_t>(prefix);
 }
 
 const char* NameOfExtension(uint16_t prefix) {
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
-  return prefix != 0 && prefix < registry.names.size() ? registry.names[prefix].c_str() : nullptr;
+  ExtensionTable& table = TheExtensions();
+  const std::lock_guard lock(table.mutex);
+  return prefix != 0 && prefix < table.names.size() ? table.names[prefix].c_str() : nullptr;
 }
 
 absl::Status RegisterExtension(const NnslExtension& extension) {
   NNSL_ASSIGN_OR_RETURN(const uint16_t prefix, PrefixOfExtension(extension.name));
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
+  ExtensionTable& table = TheExtensions();
+  const std::lock_guard lock(table.mutex);
   for (const auto& type : std::span(extension.operand_types, extension.operand_type_count)) {
     if (type.element_bytes == 0) {
       return BadData("operand type ", type.code, " of ", extension.name, " has no size");
     }
     const NnslExtensionType& known =
-        registry.types.emplace(NNSL_EXTENSION_CODE(prefix, type.code), type).first->second;
+        table.types.emplace(NNSL_EXTENSION_CODE(prefix, type.code), type).first->second;
     if (known.element_bytes != type.element_bytes || known.is_tensor != type.is_tensor) {
       return BadData("another driver describes operand type ", type.code, " of ", extension.name,
                      " differently");
@@ -64,10 +64,10 @@ absl::Status RegisterExtension(const NnslExtension& extension) {
 }
 
 std::optional<NnslExtensionType> FindExtensionType(int32_t code) {
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
-  const auto found = registry.types.find(code);
-  if (found == registry.types.end()) return std::nullopt;
+  ExtensionTable& table = TheExtensions();
+  const std::lock_guard lock(table.mutex);
+  const auto found = table.types.find(code);
+  if (found == table.types.end()) return std::nullopt;
   return found->second;
 }
 

@@ -28,6 +28,15 @@ void ExpectNullsRefused(const char* name, int (*function)(Parameters...),
 }
 
 // Expects the table to have no function with a result code that is left out.
+// No call gets far enough to write more than a zero, so all can share one place for results.
+struct AnyResult {
+  alignas(8) char bytes[64];
+  template <typename Type>
+  operator Type*() {  // NOLINT(*-explicit-*): it stands for any pointer.
+    return reinterpret_cast<Type*>(bytes);
+  }
+};
+
 TEST_F(ModelTest, EveryFunctionRefusesNullPointers) {
   const Model owned_model = AddModel({1});
   const ANeuralNetworksDevice* device = DeviceOf("reference");
@@ -45,15 +54,7 @@ TEST_F(ModelTest, EveryFunctionRefusesNullPointers) {
   ASSERT_OK(api_.ANeuralNetworksMemoryDesc_create(&desc));
   const ANeuralNetworksOperandType type = FloatType({});
   const ANeuralNetworksSymmPerChannelQuantParams scales = {};
-  // No call gets far enough to write more than a zero, so all can share one place for results.
-  struct Result {
-    alignas(8) char bytes[64];
-    template <typename Type>
-    operator Type*() {  // NOLINT(*-explicit-*): it stands for any pointer.
-      return reinterpret_cast<Type*>(bytes);
-    }
-  };
-  Result out = {};
+  AnyResult out = {};
 
   std::vector<std::string> tested;
 #define CHECK_IN(table, function, ...) \

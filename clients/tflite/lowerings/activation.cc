@@ -99,7 +99,7 @@ void LocalResponseNormalization(const Operator& op) {
                 {options.radius(), options.bias(), options.alpha(), options.beta()});
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kActivationLowerings[] = {
     {"ELU", Elu},
     {"GELU", Gelu},
     {"HARD_SWISH", HardSwish},
@@ -119,6 +119,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ActivationFamily() { return {"Activations and normalizations", kLowerings}; }
+Family ActivationFamily() { return {"Activations and normalizations", kActivationLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -113,7 +113,7 @@ void Ceil(const Operator& op) {
   op.SetOutput(Negate(Unary(ANEURALNETWORKS_FLOOR, Negate(op.real(0)), kFloat32)));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kArithmeticLowerings[] = {
     {"ABS", Abs},
     {"ADD", WithActivation<ANEURALNETWORKS_ADD, NNSL_FUNCTION_ADD, schema::AddOptions>},
     {"ADD_N", AddN},
@@ -145,6 +145,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ArithmeticFamily() { return {"Arithmetic", kLowerings}; }
+Family ArithmeticFamily() { return {"Arithmetic", kArithmeticLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -174,7 +174,7 @@ void AssignVariable(const Operator& op) {
 constexpr std::string_view kUnconditional =
     "Not in a branch or loop that depends on the inputs' values.";
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kControlFlowLowerings[] = {
     {"ASSIGN_VARIABLE", AssignVariable, kUnconditional},
     {"CALL_ONCE", CallOnce},
     {"IF", If},
@@ -186,6 +186,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ControlFlowFamily() { return {"Control flow and variables", kLowerings}; }
+Family ControlFlowFamily() { return {"Control flow and variables", kControlFlowLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -52,7 +52,7 @@ void FakeQuant(const Operator& op) {
   op.SetOutput(Unary(ANEURALNETWORKS_FLOOR, position, kFloat32) * graph.Float(scale) + low);
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kConversionLowerings[] = {
     {"BITCAST", Bitcast},
     {"CAST", CastElements, "An integer that does not fit is an error; a float saturates."},
     {"DENSIFY", ToOutputFormat},
@@ -63,6 +63,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ConversionFamily() { return {"Conversions", kLowerings}; }
+Family ConversionFamily() { return {"Conversions", kConversionLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -76,7 +76,7 @@ void DetectionPostProcess(const Operator& op) {
 
 constexpr std::string_view kConstantThresholds = "The thresholds must be constants.";
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kDetectionLowerings[] = {
     {"NON_MAX_SUPPRESSION_V4", NonMaxSuppression<4>, kConstantThresholds},
     {"NON_MAX_SUPPRESSION_V5", NonMaxSuppression<5>, kConstantThresholds},
     {"TFLite_Detection_PostProcess", DetectionPostProcess,
@@ -85,6 +85,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family DetectionFamily() { return {"Detection", kLowerings}; }
+Family DetectionFamily() { return {"Detection", kDetectionLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -120,7 +120,7 @@ void BatchToSpace(const Operator& op) {
                                              {0, whole.extent(3)}})));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kImageLowerings[] = {
     {"AVERAGE_POOL_2D", Pool<ANEURALNETWORKS_AVERAGE_POOL_2D>},
     {"BATCH_TO_SPACE_ND", BatchToSpace},
     {"DEPTH_TO_SPACE", DepthToSpace},
@@ -134,6 +134,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ImageFamily() { return {"Pooling and resampling", kLowerings}; }
+Family ImageFamily() { return {"Pooling and resampling", kImageLowerings}; }
 
 }  // namespace nnsl::tflite

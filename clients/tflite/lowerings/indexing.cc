@@ -229,7 +229,7 @@ void MatrixSetDiag(const Operator& op) {
   op.SetOutput(WithDiagonals(matrices, diagonals));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kIndexingLowerings[] = {
     {"DYNAMIC_UPDATE_SLICE", DynamicUpdateSlice},
     {"EMBEDDING_LOOKUP", EmbeddingLookup},
     {"GATHER", GatherAlongAxis},
@@ -251,6 +251,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family IndexingFamily() { return {"Gathering and scattering", kLowerings}; }
+Family IndexingFamily() { return {"Gathering and scattering", kIndexingLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -347,7 +347,7 @@ void BatchMatMul(const Operator& op) {
   op.SetOutput(Reshape(product, type.shape));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLinearLowerings[] = {
     {"BATCH_MATMUL", BatchMatMul},
     {"CONV_2D", Conv2d},
     {"CONV_3D", Conv3d},
@@ -360,6 +360,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family LinearFamily() { return {"Convolutions and matrix products", kLowerings}; }
+Family LinearFamily() { return {"Convolutions and matrix products", kLinearLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -45,7 +45,7 @@ void Bucketize(const Operator& op) {
   op.SetOutput(Reduce(ANEURALNETWORKS_REDUCE_SUM, ToFloat(reached), {-1}, false));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLogicLowerings[] = {
     {"BUCKETIZE", Bucketize},
     {"EQUAL", Comparison<ANEURALNETWORKS_EQUAL>},
     {"GREATER", Comparison<ANEURALNETWORKS_GREATER>},
@@ -62,6 +62,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family LogicFamily() { return {"Comparisons and logic", kLowerings}; }
+Family LogicFamily() { return {"Comparisons and logic", kLogicLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -200,7 +200,7 @@ void BroadcastToShape(const Operator& op) {
   op.SetOutput(BroadcastTo(op.input(0), op.integers(1)));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kRearrangementLowerings[] = {
     {"BROADCAST_TO", BroadcastToShape},
     {"CONCATENATION", Concatenation},
     {"DILATE", DilateAxes},
@@ -220,6 +220,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family RearrangementFamily() { return {"Cutting, joining and padding", kLowerings}; }
+Family RearrangementFamily() { return {"Cutting, joining and padding", kRearrangementLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -213,7 +213,7 @@ void Svdf(const Operator& op) {
   op.SetOutput(results[1]);
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kRecurrentLowerings[] = {
     {"BIDIRECTIONAL_SEQUENCE_LSTM", BidirectionalLstm},
     {"BIDIRECTIONAL_SEQUENCE_RNN", BidirectionalRnn},
     {"LSTM", LstmStep, "The full kernel only."},
@@ -225,6 +225,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family RecurrentFamily() { return {"Recurrent layers", kLowerings}; }
+Family RecurrentFamily() { return {"Recurrent layers", kRecurrentLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -57,7 +57,7 @@ void Cumsum(const Operator& op) {
 
 constexpr std::string_view kInt32Values = "Integer values must fit 32 bits.";
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kReductionLowerings[] = {
     {"ARG_MAX", ArgExtreme<ANEURALNETWORKS_ARGMAX>, kInt32Values},
     {"ARG_MIN", ArgExtreme<ANEURALNETWORKS_ARGMIN>, kInt32Values},
     {"CUMSUM", Cumsum},
@@ -73,6 +73,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ReductionFamily() { return {"Reductions", kLowerings}; }
+Family ReductionFamily() { return {"Reductions", kReductionLowerings}; }
 
 }  // namespace nnsl::tflite

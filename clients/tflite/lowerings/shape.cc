@@ -80,7 +80,7 @@ void RangeOf(const Operator& op) {
                        : op.graph().Iota(count, op.integer(0), op.integer(2)));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kShapeLowerings[] = {
     {"BROADCAST_ARGS", BroadcastArgs},
     {"EXPAND_DIMS", ExpandDims},
     {"FILL", Fill},
@@ -94,6 +94,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family ShapeFamily() { return {"Shapes", kLowerings}; }
+Family ShapeFamily() { return {"Shapes", kShapeLowerings}; }
 
 }  // namespace nnsl::tflite

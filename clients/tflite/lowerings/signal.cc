@@ -77,7 +77,7 @@ void Rfft2d(const Operator& op) {
   op.SetOutput(Reinterpret(pairs, {{Element::kComplex64}, pairs.shape().Without(-1)}));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kSignalLowerings[] = {
     {"COMPLEX_ABS", ComplexAbs},
     {"IMAG", Part<1>},
     {"REAL", Part<0>},
@@ -86,6 +86,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-Family SignalFamily() { return {"Signals", kLowerings}; }
+Family SignalFamily() { return {"Signals", kSignalLowerings}; }
 
 }  // namespace nnsl::tflite

@@ -128,7 +128,7 @@ absl::Status Function(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLowerElementwiseLowerings[] = {
     {ANEURALNETWORKS_ABS, Unary<kAbs>},
     {ANEURALNETWORKS_EXP, Unary<kExp>},
     {ANEURALNETWORKS_FLOOR, Unary<kFloor>},
@@ -172,6 +172,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ElementwiseLowerings() { return kLowerings; }
+std::span<const Lowering> ElementwiseLowerings() { return kLowerElementwiseLowerings; }
 
 }  // namespace nnsl::ir

@@ -198,7 +198,7 @@ absl::Status LowerDynamicQuantization(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLowerLayersLowerings[] = {
     {ANEURALNETWORKS_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_GROUPED_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, LowerFiltered<Depthwise, DecodeDepthwiseConvolution>},
@@ -230,6 +230,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> LayerLowerings() { return kLowerings; }
+std::span<const Lowering> LayerLowerings() { return kLowerLayersLowerings; }
 
 }  // namespace nnsl::ir

@@ -162,7 +162,7 @@ absl::Status LowerGatherNd(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLowerMovementLowerings[] = {
     {ANEURALNETWORKS_RESHAPE, LowerReshape},
     {ANEURALNETWORKS_SQUEEZE, LowerReshape},
     {ANEURALNETWORKS_EXPAND_DIMS, LowerReshape},
@@ -191,6 +191,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> MovementLowerings() { return kLowerings; }
+std::span<const Lowering> MovementLowerings() { return kLowerMovementLowerings; }
 
 }  // namespace nnsl::ir

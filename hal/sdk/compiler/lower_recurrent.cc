@@ -68,13 +68,13 @@ absl::Status LowerLstm(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLowerRecurrentLowerings[] = {
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, LowerLstm<kFloatInputs>, CheckFloatLstm},
     {ExtensionCode(NNSL_QUANTIZED_SEQUENCE_LSTM), LowerLstm<kByteInputs>, CheckLstm<kByteInputs>},
 };
 
 }  // namespace
 
-std::span<const Lowering> RecurrentLowerings() { return kLowerings; }
+std::span<const Lowering> RecurrentLowerings() { return kLowerRecurrentLowerings; }
 
 }  // namespace nnsl::ir

@@ -17,13 +17,13 @@ using FaultTest = VulkanTest;
 using testing::Each;
 using testing::HasSubstr;
 
-constexpr uint32_t kCount = 64;
+constexpr uint32_t kFaultCount = 64;
 
 // Compiles and runs a model, and gives the first result code that is not success.
 int AddOne(const client::Model& model, const char* device = kDiscreteDevice) {
   client::Compilation compilation(model, {DeviceNamed(device)});
   if (const int result = compilation.Finish(); result != kOk) return result;
-  PlainRun run(compilation, kCount);
+  PlainRun run(compilation, kFaultCount);
   const int result = run.execution.Compute();
   if (result == kOk) {
     EXPECT_THAT(run.output, Each(2));
@@ -39,7 +39,7 @@ void LoseDevice(const client::Model& model) {
 }
 
 TEST_F(FaultTest, EveryCallMayRunOutOfMemory) {
-  const client::Model model = AddOneModel({kCount});
+  const client::Model model = AddOneModel({kFaultCount});
   for (const char* function :
        {"vkAllocateCommandBuffers", "vkAllocateDescriptorSets", 
         "vkBeginCommandBuffer", "vkCreateBuffer", "vkCreateCommandPool",
@@ -61,7 +61,7 @@ TEST_F(FaultTest, EveryCallMayRunOutOfMemory) {
 }
 
 TEST_F(FaultTest, OpeningTheDeviceMayRunOutOfMemory) {
-  const client::Model model = AddOneModel({kCount});
+  const client::Model model = AddOneModel({kFaultCount});
   LoseDevice(model);
   // In the order in which they are first needed, so that each is still to come.
   for (const char* function :
@@ -75,7 +75,7 @@ TEST_F(FaultTest, OpeningTheDeviceMayRunOutOfMemory) {
 }
 
 TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
-  const client::Model model = AddOneModel({kCount});
+  const client::Model model = AddOneModel({kFaultCount});
   const client::Compilation compilation = Compile(model, DeviceNamed(kDiscreteDevice));
   int fence = -1;
   NnslFenceSignal* signal = nullptr;
@@ -85,7 +85,7 @@ TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
   chain.emplace_back(Library(), fence);
   close(fence);
   for (int i = 0; i < 5; ++i) {
-    chain.push_back(runs.emplace_back(compilation, kCount).execution.StartAfter({chain.back().get()}));
+    chain.push_back(runs.emplace_back(compilation, kFaultCount).execution.StartAfter({chain.back().get()}));
   }
   chain.pop_front();
 
@@ -97,7 +97,7 @@ TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
     EXPECT_NE(event.Wait(), kOk);
   }
   EXPECT_TRUE(TheSaboteur().relent());
-  EXPECT_EQ(PlainRun(compilation, kCount).execution.Compute(), ANEURALNETWORKS_UNAVAILABLE_DEVICE);
+  EXPECT_EQ(PlainRun(compilation, kFaultCount).execution.Compute(), ANEURALNETWORKS_UNAVAILABLE_DEVICE);
   EXPECT_THAT(nnsl_last_error(), HasSubstr("lost"));
   EXPECT_EQ(AddOne(model), kOk) << nnsl_last_error();
 }
@@ -143,13 +143,13 @@ TEST_F(FaultTest, AnIndexOutOfRangeFailsOnlyItsOwnRun) {
 }
 
 TEST_F(FaultTest, AForkedChildFailsAtOnce) {
-  const client::Model model = AddOneModel({kCount});
+  const client::Model model = AddOneModel({kFaultCount});
   const client::Compilation compilation = Compile(model, DeviceNamed(kRealDevice));
-  ASSERT_EQ(PlainRun(compilation, kCount).execution.StartAfter({}).Wait(), kOk);
+  ASSERT_EQ(PlainRun(compilation, kFaultCount).execution.StartAfter({}).Wait(), kOk);
   const pid_t child = fork();
   if (child == 0) {
-    const bool failed = PlainRun(compilation, kCount).execution.Compute() != kOk &&
-                        PlainRun(compilation, kCount).execution.StartAfter({}).Wait() != kOk &&
+    const bool failed = PlainRun(compilation, kFaultCount).execution.Compute() != kOk &&
+                        PlainRun(compilation, kFaultCount).execution.StartAfter({}).Wait() != kOk &&
                         AddOne(model, kRealDevice) != kOk;
     _exit(failed ? 0 : 1);
   }
@@ -181,7 +181,7 @@ TEST_F(FaultDeathTest, TheValidationLayerFailsARunWithoutBarriers) {
   if (std::getenv("NNSL_VULKAN_VALIDATION") == nullptr) GTEST_SKIP() << "validation is off";
   const auto run_without_barriers = [] {
     TheSaboteur().drop_barriers();
-    _exit(AddOne(AddOneModel({kCount})));
+    _exit(AddOne(AddOneModel({kFaultCount})));
   };
   EXPECT_EXIT(run_without_barriers(), testing::ExitedWithCode(ANEURALNETWORKS_OP_FAILED), "hazard");
 }

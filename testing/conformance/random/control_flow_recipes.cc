@@ -64,13 +64,13 @@ void While(CaseBuilder& b, int32_t code) {
   b.Connect(code, inputs, {ResultLike(b, state[kTotal])});
 }
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kControlFlowRecipes[] = {
     {ANEURALNETWORKS_IF, kNumbers, If},
     {ANEURALNETWORKS_WHILE, kNumbers, While},
 };
 
 }  // namespace
 
-std::span<const OperationRecipe> ControlFlowRecipes() { return kRecipes; }
+std::span<const OperationRecipe> ControlFlowRecipes() { return kControlFlowRecipes; }
 
 }  // namespace nnsl::conformance

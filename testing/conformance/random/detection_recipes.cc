@@ -167,7 +167,7 @@ void PostprocessDetections(CaseBuilder& b, int32_t code) {
               {{b.type()}, {b.type()}, kIndex, kIndex});
 }
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kDetectionRecipes[] = {
     {ANEURALNETWORKS_ROI_ALIGN, kReals, PoolRegions},
     {ANEURALNETWORKS_ROI_POOLING, kReals, PoolRegions},
     {ANEURALNETWORKS_AXIS_ALIGNED_BBOX_TRANSFORM, kReals, TransformBoxes},
@@ -179,6 +179,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> DetectionRecipes() { return kRecipes; }
+std::span<const OperationRecipe> DetectionRecipes() { return kDetectionRecipes; }
 
 }  // namespace nnsl::conformance

@@ -146,7 +146,7 @@ constexpr Type kComparable[] = {Type::kFloat32, Type::kInt8,  Type::kUint8,
                                 Type::kFloat16, Type::kInt32, Type::kBool};
 constexpr Type kCastable[] = {Type::kFloat32, Type::kUint8, Type::kFloat16, Type::kInt32};
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kElementwiseRecipes[] = {
     {ANEURALNETWORKS_ADD, kNumbers, WithActivation, 4},
     {ANEURALNETWORKS_SUB, kNumbers, WithActivation},
     {ANEURALNETWORKS_MUL, kNumbers, WithActivation, 2},
@@ -188,6 +188,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> ElementwiseRecipes() { return kRecipes; }
+std::span<const OperationRecipe> ElementwiseRecipes() { return kElementwiseRecipes; }
 
 }  // namespace nnsl::conformance

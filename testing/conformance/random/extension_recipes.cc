@@ -8,7 +8,7 @@
 namespace nnsl::conformance {
 namespace {
 
-constexpr Format kIndex = {Type::kInt32};
+constexpr Format kIndexFormat = {Type::kInt32};
 
 void Bitcast(CaseBuilder& b, int32_t code) {
   const Shape shape = AnyShape(b.dice(), 1, 6);
@@ -23,7 +23,7 @@ void Bitcast(CaseBuilder& b, int32_t code) {
   }
 }
 
-void Cast(CaseBuilder& b, int32_t code) {
+void WideCast(CaseBuilder& b, int32_t code) {
   const auto unscaled = [](Type type) { return Format{type, IsQuantized(type) ? 1.0F : 0.0F}; };
   const Id x = b.Random(unscaled(b.type()), AnyShape(b.dice(), 1, 5), {0, 127});
   b.Apply(code, {x},
@@ -71,7 +71,7 @@ Id Coordinates(CaseBuilder& b, const Shape& shape, int count, int depth) {
   std::vector<double> values;
   for (int i = 0; i < count * depth; ++i)
     values.push_back(b.dice().Between(0, shape[i % depth] - 1));
-  return b.Tensor(kIndex, {count, depth}, values);
+  return b.Tensor(kIndexFormat, {count, depth}, values);
 }
 
 void GatherSlices(CaseBuilder& b, int32_t code) {
@@ -127,7 +127,7 @@ void QuantizedSequenceLstm(CaseBuilder& b, int32_t code) {
         b.Random(kWeights, {units, i < 4 ? features : units}, {-0.3, 0.3}, Role::kWeights));
   }
   for (int gate = 0; gate < 4; ++gate) {
-    inputs.push_back(b.Random(kIndex, {units}, {-5000, 5000}, Role::kWeights));
+    inputs.push_back(b.Random(kIndexFormat, {units}, {-5000, 5000}, Role::kWeights));
   }
   inputs.insert(inputs.end(), {b.Random(kHidden, {batches, units}, {-1, 1}),
                                b.Random(kCell, {batches, units}, {-2, 2}),
@@ -135,7 +135,7 @@ void QuantizedSequenceLstm(CaseBuilder& b, int32_t code) {
   b.ApplyMany(code, inputs, {kHidden, kHidden, kCell});
 }
 
-void SuppressBoxes(CaseBuilder& b, int32_t code) {
+void SuppressPlainBoxes(CaseBuilder& b, int32_t code) {
   Dice& dice = b.dice();
   const int boxes = dice.Between(1, 30);
   b.ApplyMany(
@@ -143,7 +143,7 @@ void SuppressBoxes(CaseBuilder& b, int32_t code) {
       {b.Tensor({b.type()}, {boxes, 4}, ClusteredBoxes(dice, boxes)),
        b.Tensor({b.type()}, {boxes}, DistinctScores(dice, boxes)), b.Int(dice.Between(1, 8)),
        b.Real(kOverlapLimit), b.Real(kScoreThreshold), b.Real(dice.Pick({0.0, 0.5}))},
-      {kIndex, {b.type()}, kIndex});
+      {kIndexFormat, {b.type()}, kIndexFormat});
 }
 
 constexpr int32_t Own(NnslExtensionOperationCode code) {
@@ -154,9 +154,9 @@ constexpr Type kWide[] = {Type::kFloat32, Type::kInt32, Type::kInt64};
 constexpr Type kAny[] = {Type::kFloat32, Type::kInt8,  Type::kInt64, Type::kUint8,
                          Type::kFloat16, Type::kInt32, Type::kBool};
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kExtensionRecipes[] = {
     {Own(NNSL_BITCAST), kAny, Bitcast},
-    {Own(NNSL_CAST), kAny, Cast},
+    {Own(NNSL_CAST), kAny, WideCast},
     {Own(NNSL_GELU), kOnlyFloat32, Gelu},
     {Own(NNSL_COS), kOnlyFloat32, Function},
     {Own(NNSL_ROUND), kOnlyFloat32, Function},
@@ -166,11 +166,11 @@ constexpr OperationRecipe kRecipes[] = {
     {Own(NNSL_SCATTER_ND), kWide, ScatterSlices},
     {Own(NNSL_DYNAMIC_QUANTIZATION), kOnlyFloat32, QuantizeDynamically},
     {Own(NNSL_QUANTIZED_SEQUENCE_LSTM), kOnlyInt8, QuantizedSequenceLstm},
-    {Own(NNSL_NON_MAX_SUPPRESSION), kOnlyFloat32, SuppressBoxes},
+    {Own(NNSL_NON_MAX_SUPPRESSION), kOnlyFloat32, SuppressPlainBoxes},
 };
 
 }  // namespace
 
-std::span<const OperationRecipe> ExtensionRecipes() { return kRecipes; }
+std::span<const OperationRecipe> ExtensionRecipes() { return kExtensionRecipes; }
 
 }  // namespace nnsl::conformance

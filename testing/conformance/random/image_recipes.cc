@@ -183,7 +183,7 @@ void ResizeImage(CaseBuilder& b, int32_t code) {
 
 constexpr Type kMatrixTypes[] = {Type::kFloat32, Type::kInt8, Type::kFloat16, Type::kInt32};
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kImageRecipes[] = {
     {ANEURALNETWORKS_CONV_2D, kReals, Convolve, 12},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, kReals, ConvolveDepthwise, 8},
     {ANEURALNETWORKS_GROUPED_CONV_2D, kReals, ConvolveGroups, 2},
@@ -199,6 +199,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> ImageRecipes() { return kRecipes; }
+std::span<const OperationRecipe> ImageRecipes() { return kImageRecipes; }
 
 }  // namespace nnsl::conformance

@@ -264,7 +264,7 @@ constexpr Type kTensorTypes[] = {Type::kFloat32, Type::kInt8,   Type::kUint8,
                                  Type::kFloat16, Type::kInt32,  Type::kBool,
                                  Type::kInt16,   Type::kUint16, Type::kInt8Symmetric};
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kMovementRecipes[] = {
     {ANEURALNETWORKS_DEPTH_TO_SPACE, kReals, DepthToSpace},
     {ANEURALNETWORKS_SPACE_TO_DEPTH, kReals, SpaceToDepth},
     {ANEURALNETWORKS_BATCH_TO_SPACE_ND, kReals, BatchToSpace},
@@ -293,6 +293,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> MovementRecipes() { return kRecipes; }
+std::span<const OperationRecipe> MovementRecipes() { return kMovementRecipes; }
 
 }  // namespace nnsl::conformance

@@ -348,7 +348,7 @@ constexpr Type kUsual[] = {Type::kFloat32, Type::kInt8,  Type::kUint8,  Type::kF
                            Type::kInt8,    Type::kUint8, Type::kFloat16};
 constexpr Type kAttentive[] = {Type::kFloat32, Type::kInt8};
 
-constexpr NetworkRecipe kRecipes[] = {
+constexpr NetworkRecipe kNetworkRecipes[] = {
     {"pad", kUsual, PadThenWindow, 4},
     {"residual", kUsual, Residual, 5},
     {"scale_and_shift", kUsual, ScaleAndShift, 3},
@@ -369,6 +369,6 @@ constexpr NetworkRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const NetworkRecipe> NetworkRecipes() { return kRecipes; }
+std::span<const NetworkRecipe> NetworkRecipes() { return kNetworkRecipes; }
 
 }  // namespace nnsl::conformance

@@ -241,7 +241,7 @@ void QuantizedLstm(CaseBuilder& b, int32_t code) {
   b.ApplyMany(code, inputs, {kActivation, kCell, kActivation});
 }
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kRecurrentRecipes[] = {
     {ANEURALNETWORKS_RNN, kFloats, Rnn},
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN, kFloats, Rnn},
     {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_RNN, kFloats, BidirectionalRnn},
@@ -255,6 +255,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> RecurrentRecipes() { return kRecipes; }
+std::span<const OperationRecipe> RecurrentRecipes() { return kRecurrentRecipes; }
 
 }  // namespace nnsl::conformance

@@ -137,7 +137,7 @@ void Multinomial(CaseBuilder& b, int32_t code) {
   b.operand(b.Apply(code, inputs, {Type::kInt32})).ignored = true;
 }
 
-constexpr OperationRecipe kRecipes[] = {
+constexpr OperationRecipe kReductionRecipes[] = {
     {ANEURALNETWORKS_MEAN, kReals, AnyMean, 3},
     {ANEURALNETWORKS_REDUCE_SUM, kFloats, ReduceNumbers},
     {ANEURALNETWORKS_REDUCE_MAX, kReals, ReduceNumbers},
@@ -158,6 +158,6 @@ constexpr OperationRecipe kRecipes[] = {
 
 }  // namespace
 
-std::span<const OperationRecipe> ReductionRecipes() { return kRecipes; }
+std::span<const OperationRecipe> ReductionRecipes() { return kReductionRecipes; }
 
 }  // namespace nnsl::conformance

@@ -76,7 +76,7 @@ constexpr Rule kRules[] = {
 // Enough rounds for each operation to come in each type, and enough samples for each to be there.
 constexpr size_t kMostRounds = 8;
 constexpr size_t kEnoughSamples = 100;
-constexpr double kMostWork = 200'000;
+constexpr double kMostRuleWork = 200'000;
 
 bool IsSample(const Subject& subject, const Case& test) {
   HalGraph graph(test.main, test.relaxed);
@@ -86,7 +86,7 @@ bool IsSample(const Subject& subject, const Case& test) {
     if (HasDataDependentShape(graph.view().operation(i))) return false;
     work += EstimateWork(graph.view().operation(i));
   }
-  if (work > kMostWork) return false;
+  if (work > kMostRuleWork) return false;
   const auto accepts = [&] {
     const absl::StatusOr<std::vector<NnslVerdict>> verdicts = subject.Check(graph);
     return verdicts.ok() && std::ranges::all_of(*verdicts, &NnslVerdict::supported);
