@@ -7,7 +7,7 @@ if not jni_dep.found()
   subdir_done()
 endif
 
-java_args = ['--release', '11', '-encoding', 'UTF-8', '-Xlint:all']
+java_args = ['--release', '11', '-encoding', 'UTF-8', '-Xlint:all', '-Xdoclint:all,-missing']
 nnsl_jar = jar(
   'nnsl',
   'org/nnsl/ElementType.java',
@@ -17,7 +17,6 @@ nnsl_jar = jar(
   'org/nnsl/Session.java',
   'org/nnsl/TensorInfo.java',
   java_args: java_args,
-  override_options: {'warning_level': '1'}, # Above this, Meson wants a comment on every field.
   install: true,
   install_dir: get_option('datadir') / 'java',
 )
