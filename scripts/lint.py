@@ -5,31 +5,16 @@
 """
 
 import argparse
-import hashlib
-import json
-import os
-import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
-SOURCES = (".c", ".cc")
+import tidy
+from tidy import ROOT, SOURCES, output_of
+
 SHELL_SCRIPTS = (ROOT / "dev", ROOT / ".ci" / "run")
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A source file as the build compiles it."""
-
-    source: Path
-    command: str
-    inputs: frozenset[Path]  # The source, and the headers that it takes from the checkout.
 
 
 def run(*command: str | Path) -> str:
@@ -38,14 +23,6 @@ def run(*command: str | Path) -> str:
         command, cwd=ROOT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
     return "" if result.returncode == 0 else result.stdout or f"{command[0]} failed\n"
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=True).stdout
-
-
-def ninja(*arguments: str) -> None:
-    subprocess.run(["ninja", "--quiet", "-C", BUILD, *arguments], stdout=sys.stderr, check=True)
 
 
 def project_files() -> list[Path]:
@@ -57,79 +34,11 @@ def with_suffix(files: Iterable[Path], *suffixes: str) -> list[Path]:
     return [file for file in files if file.suffix in suffixes]
 
 
-def recorded_inputs() -> dict[str, frozenset[Path]]:
-    """Map each object file that has been built to the project's files that went into it."""
-    inputs = {}
-    for record in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n"):
-        heading, *names = record.split("\n")
-        paths = (os.path.normpath(f"{BUILD}/{name.strip()}") for name in names if name[4:5] != "/")
-        inputs[heading.partition(": #deps")[0]] = frozenset(map(Path, paths))
-    return inputs
-
-
-def compile_units(files: Sequence[Path], jobs: int) -> list[Unit]:
-    """Compile, with warnings as errors, the sources in `files` and one user of each header."""
-    ninja("build.ninja")
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    entries = {(BUILD / entry["file"]).resolve(): entry for entry in database}
-    sources = {file for file in files if file in entries}
-    inputs = recorded_inputs()
-    users = {source: inputs.get(entry["output"], ()) for source, entry in entries.items()}
-    for header in with_suffix(files, ".h"):
-        candidates = [source for source, used in users.items() if header in used]
-        if sources.isdisjoint(candidates):
-            sources.update([each for each in candidates if BUILD not in each.parents][:1])
-    if sources:
-        objects = [entries[source]["output"] for source in sources]
-        ninja("-k0", f"-j{jobs}", *objects)
-        inputs = recorded_inputs()
-    return [Unit(s, entries[s]["command"], inputs[entries[s]["output"]]) for s in sources]
-
-
-class Tidy:
-    """clang-tidy, which skips what has passed before, in any checkout."""
-
-    def __init__(self, cache: Path, configuration: Sequence[Path]) -> None:
-        self.cache = cache
-        self.configuration = configuration
-        self.version = output_of("clang-tidy", "--version")
-        compiler = os.environ["CXX"].split()[-1]
-        gcc = Path(output_of(compiler, "-print-libgcc-file-name").strip()).parent
-        sysroot = output_of(compiler, "-print-sysroot").strip()
-        flags = (f"--gcc-install-dir={gcc}", f"--sysroot={sysroot}", "-Wno-unknown-warning-option")
-        self.options = ["--quiet", *(f"--extra-arg={flag}" for flag in flags)]
-        cache.mkdir(parents=True, exist_ok=True)
-
-    def check_source(self, source: Path) -> str:
-        return run("clang-tidy", "-p", BUILD, *self.options, source)
-
-    def check_unit(self, unit: Unit) -> str:
-        digest = hashlib.sha256()
-        for text in (self.version, *self.options, unit.command.replace(str(ROOT), "")):
-            digest.update(text.encode())
-        for file in (*self.configuration, *sorted(unit.inputs)):
-            digest.update(hashlib.sha256(file.read_bytes()).digest())
-        passed = self.cache / digest.hexdigest()
-        if passed.exists():
-            return ""
-        findings = self.check_source(unit.source)
-        if not findings:
-            passed.touch()
-        return findings
-
-
-def check_c(files: Sequence[Path], everything: Sequence[Path], cache: Path, jobs: int) -> list[str]:
-    if not files:
-        return []
-    units = sorted(compile_units(files, jobs), key=lambda unit: unit.source)
-    # clang-tidy borrows a neighbour's flags for what only tests compile, such as examples.
-    unbuilt = set(with_suffix(files, *SOURCES)) - {unit.source for unit in units}
-    tidy = Tidy(cache / "clang-tidy", [file for file in everything if file.name == ".clang-tidy"])
-    with ThreadPoolExecutor(jobs) as pool:
-        reports = [*pool.map(tidy.check_unit, units), *pool.map(tidy.check_source, unbuilt)]
-    # A fault in a header is found by every source that includes it.
-    text = re.sub(r"(?m)^(\d+ \w+ .*generated\.|Error while processing.*)\n", "", "".join(reports))
-    return list(dict.fromkeys(re.split(r"(?m)^(?=\S+: error: )", text)))
+def check_c(files: Sequence[Path], cache: Path, jobs: int) -> list[str]:
+    try:
+        return tidy.check(files, cache / "clang-tidy", jobs) if files else []
+    except subprocess.CalledProcessError as error:
+        return [f"{error.stderr or ''}{error.cmd[0]} failed\n"]
 
 
 def check_format(files: Sequence[Path], fix: bool) -> list[str]:
@@ -173,10 +82,7 @@ def main() -> int:
         findings.append(run("shellcheck", *scripts))
     if with_suffix(files, ".java"):
         findings += check_java(with_suffix(everything, ".java"))
-    try:
-        findings += check_c(with_suffix(files, *SOURCES, ".h"), everything, args.cache, args.jobs)
-    except subprocess.CalledProcessError as error:
-        findings.append(f"{error.cmd[0]} failed\n")
+    findings += check_c(with_suffix(files, *SOURCES, ".h"), args.cache, args.jobs)
 
     print("".join(findings), end="")
     print(f"lint {'failed' if any(findings) else 'passed'} on {len(files)} files")
