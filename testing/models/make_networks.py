@@ -1,35 +1,27 @@
 #!/usr/bin/env python3
 """Convert each network of networks.py to float32, float16, hybrid and int8 .tflite models.
 
-OUTDIR gets NAME.tflite, and NAME.npz with inputs for compare.py. Existing models are kept.
+OUTDIR gets NAME_KIND.tflite with its recording. A network that has models there is left alone.
 """
 
 import argparse
-import fnmatch
 import multiprocessing
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 from networks import NETWORKS, Network
-from samples import save_model
+from oracle import record
+from recordings import save_model
 
 KINDS = ("float32", "float16", "hybrid", "int8")
 OPEN_EXTENTS = (4, 6, 6)  # One for each run, so that a model with open extents is resized too.
 CALIBRATION_RUNS = 16
 
 
-def convert(network: Network, kind: str) -> bytes:
-    keras.utils.set_random_seed(0)
-    run = network.build()
-    specs = [tf.TensorSpec(spec.shape, spec.dtype) for spec in network.inputs]
-    concrete = tf.function(run).get_concrete_function(*specs)
-    owner = None
-    if hasattr(run, "state"):  # Variables are frozen to constants unless an object owns them.
-        owner = tf.Module()
-        owner.state = run.state
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], owner)
+def convert(converter: Any, network: Network, kind: str) -> bytes:
     if kind != "float32":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
     if kind == "float16":
@@ -43,30 +35,38 @@ def convert(network: Network, kind: str) -> bytes:
     return converter.convert()
 
 
-def write(network: Network, kind: str, path: Path) -> None:
+def write(network: Network, paths: dict[str, Path]) -> None:
+    keras.utils.set_random_seed(0)
+    function = network.build()
+    specs = [tf.TensorSpec(spec.shape, spec.dtype) for spec in network.inputs]
+    concrete = tf.function(function, autograph=False).get_concrete_function(*specs)
+    owner = None
+    if hasattr(function, "state"):  # Variables are frozen to constants unless an object owns them.
+        owner = tf.Module()
+        owner.state = function.state
     random = np.random.default_rng(1)
-    runs = [[spec.sample(random, extent) for spec in network.inputs] for extent in OPEN_EXTENTS]
-    save_model(path, convert(network, kind), runs)
+    inputs = [[spec.sample(random, extent) for spec in network.inputs] for extent in OPEN_EXTENTS]
+    for kind, path in paths.items():
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([concrete], owner)
+        content = convert(converter, network, kind)
+        save_model(path, content, record(content, inputs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outdir", type=Path)
-    parser.add_argument("--filter", default="*", help="a pattern such as 'gru_*'")
-    arguments = parser.parse_args()
+    outdir = parser.parse_args().outdir
     for name, network in NETWORKS.items():
-        for kind in KINDS:
-            path = arguments.outdir / f"{name}_{kind}.tflite"
-            if path.exists() or not fnmatch.fnmatch(path.stem, arguments.filter):
-                continue
-            # In a process of its own, because calibrating some loops crashes the converter.
-            child = multiprocessing.get_context("fork").Process(
-                target=write, args=(network, kind, path)
-            )
-            child.start()
-            child.join()
-            if child.exitcode != 0:
-                print(f"{path.stem}: the converter refuses it", flush=True)
+        paths = {kind: outdir / f"{name}_{kind}.tflite" for kind in KINDS}
+        if paths[KINDS[0]].exists():
+            continue
+        # In a process of its own, because calibrating some loops for int8 crashes the converter.
+        child = multiprocessing.get_context("fork").Process(target=write, args=(network, paths))
+        child.start()
+        child.join()
+        for path in paths.values():
+            if not path.exists():
+                print(f"{path.stem}: TensorFlow cannot convert or run it", flush=True)
 
 
 if __name__ == "__main__":

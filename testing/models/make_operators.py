@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Write models of a single operator, in the types and with the options that each can have.
 
-OUTDIR gets NAME_N.tflite, and NAME_N.npz with inputs for `compare.py --single`. Operators that need
-subgraphs are left to make_networks.py.
+OUTDIR gets NAME_N.tflite with its recording. Operators that need subgraphs are left to
+make_networks.py.
 """
 
 import argparse
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 from operator_cases import layers, movements, numbers
-from samples import save_model
+from oracle import record
+from recordings import save_model
 from single_operator import write_chain
 
 RUNS = 3
@@ -36,7 +37,11 @@ def main() -> None:
             name = chain[-1].name
             counts[name] += 1
             runs = [[tensor.sample(random) for tensor in inputs] for _ in range(RUNS)]
-            save_model(outdir / f"{name}_{counts[name]}.tflite", content, runs)
+            path = outdir / f"{name}_{counts[name]}.tflite"
+            try:
+                save_model(path, content, record(content, runs, single=True))
+            except (RuntimeError, ValueError) as error:
+                print(f"{path.stem}: TensorFlow Lite cannot run it: {error}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
-"""As much of nnsl/session.h as compare.py needs, through ctypes."""
+"""As much of nnsl/session.h as the scripts here need, through ctypes."""
 
 import ctypes
+from collections import Counter
+from collections.abc import Callable
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int32, c_size_t, c_uint32, c_void_p
+from functools import partial
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,6 +40,28 @@ class OperatorInfo(ctypes.Structure):
     )
 
 
+class ProfileStep(ctypes.Structure):
+    _fields_ = (
+        ("device", c_void_p),
+        ("name", c_char_p),
+        ("model", c_uint32),
+        ("operation_count", c_uint32),
+        ("operations", c_void_p),
+        ("nanoseconds", ctypes.c_uint64),
+    )
+
+
+StepCallback = ctypes.CFUNCTYPE(None, c_void_p, POINTER(ProfileStep))
+
+
+class Profiler(ctypes.Structure):
+    _fields_ = (("context", c_void_p), ("step", StepCallback), ("counter", c_void_p))
+
+
+class Internals(ctypes.Structure):
+    _fields_ = (("model", c_void_p), ("compilation", c_void_p), ("execution", c_void_p))
+
+
 class SessionError(Exception):
     pass
 
@@ -49,15 +75,27 @@ def load_library(path: Path) -> ctypes.CDLL:
 
 
 class Session:
-    def __init__(self, library: ctypes.CDLL, model: Path, drivers: str) -> None:
+    """A context manager."""
+
+    def __init__(self, library: ctypes.CDLL, drivers: str) -> None:
         self._library = library
         self._handle = c_void_p()
+        self._kept: dict[str, object] = {}  # What the session points to.
         library.nnsl_session_create(ctypes.byref(self._handle))
-        self._call("load_file", bytes(model))
         self._call("set_drivers", drivers.encode())
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._library.nnsl_session_close(self._handle)
+
+    def load(self, model: Path | bytes) -> None:
+        if isinstance(model, Path):
+            self._call("load_file", bytes(model))
+        else:
+            self._call("load_memory", model, c_size_t(len(model)))
+        self._kept["model"] = model
 
     def operators(self) -> set[str]:
         count = self._library.nnsl_session_operator_count(self._handle)
@@ -72,6 +110,7 @@ class Session:
             self._call(
                 "bind_input", c_size_t(i), c_void_p(value.ctypes.data), c_size_t(value.nbytes)
             )
+        self._kept["inputs"] = inputs
         self._call("run")
         outputs: list[np.ndarray] = []
         while found := self._library.nnsl_session_output(self._handle, c_size_t(len(outputs))):
@@ -79,6 +118,30 @@ class Session:
             values = np.frombuffer(ctypes.string_at(info.data, info.length), DTYPES[info.type])
             outputs.append(values.reshape(info.shape[: info.rank]))
         return outputs
+
+    def runner(self) -> Callable[[], object]:
+        """Return the quickest way to repeat the last run."""
+        return partial(self._library.nnsl_session_run, self._handle)
+
+    def profile(self) -> Counter[tuple[str, str]]:
+        """Repeat the last run, and return the nanoseconds spent on each device and kind of step."""
+        times: Counter[tuple[str, str]] = Counter()
+
+        def add(_: object, step: Any) -> None:
+            device = c_char_p()
+            self._library.ANeuralNetworksDevice_getName(
+                c_void_p(step.contents.device), ctypes.byref(device)
+            )
+            key = ((device.value or b"").decode(), step.contents.name.decode())
+            times[key] += step.contents.nanoseconds
+
+        internals = POINTER(Internals)()
+        self._call("internals", ctypes.byref(internals))
+        profiler = Profiler(step=StepCallback(add))
+        execution = c_void_p(internals.contents.execution)
+        if self._library.nnsl_profile_execution(execution, ctypes.byref(profiler)) != 0:
+            raise SessionError("the profiled run failed")
+        return times
 
     def _call(self, name: str, *arguments: object) -> None:
         if getattr(self._library, f"nnsl_session_{name}")(self._handle, *arguments) != 0:

@@ -1,5 +1,6 @@
 """Describes a model of one operator, and writes it as a flatbuffer without the converter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,6 +36,11 @@ class Tensor:
     def variable(self) -> "Tensor":
         return replace(self, is_variable=True)
 
+    def __str__(self) -> str:
+        if self.value is not None and self.value.size <= 8:
+            return str(self.value.tolist()).replace(" ", "")
+        return f"{self.dtype}({','.join(map(str, self.shape))})"
+
 
 _CONSTANTS = np.random.default_rng(0)
 
@@ -47,7 +53,13 @@ class Operator:
     table: str = ""  # Of its options, such as "Conv2D".
     options: dict[str, Any] = field(default_factory=dict)
     custom_options: bytes | None = None
-    intermediates: list[Tensor] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        """Enough to tell it from the operator's other cases."""
+        inputs = [str(tensor) for tensor in self.inputs[:3] if tensor is not None]
+        told = ("axis", "strideH", "dilationHFactor", "filterHeight", "batchDims", "adjY")
+        options = [f"{name}={self.options[name]}" for name in told if name in self.options]
+        return " ".join([self.name, *inputs, *options])
 
 
 def _add_tensor(model: Any, tensor: Tensor) -> int:
@@ -78,7 +90,6 @@ def _add_operator(model: Any, operator: Operator, inputs: list[int], outputs: li
     code.version = 2 if operator.name == "BROADCAST_TO" else 1  # The first that is registered.
     code.deprecatedBuiltinCode = min(code.builtinCode, 127)
     stored.opcodeIndex, stored.inputs, stored.outputs = len(model.operatorCodes), inputs, outputs
-    stored.intermediates = [_add_tensor(model, tensor) for tensor in operator.intermediates]
     if operator.table:
         stored.builtinOptionsType = getattr(schema.BuiltinOptions, f"{operator.table}Options")
         stored.builtinOptions = getattr(schema, f"{operator.table}OptionsT")()
@@ -89,8 +100,13 @@ def _add_operator(model: Any, operator: Operator, inputs: list[int], outputs: li
     model.subgraphs[0].operators.append(stored)
 
 
-def write_chain(chain: list[Operator]) -> tuple[bytes, list[Tensor]]:
-    """Return a model and its inputs. An operator's outputs come first among the next one's inputs."""
+def write_chain(
+    chain: list[Operator], output_shapes: Sequence[tuple[int, ...]] = ()
+) -> tuple[bytes, list[Tensor]]:
+    """Return a model and its inputs. An operator's outputs come first among the next one's inputs.
+
+    Without `output_shapes`, the file leaves them for the runtime to work out.
+    """
     model, graph = schema.ModelT(), schema.SubGraphT()
     model.version, model.subgraphs = 3, [graph]
     model.operatorCodes, model.buffers = [], [schema.BufferT()]
@@ -105,8 +121,10 @@ def write_chain(chain: list[Operator]) -> tuple[bytes, list[Tensor]]:
                 fed.append(tensor)
         graph.outputs = [_add_tensor(model, tensor) for tensor in operator.outputs]
         for output in graph.outputs:
-            graph.tensors[output].shapeSignature = [-1]  # The operator must work its shape out.
+            graph.tensors[output].shapeSignature = [-1]
         _add_operator(model, operator, inputs, graph.outputs)
+    for output, shape in zip(graph.outputs, output_shapes, strict=False):
+        graph.tensors[output].shape, graph.tensors[output].shapeSignature = list(shape), None
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output()), fed

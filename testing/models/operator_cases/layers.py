@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from flatbuffers import flexbuffers
-from single_operator import Tensor
+from single_operator import Operator, Tensor
 
 from operator_cases.notation import (
     MOVABLE,
@@ -183,6 +183,16 @@ def recurrent() -> Cases:
         )
 
 
+def post_process(boxes: int, classes: int, columns: int, regular: bool) -> Operator:
+    options = {f"{axis}_scale": 10.0 if axis in "xy" else 5.0 for axis in "xyhw"}
+    options |= {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": classes}
+    options |= {"nms_score_threshold": 0.2, "nms_iou_threshold": 0.5, "use_regular_nms": regular}
+    anchors = f32(boxes, 4, low=0.1, high=1).frozen()
+    inputs = [f32(1, boxes, 4), f32(1, boxes, columns, low=0, high=1), anchors]
+    custom = op("TFLite_Detection_PostProcess", inputs, [f32()] * 4)
+    return replace(custom, custom_options=bytes(flexbuffers.Dumps(options)))
+
+
 def detection() -> Cases:
     limits = [const(6), const(0.3, "float32"), const(1.0, "float32")]
     yield op("NON_MAX_SUPPRESSION_V4", [f32(20, 4), f32(20), *limits], [i32(), i32()])
@@ -190,20 +200,7 @@ def detection() -> Cases:
         inputs = [f32(20, 4), f32(20), *limits, const(sigma, "float32")]
         yield op("NON_MAX_SUPPRESSION_V5", inputs, [i32(), f32(), i32()])
     for regular, columns in product((False, True), (3, 4)):
-        options = {f"{axis}_scale": 10.0 if axis in "xy" else 5.0 for axis in "xyhw"}
-        options |= {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": 3}
-        options |= {
-            "nms_score_threshold": 0.2,
-            "nms_iou_threshold": 0.5,
-            "use_regular_nms": regular,
-        }
-        inputs = [
-            f32(1, 40, 4),
-            f32(1, 40, columns, low=0, high=1),
-            f32(40, 4, low=0.1, high=1).frozen(),
-        ]
-        custom = op("TFLite_Detection_PostProcess", inputs, [f32()] * 4)
-        yield replace(custom, custom_options=bytes(flexbuffers.Dumps(options)))
+        yield post_process(40, 3, columns, regular)
 
 
 def signals() -> Cases:
