@@ -109,8 +109,21 @@ absl::StatusOr<void*> LoadFunction(const std::string& file, const char* name) {
 }
 
 absl::StatusOr<std::unique_ptr<Plugin>> Plugin::Load(const std::string& file) {
+  NNSL_ASSIGN_OR_RETURN(const NnslDriver* driver, Enter(file));
+  return Start(driver);
+}
+
+absl::StatusOr<const NnslDriver*> Plugin::Enter(const std::string& file) {
   NNSL_ASSIGN_OR_RETURN(void* entry, LoadFunction(file, "nnsl_driver_entry"));
-  return Start(reinterpret_cast<decltype(&nnsl_driver_entry)>(entry)(&Host()));
+  return reinterpret_cast<decltype(&nnsl_driver_entry)>(entry)(&Host());
+}
+
+absl::Status Plugin::Probe(const NnslDriver* driver) {
+  // Start says what is wrong with these.
+  if (driver == nullptr || driver->hal_version.major != NNSL_HAL_MAJOR) return absl::OkStatus();
+  const auto probe = CopySized(driver).probe;
+  NnslMessage message = {};
+  return probe == nullptr ? absl::OkStatus() : FromResult(probe(driver, &message), message);
 }
 
 absl::StatusOr<std::unique_ptr<Plugin>> Plugin::Start(const NnslDriver* driver) {

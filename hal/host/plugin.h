@@ -38,9 +38,13 @@ class Plugin {
     NnslDeviceInfo info;  // With the defaults filled in, except for gigabytes_per_second.
   };
 
-  // Opens the file and calls its entry point with Host(). Load each file only once in a process.
+  // Enter, and then Start. Load each file only once in a process.
   static absl::StatusOr<std::unique_ptr<Plugin>> Load(const std::string& file);
-  // Does the rest of Load, given what an entry point returned.
+  // Opens the file and calls its entry point with Host().
+  static absl::StatusOr<const NnslDriver*> Enter(const std::string& file);
+  // Fails if what an entry point returned says that it sees no hardware.
+  static absl::Status Probe(const NnslDriver* driver);
+  // Checks what an entry point returned, and lists its devices.
   static absl::StatusOr<std::unique_ptr<Plugin>> Start(const NnslDriver* driver);
 
   Plugin(const Plugin&) = delete;

@@ -13,6 +13,7 @@ constinit const NnslHost* plugin_host = nullptr;
 
 struct Driver : NnslDriver {
   std::function<absl::StatusOr<Devices>()> find_devices;
+  absl::Status (*look_for_hardware)();
   mutable std::vector<NnslDevice*> handles;
 };
 
@@ -57,6 +58,10 @@ NnslResult ListDevices(const NnslDriver* table, NnslDevice* const** devices, uin
     *count = handles.size();
     return absl::OkStatus();
   });
+}
+
+NnslResult Probe(const NnslDriver* table, NnslMessage* message) {
+  return Guard(message, static_cast<const Driver&>(*table).look_for_hardware);
 }
 
 const NnslDeviceInfo* DescribeDevice(NnslDevice* device) { return &Unwrap(device).info(); }
@@ -229,9 +234,10 @@ NnslDriver* MakeDriver(const NnslHost* host, std::function<absl::StatusOr<Device
       .profiling = features.profiling ? &kProfiling : nullptr,
       .shapes = features.shapes ? &kShapes : nullptr,
       .revive = features.revival ? Revive : nullptr,
+      .probe = features.probe != nullptr ? Probe : nullptr,
   };
   static auto& drivers = *new std::forward_list<Driver>;
-  return &drivers.emplace_front(Driver{table, std::move(list_devices)});
+  return &drivers.emplace_front(Driver{table, std::move(list_devices), features.probe});
 }
 
 const NnslHost& Host() { return *plugin_host; }

@@ -98,6 +98,7 @@ struct Features {
   bool profiling = false;  // Program::Profile.
   bool shapes = false;     // Device::InferShapes.
   bool revival = false;    // Device::Revive.
+  absl::Status (*probe)() = nullptr;  // As NnslDriver::probe.
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;

@@ -13,12 +13,19 @@
 #include "plugins/vulkan/gpu/capabilities.h"
 #include "plugins/vulkan/gpu/gpu.h"
 #include "plugins/vulkan/gpu/instance.h"
+#include "plugins/vulkan/gpu/probe.h"
 #include "plugins/vulkan/scheduler.h"
 
 namespace nnsl::vulkan {
 
 inline constexpr sdk::Features kFeatures = {
-    .caching = true, .memory = true, .fenced = true, .binding = true, .profiling = true};
+    .caching = true,
+    .memory = true,
+    .fenced = true,
+    .binding = true,
+    .profiling = true,
+    .probe = [] { return ProbeForGpu("/dev"); },
+};
 
 struct Adapter {
   Instance instance;

@@ -32,6 +32,7 @@ vulkan_plugin_lib = static_library(
   'gpu/imported_buffer.cc',
   'gpu/instance.cc',
   'gpu/pipelines.cc',
+  'gpu/probe.cc',
   'program.cc',
   'recording.cc',
   'scheduler.cc',

@@ -1,8 +1,10 @@
 #include "sl/device/drivers.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <list>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -49,12 +51,24 @@ absl::StatusOr<std::unique_ptr<Plugin>> LoadIsolated(const std::string& file) {
   return Plugin::Start(driver);
 }
 
-absl::Status Load(Driver& driver) {
+absl::StatusOr<std::unique_ptr<Plugin>> LoadHere(Driver& driver, bool named) {
+  const NnslDriver* table = std::exchange(driver.dormant, nullptr);
+  if (table == nullptr) {
+    NNSL_ASSIGN_OR_RETURN(table, Plugin::Enter(driver.origin.file));
+  }
+  if (const absl::Status seen = named ? absl::OkStatus() : Plugin::Probe(table); !seen.ok()) {
+    driver.dormant = table;
+    return seen;
+  }
+  return Plugin::Start(table);
+}
+
+absl::Status Load(Driver& driver, bool named) {
   const Origin& origin = driver.origin;
   const std::string span_name = "load " + origin.driver;
   const TraceSpan span(span_name);
   NNSL_ASSIGN_OR_RETURN(driver.plugin,
-                        origin.isolated ? LoadIsolated(origin.file) : Plugin::Load(origin.file));
+                        origin.isolated ? LoadIsolated(origin.file) : LoadHere(driver, named));
   for (const Plugin::Device& listed : driver.plugin->devices()) {
     const Device& device = driver.devices.emplace_back(driver.plugin->driver(), listed, origin);
     for (const NnslExtension& extension : device.extensions()) {
@@ -67,7 +81,7 @@ absl::Status Load(Driver& driver) {
 
 }  // namespace
 
-const Driver& LoadDriver(const std::string& file) {
+const Driver& LoadDriver(const std::string& file, bool named) {
   std::error_code error;
   const std::string canonical = std::filesystem::canonical(file, error);
   Origin origin = {.driver = DriverName(file), .file = error ? file : canonical};
@@ -75,14 +89,16 @@ const Driver& LoadDriver(const std::string& file) {
 
   Registry& registry = TheRegistry();
   const std::lock_guard lock(registry.mutex);
-  for (const Driver& driver : registry.drivers) {
-    if (driver.origin.file == origin.file && driver.origin.isolated == origin.isolated) {
-      return driver;
-    }
-  }
+  const auto known = std::ranges::find_if(registry.drivers, [&](const Driver& driver) {
+    return driver.origin.file == origin.file && driver.origin.isolated == origin.isolated;
+  });
   Driver driver = {.origin = std::move(origin)};
-  driver.status = CatchExceptions([&] { return Load(driver); });
-  return registry.drivers.emplace_back(std::move(driver));
+  if (known != registry.drivers.end()) {
+    if (known->dormant == nullptr || !named) return *known;
+    driver.dormant = known->dormant;  // Others may be reading that entry, so a new one hides it.
+  }
+  driver.status = CatchExceptions([&] { return Load(driver, named); });
+  return registry.drivers.emplace_front(std::move(driver));
 }
 
 bool IsDevice(const ANeuralNetworksDevice* handle) {

@@ -16,11 +16,12 @@ struct Driver {
   absl::Status status;  // Why it cannot be used.
   std::unique_ptr<Plugin> plugin;
   std::vector<Device> devices;
+  const NnslDriver* dormant = nullptr;  // Its probe failed, so it starts only when it is named.
 };
 
 // Loads a plugin file, or finds what loading it gave before. A driver that NNSL_ISOLATE names is
-// loaded in another process, behind a proxy.
-const Driver& LoadDriver(const std::string& file);
+// loaded in another process, behind a proxy. `named` says whether the user asked for it.
+const Driver& LoadDriver(const std::string& file, bool named);
 
 // Whether a client's handle is a device of any loaded driver.
 bool IsDevice(const ANeuralNetworksDevice* handle);

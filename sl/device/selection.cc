@@ -79,7 +79,7 @@ class Selector {
     // However late it comes in the order, the reference driver keeps its device's name.
     if (const auto found = std::ranges::find_if(candidates, &Candidate::is_reference);
         found != candidates.end()) {
-      if (const auto file = FindPluginFile(found->entry)) ClaimNames(LoadDriver(*file));
+      if (const auto file = FindPluginFile(found->entry)) ClaimNames(LoadDriver(*file, true));
     }
     for (const Candidate& candidate : candidates) Add(candidate);
     return std::move(selection_);
@@ -93,7 +93,7 @@ class Selector {
       Skip(candidate, "", WhyNotFound(candidate.entry));
       return;
     }
-    const Driver& driver = LoadDriver(*file);
+    const Driver& driver = LoadDriver(*file, candidate.requested);
     if (!seen_.insert(&driver).second) return;
     if (const std::optional<std::string> problem = AddDevices(driver, candidate.requested)) {
       Skip(candidate, driver.origin.file, *problem);

@@ -1,7 +1,6 @@
 #include "plugins/vulkan/gpu/instance.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <array>
@@ -110,17 +109,6 @@ std::vector<VkPhysicalDevice> Instance::PhysicalDevices() const {
   return Enumerate<VkPhysicalDevice>([&](uint32_t* count, VkPhysicalDevice* devices) {
     if (api.vkEnumeratePhysicalDevices(handle, count, devices) < VK_SUCCESS) *count = 0;
   });
-}
-
-absl::Status ProbeForGpu() {
-  // DRM, then the drivers that have nodes of their own: NVIDIA, Tegra, WSL, Adreno, Mali, Vivante.
-  constexpr const char* kNodes =
-      "/dev/{dri/renderD*,nvidiactl,nvgpu,nvhost-gpu,dxg,kgsl-3d*,mali*,galcore}";
-  glob_t found = {};
-  const int result = glob(kNodes, GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
-  globfree(&found);
-  if (result != GLOB_NOMATCH) return absl::OkStatus();
-  return Unavailable("/dev has no GPU; name the driver to use a software Vulkan device");
 }
 
 absl::Status ValidationStatus() {

@@ -22,10 +22,6 @@ struct Instance {
   std::vector<VkPhysicalDevice> PhysicalDevices() const;
 };
 
-// Fails if the kernel offers no GPU. This takes microseconds, where loading a software driver only
-// to learn that it is one takes tens of milliseconds.
-absl::Status ProbeForGpu();
-
 // Fails from the moment that the validation layer has had something to say, which is logged.
 absl::Status ValidationStatus();
 

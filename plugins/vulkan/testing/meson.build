@@ -17,10 +17,21 @@ vulkan_test_settings = {
 }
 
 test(
+  'vulkan-units',
+  executable(
+    'units_test',
+    '../compiler/tiling_test.cc',
+    '../gpu/probe_test.cc',
+    dependencies: [gtest_dep, vulkan_plugin_dep],
+    override_options: test_options,
+  ),
+  protocol: 'gtest',
+)
+
+test(
   'vulkan',
   executable(
     'vulkan_test',
-    '../compiler/tiling_test.cc',
     'execution_test.cc',
     'fault_test.cc',
     'fixture.cc',
