@@ -10,6 +10,7 @@
 #include "hal/sdk/compiler/rules.h"
 #include "plugins/onednn/kernels/filter_product.h"
 #include "plugins/onednn/kernels/window.h"
+#include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -44,6 +45,31 @@ bool RepeatChannels(Editor& editor, const Node& node) {
   Node plain = node;
   plain.inputs[0] = EmitCopy(editor, node.inputs[0], repeat, shape);
   editor.Emit(std::move(plain));
+  return true;
+}
+
+// A convolution with one output channel would fill one lane. Depthwise it fills one for each of its
+// input's channels, which then only need adding up.
+bool SpreadOverChannels(Editor& editor, const Node& node) {
+  ir::Graph& graph = editor.graph();
+  const auto* convolution = node.as<ir::Convolution>();
+  if (convolution == nullptr || !HasPackedKernel(graph, node) ||
+      graph.input(node).type != Type::kFloat32)
+    return false;
+  Shape shape = graph.output(node).shape;
+  const int32_t channels = graph.input(node).shape[3];
+  if (shape[3] > 1 || channels == 1) return false;
+  shape[3] = channels;
+  const TensorId zeros =
+      graph.AddConstant(Type::kFloat32, {channels}, std::vector<float>(channels));
+  const TensorId ones =
+      graph.AddConstant(Type::kFloat32, {1, channels}, std::vector<float>(channels, 1));
+  const TensorId products = graph.Add({.shape = shape});
+  editor.Emit({.kind = ir::Depthwise{convolution->window},
+               .inputs = {node.inputs[0], node.inputs[1], zeros},
+               .outputs = {products}});
+  editor.Emit(
+      {.kind = ir::Dense{}, .inputs = {products, ones, node.inputs[2]}, .outputs = node.outputs});
   return true;
 }
 
@@ -156,19 +182,36 @@ bool SkipResidualPadding(Editor& editor, const Node& node) {
   return true;
 }
 
-// Products of bytes load whole words and vectors, which is safe only in the arena.
+// Whether a node's kernel may load whole vectors from beyond the end of an input.
+bool Overreads(const ir::Graph& graph, const Node& node, int position) {
+  const auto is_short = [](int64_t elements) { return elements < ThisMachine().lanes; };
+  const ir::Tensor& input = graph.input(node, position);
+  const Shape& output = graph.output(node).shape;
+  if (const auto* attention = node.as<ir::Attention>())
+    return position == 3 && is_short(attention->keys);
+  if (node.is<ir::Lstm>()) return position == ir::Lstm::kSequence && input.type == Type::kUint8;
+  if (!HasPackedKernel(graph, node)) return false;
+  if (position == 0)
+    return input.type == Type::kUint8 || (node.is<ir::Depthwise>() && is_short(output.back()));
+  return position == Epilogue::kResidual && !IsHybrid(graph, node) &&
+         (is_short(output.back()) || input.shape.count() < output.count());
+}
+
+// That is safe only in the arena.
 void KeepOverreadsInArena(ir::Graph& graph) {
   const ir::MemoryPlan plan = ir::PlanMemory(graph);
   ir::Rewrite(graph, [&](Editor& editor, const Node& node) {
-    if (!(node.has_filter() || node.is<ir::Lstm>()) || graph.input(node).type != Type::kUint8 ||
-        plan.places[node.inputs[0]].space == ir::Place::kArena) {
-      return false;
-    }
-    const Shape shape = graph.input(node).shape;
     Node safe = node;
-    safe.inputs[0] =
-        EmitCopy(editor, node.inputs[0],
-                 ir::MakeCopy({shape.begin(), shape.end()}, ir::DenseStrides(shape), 0), shape);
+    for (int position = 0; position < std::ssize(node.inputs); ++position) {
+      const TensorId input = node.inputs[position];
+      if (plan.places[input].space == ir::Place::kArena || !Overreads(graph, node, position))
+        continue;
+      const Shape shape = graph.tensors[input].shape;
+      safe.inputs[position] =
+          EmitCopy(editor, input,
+                   ir::MakeCopy({shape.begin(), shape.end()}, ir::DenseStrides(shape), 0), shape);
+    }
+    if (safe.inputs == node.inputs) return false;
     editor.Emit(std::move(safe));
     return true;
   });
@@ -217,8 +260,9 @@ void Legalize(ir::Graph& graph) {
   ir::Rewrite(graph, KeepHybridProductsInBytes);
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
-  for (const auto rule : {ir::RecogniseAttention, TileWithDense, ExpandL2Pool, ir::FoldConstants,
-                          RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+  for (const auto rule :
+       {ir::RecogniseAttention, TileWithDense, ExpandL2Pool, ir::FoldConstants, SpreadOverChannels,
+        RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

@@ -204,6 +204,11 @@ void SequenceLstm(CaseBuilder& b) {
   b.ApplyMany(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, inputs, {{}, {}, {}});
 }
 
+void OneOutputChannel(CaseBuilder& b) {
+  Convolution(b, SmallImage(b), SquareWindow(b.dice().Between(2, 5), b.dice().Between(1, 2)), 1,
+              kRelu);
+}
+
 void TiledTransposedConvolution(CaseBuilder& b) {
   const Id x = SmallImage(b);
   const int depth = b.shape(x).back();
@@ -255,7 +260,8 @@ struct Recipe {
   const char* name;
   Types types;
   void (*build)(CaseBuilder& b);
-  // A pattern for the names of the steps, without the conversions at either end of a byte graph.
+  // A pattern for the names of the steps, without a copy of an input into the arena, or the
+  // conversions at either end of a byte graph.
   const char* steps;
   int rounds = 8;
   bool streams = false;
@@ -278,13 +284,15 @@ const Recipe kRecipes[] = {
     {"HybridProduct", kOnlyFloat32, HybridProduct, "dynamic quantization; [a-z]+ of dynamic bytes",
      16},
     {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm"},
+    {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
     {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy"},
     {"Winograd3x3", kOnlyFloat32, Winograd<3, 3>, "winograd \\+ residual", 3},
     {"Winograd5x5", kOnlyFloat32, Winograd<5, 5>, "winograd \\+ residual", 2},
     {"Winograd1x3", kOnlyFloat32, Winograd<1, 3>, "winograd \\+ residual", 2},
     {"Winograd1x5", kOnlyFloat32, Winograd<1, 5>, "winograd \\+ residual", 2},
     {"Winograd1x7", kOnlyFloat32, Winograd<1, 7>, "winograd \\+ residual", 2},
-    {"InvertedResidual", kFloatAndBytes, InvertedResidual, "dense; depthwise; dense.*", 3, true},
+    {"InvertedResidual", kFloatAndBytes, InvertedResidual, "dense; depthwise; (copy; )?dense.*", 3,
+     true},
     {"StreamedBranches", kFloatAndBytes, StreamedBranches,
      "convolution; depthwise; elementwise; pool; resize", 2, true},
     {"ManyColumns", kFloatAndBytes, ManyColumns, "dense.*", 2},
@@ -338,7 +346,7 @@ class FusionTest : public ::testing::TestWithParam<Recipe> {
     EXPECT_THAT(absl::StrJoin(profile.steps, "; "),
                 ::testing::MatchesRegex(
                     bytes ? absl::StrCat("((table|copy); )*", GetParam().steps, "(; table)?")
-                          : GetParam().steps));
+                          : absl::StrCat("(copy; )?", GetParam().steps)));
     if (GetParam().streams) {
       EXPECT_GT(profile.streamed_tensors, 0);
     }

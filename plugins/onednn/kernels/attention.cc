@@ -30,8 +30,8 @@ class Attention final : public Kernel {
       : shape_(*source.node.as<ir::Attention>()),
         masked_(std::ssize(source.node.inputs) > kMask),
         blocks_(CeilDivide(shape_.queries, kBlockQueries)),
-        by_keys_(Type::kFloat32, shape_.keys, LayoutOfQueries(shape_)),
-        by_values_(Type::kFloat32, shape_.value_depth, {shape_.keys}) {
+        by_keys_(Type::kFloat32, {shape_.queries, shape_.keys}, LayoutOfQueries(shape_)),
+        by_values_(Type::kFloat32, {shape_.queries, shape_.value_depth}, {shape_.keys}) {
     const int64_t heads = int64_t{shape_.outer} * shape_.inner;
     const double softmax_cycles = 8.0 * shape_.keys / ThisMachine().lanes;
     traits_ = {

@@ -18,7 +18,7 @@ class Dense final : public Kernel {
                 source.output().shape.count() / source.input(1).shape[0]);
     traits_.name = "dense";
     product_.Describe(traits_);
-    ReserveScratch(product_.scratch_bytes(product_.block_rows()));
+    ReserveScratch(product_.scratch_bytes({nullptr, product_.block_rows(), row_bytes_}));
   }
 
   bool Run(const Task& task) const override {
@@ -53,7 +53,7 @@ class Convolution final : public WindowKernel {
     traits_.name = "convolution";
     if (!padded_) traits_.access[0] = Access::kWhole;
     product_.Describe(traits_);
-    ReserveScratch(product_.scratch_bytes(band_rows_ * output_.width));
+    ReserveScratch(product_.scratch_bytes(WindowsOf(nullptr, band_rows_)));
     if (padded_) band_ = ReserveScratch(Cover(window_.y, {0, band_rows_}).size() * line_bytes_);
   }
 
@@ -89,13 +89,15 @@ class Convolution final : public WindowKernel {
     const std::byte* data = padded_
                                 ? CopyPadded(task, image, lines, product_.ZeroAt(task, pixel))
                                 : task.InputRow<std::byte>(0, image * input_.height + lines.begin);
-    product_.Multiply(task,
-                      {.data = data,
-                       .count = rows.size() * output_.width,
-                       .stride = window_.x.stride * pixel_bytes_,
-                       .width = output_.width,
-                       .line_stride = window_.y.stride * line_bytes_},
-                      pixel, task.Scratch<std::byte>());
+    product_.Multiply(task, WindowsOf(data, rows.size()), pixel, task.Scratch<std::byte>());
+  }
+
+  simd::Rows WindowsOf(const std::byte* band, int64_t rows) const {
+    return {.data = band,
+            .count = rows * output_.width,
+            .stride = window_.x.stride * pixel_bytes_,
+            .width = output_.width,
+            .line_stride = window_.y.stride * line_bytes_};
   }
 
   const std::byte* CopyPadded(const Task& task, int64_t image, Range lines, uint8_t zero) const {

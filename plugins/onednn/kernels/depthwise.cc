@@ -37,22 +37,23 @@ class Depthwise : public WindowKernel {
     ReserveScratch(epilogue_.scratch_bytes());
   }
 
-  // Reserves the weights: `header` vectors and `lines` lines for each vector of channels.
-  // pack(channel, lane, width) writes one channel's lanes, which are `width` apart.
+  // Reserves the weights: `header` vectors and `sets` times `lines` lines for each vector of
+  // channels. pack(channel, lane, width) writes one channel's lanes, which are `width` apart.
   template <typename Pack>
-  void ReserveWeights(const KernelSource& source, int header, int64_t lines, const Pack& pack) {
+  void ReserveWeights(const KernelSource& source, int header, int64_t sets, int64_t lines,
+                      const Pack& pack) {
     const int lanes = ThisMachine().lanes;
     const int64_t vectors = CeilDivide(output_.channels, lanes);
-    weight_stride_ = (header + lines * taps_) * vector_bytes_;
+    weight_stride_ = (header + sets * lines * taps_) * vector_bytes_;
     traits_.constant_bytes = vectors * weight_stride_;
     traits_.cycles = static_cast<double>(traits_.units * output_.width * vectors) *
                      (2 + 0.6 * static_cast<double>(lines * taps_));
-    weights_ = source.pool.Reserve(traits_.constant_bytes, [this, lanes, pack](std::byte* packed) {
-      for (int64_t channel = 0; channel < output_.channels; ++channel) {
-        pack(channel,
-             reinterpret_cast<uint32_t*>(packed + channel / lanes * weight_stride_) +
-                 channel % lanes,
-             lanes);
+    weights_ = source.pool.Reserve(traits_.constant_bytes, [=, this](std::byte* packed) {
+      for (int64_t vector = 0; vector < vectors; ++vector, packed += weight_stride_) {
+        const int64_t end = std::min((vector + 1) * lanes, output_.channels);
+        auto* lane = reinterpret_cast<uint32_t*>(packed);
+        for (int64_t channel = std::max<int64_t>(end - lanes, 0); channel < end; ++channel)
+          pack(channel, lane++, lanes);
       }
     });
     lines_ = ReserveScratch(lines * sizeof(simd::Line));
@@ -114,7 +115,7 @@ class FloatDepthwise final : public Depthwise {
   explicit FloatDepthwise(const KernelSource& source) : Depthwise(source) {
     const int64_t taps = int64_t{window_.y.size} * window_.x.size;
     ReserveWeights(
-        source, 1, taps / taps_,
+        source, 1, 1, taps / taps_,
         [taps, channels = output_.channels, filter = source.input(1).as<uint32_t>(),
          bias = source.input(2).as<uint32_t>()](int64_t channel, uint32_t* lane, int64_t width) {
           lane[0] = bias[channel];
@@ -158,24 +159,25 @@ class FloatDepthwise final : public Depthwise {
   }
 };
 
-// The rows of the window are taken in planes of four, interleaved into lines a stretch at a time.
-// With a vertical stride of 1 a plane has only three of them and one row more of the input, so that
-// it serves two rows of the output.
+// The input's rows are taken in planes of as many as a lane holds, and interleaved into lines a
+// patch at a time. Where it costs no more products, a group of output rows shares its planes, with
+// a set of weights for each place in a plane at which a window can begin.
 //
-// A weight less its zero point may need nine bits. It is then split into parts that each fit a
-// signed byte, and every line is read once for each part.
+// A weight less its zero point may need nine bits. For products of bytes it is then split into
+// parts that each fit a signed byte, and every line is read once for each part.
 class ByteDepthwise final : public Depthwise {
  public:
   explicit ByteDepthwise(const KernelSource& source)
       : Depthwise(source),
-        paired_(window_.y.stride == 1 && window_.y.dilation == 1 && output_.height > 1),
-        plane_rows_(paired_ ? 3 : 4),
-        planes_(CeilDivide(window_.y.size, plane_rows_)),
-        parts_(PartsNeeded(source.input(1))),
+        depth_(ThisMachine().lane_integers),
+        group_(GroupRows()),
+        sets_(group_ > 1 && window_.y.stride == 1 ? 2 : 1),
+        window_planes_(CeilDivide(window_.y.size + sets_ - 1, depth_)),
+        parts_(depth_ == 4 ? PartsNeeded(source.input(1)) : 1),
         zero_point_(source.input().zero_point) {
-    traits_.unit_multiple = paired_ ? 2 : 1;
+    traits_.unit_multiple = group_;
     ReserveWeights(
-        source, 2, splits_ * planes_ * parts_,
+        source, 2, sets_, splits_ * window_planes_ * parts_,
         [this, &input = source.input(), &filter = source.input(1),
          bias = source.input(2).as<int32_t>()](int64_t channel, uint32_t* lane, int64_t width) {
           lane[0] =
@@ -187,32 +189,52 @@ class ByteDepthwise final : public Depthwise {
       std::memset(row, static_cast<int>(zero_point_), row_bytes);
     });
 
-    const int64_t column_bytes = splits_ * planes_ * input_.channels * kLaneBytes;
-    const int64_t tiles =
-        (ThisMachine().l1_bytes / 2 / column_bytes - taps_) / stride_ / simd::kDepthwiseTile;
-    stretch_ = std::min(std::max<int64_t>(tiles, 1) * simd::kDepthwiseTile, output_.width);
-    line_bytes_ = RoundUp(ColumnsFor(stretch_) * input_.channels * kLaneBytes, kVectorBytes) +
-                  4 * kVectorBytes;
-    staged_ = ReserveScratch(splits_ * planes_ * line_bytes_);
+    // A patch fills half of the nearest cache: with all channels if two tiles of them fit.
+    const int64_t lines = splits_ * PlanesFor(group_);
+    const int64_t room = ThisMachine().l1_bytes / 2 / (lines * vector_bytes_);
+    const int64_t vectors = CeilDivide(input_.channels, ThisMachine().lanes);
+    const int64_t least = ColumnsFor(std::min<int64_t>(2 * simd::kDepthwiseTile, output_.width));
+    slabs_ = CeilDivide(vectors, std::max<int64_t>(room / least, 8));
+    const int64_t slab_vectors = CeilDivide(vectors, slabs_);
+    const int64_t tiles = ((room / slab_vectors - taps_) / stride_ + 1) / simd::kDepthwiseTile;
+    stretch_ = std::min(std::max<int64_t>(tiles, 2) * simd::kDepthwiseTile, output_.width);
+    line_bytes_ = (ColumnsFor(stretch_) * slab_vectors + 4) * vector_bytes_;
+    staged_ = ReserveScratch(lines * line_bytes_);
   }
 
   bool Run(const Task& task) const override {
-    ForEachImage(task, [&](int64_t image, Range rows) {
-      for (int64_t y = rows.begin; y < rows.end; y += traits_.unit_multiple) {
-        const int64_t count = std::min(traits_.unit_multiple, rows.end - y);
-        for (int64_t phase = 0; phase < std::min(phases_, output_.width); ++phase) {
-          const int64_t outputs = OutputsOf(phase);
-          for (int64_t x = 0; x < outputs; x += stretch_) {
-            RunStretch(task, image, {y, y + count}, phase, {x, std::min(x + stretch_, outputs)});
-          }
-        }
-        FinishRows(task, image * output_.height + y, count);
+    ForEachImage(task, [&](int64_t image, Range all) {
+      for (int64_t y = all.begin; y < all.end; y += group_) {
+        const Range rows = {y, std::min(y + group_, all.end)};
+        for (int64_t phase = 0; phase < std::min(phases_, output_.width); ++phase)
+          RunGroup(task, image, rows, phase);
+        FinishRows(task, image * output_.height + y, rows.size());
       }
     });
     return true;
   }
 
  private:
+  struct Patch {
+    int64_t image;
+    Range rows;
+    int64_t phase;
+    Range outputs;  // Of that phase.
+    Range channels;
+  };
+
+  int64_t GroupRows() const {
+    if (window_.y.dilation > 1 || window_.y.size < 3 || window_.y.stride > 2) return 1;
+    return std::min<int64_t>(depth_ == 2 ? 4 : 2 / window_.y.stride, output_.height);
+  }
+  int64_t FirstPlane(int64_t row) const { return row * window_.y.stride / depth_; }
+  int64_t PlanesFor(int64_t rows) const { return FirstPlane(rows - 1) + window_planes_; }
+  int64_t ColumnsFor(int64_t outputs) const { return (outputs - 1) * stride_ + taps_; }
+  // Which of a vector's lines of weights goes with a plane of a window.
+  int64_t WeightLine(int64_t set, int64_t split, int64_t plane) const {
+    return ((set * splits_ + split) * window_planes_ + plane) * parts_;
+  }
+
   static int WeightAt(const ir::Tensor& filter, int64_t index) {
     const int stored =
         filter.type == Type::kUint8 ? filter.as<uint8_t>()[index] : filter.as<int8_t>()[index];
@@ -231,85 +253,113 @@ class ByteDepthwise final : public Depthwise {
   // Returns the sum of the channel's weights.
   uint32_t PackTaps(const ir::Tensor& filter, int64_t channel, uint32_t* lane,
                     int64_t width) const {
+    const int bits = 32 / depth_;
+    const int limit = 1 << (bits - 1);
     uint32_t sum = 0;
-    for (int64_t y = 0; y < window_.y.size; ++y) {
-      for (int64_t x = 0; x < window_.x.size; ++x) {
-        int weight = WeightAt(filter, (y * window_.x.size + x) * output_.channels + channel);
+    for (int y = 0; y < window_.y.size; ++y) {
+      for (int x = 0; x < window_.x.size; ++x) {
+        int weight =
+            WeightAt(filter, (int64_t{y} * window_.x.size + x) * output_.channels + channel);
         sum += weight;
-        for (int64_t part = 0; part < parts_; ++part) {
-          const int share = std::clamp<int>(weight, INT8_MIN, INT8_MAX);
+        for (int part = 0; part < parts_; ++part) {
+          const int share = std::clamp(weight, -limit, limit - 1);
           weight -= share;
-          const int64_t line = (x / taps_ * planes_ + y / plane_rows_) * parts_ + part;
-          lane[(line * taps_ + x % taps_) * width] |= (share & 0xFFU) << (y % plane_rows_ * 8);
+          for (int set = 0; set < sets_; ++set) {
+            const int64_t line = WeightLine(set, x / taps_, (y + set) / depth_) + part;
+            lane[(line * taps_ + x % taps_) * width] |= (share & (2U * limit - 1))
+                                                        << ((y + set) % depth_ * bits);
+          }
         }
       }
     }
     return sum;
   }
 
-  int64_t ColumnsFor(int64_t outputs) const { return (outputs - 1) * stride_ + taps_; }
-
-  // The four rows of a plane, from that input position on.
-  std::array<const uint8_t*, 4> PlaneRows(const Task& task, int64_t image, Range rows,
-                                          int64_t plane, int64_t x) const {
-    const Range needed = Clip(Cover(window_.y, rows), input_.height);
-    std::array<const uint8_t*, 4> pointers;
-    for (int64_t i = 0; i < 4; ++i) {
-      const int64_t y = rows.begin * window_.y.stride - window_.y.padding +
-                        (plane * plane_rows_ + i) * window_.y.dilation;
-      pointers[i] = y >= needed.begin && y < needed.end
-                        ? task.InputRow<uint8_t>(0, image * input_.height + y)
-                        : task.Constant<uint8_t>(padding_row_);
-      pointers[i] += x * input_.channels;
-    }
-    return pointers;
-  }
-
-  void RunStretch(const Task& task, int64_t image, Range rows, int64_t phase, Range outputs) const {
-    const int64_t channels = input_.channels;
-    const int64_t first = outputs.begin * stride_;
-    const int64_t count = ColumnsFor(outputs.size());
-    auto* const lines = task.Scratch<simd::Line>(lines_);
-    simd::Line* line = lines;
-    size_t staged = staged_;
-    for (int64_t split = 0; split < splits_; ++split) {
-      const Columns columns = ColumnsOf(phase, split);
-      const Range inside = Clip({columns.inside.begin - first, columns.inside.end - first}, count);
-      for (int64_t plane = 0; plane < planes_; ++plane, staged += line_bytes_) {
-        auto* lanes = task.Scratch<uint32_t>(staged);
-        const int64_t x =
-            inside.size() == 0 ? 0 : columns.origin + (first + inside.begin) * column_step_;
-        simd::InterleaveRows({.rows = PlaneRows(task, image, rows, plane, x),
-                              .stride = column_step_ * channels,
-                              .channels = channels,
-                              .before = inside.begin,
-                              .inside = inside.size(),
-                              .after = count - inside.end,
-                              .padding = static_cast<uint8_t>(zero_point_)},
-                             lanes);
-        for (int64_t part = 0; part < parts_; ++part, ++line) {
-          *line = {reinterpret_cast<uintptr_t>(lanes), 0, count,
-                   (2 + (line - lines) * taps_) * vector_bytes_};
-        }
+  void RunGroup(const Task& task, int64_t image, Range rows, int64_t phase) const {
+    const int64_t lanes = vector_bytes_ / kLaneBytes;
+    const int64_t outputs = OutputsOf(phase);
+    for (int64_t x = 0; x < outputs; x += stretch_) {
+      for (int64_t slab = 0; slab < slabs_; ++slab) {
+        const Range vectors = Range{0, CeilDivide(input_.channels, lanes)}.Piece(slab, slabs_);
+        const Patch patch = {
+            image,
+            rows,
+            phase,
+            {x, std::min(x + stretch_, outputs)},
+            {vectors.begin * lanes, std::min(vectors.end * lanes, input_.channels)}};
+        Stage(task, patch);
+        Convolve(task, patch, vectors.begin);
       }
     }
-    for (int64_t y = rows.begin; y < rows.end; ++y) {
-      const int64_t x = phase + outputs.begin * phases_;
-      simd::DepthwiseRow row =
-          MakeRow(task, (image * output_.height + y) * output_.width + x, outputs.size());
+  }
+
+  uint32_t* StagedLine(const Task& task, int64_t split, int64_t plane) const {
+    return task.Scratch<uint32_t>(staged_ + (plane * splits_ + split) * line_bytes_);
+  }
+
+  void Stage(const Task& task, const Patch& patch) const {
+    const Range needed = Clip(Cover(window_.y, patch.rows), input_.height);
+    const int64_t first = patch.outputs.begin * stride_;
+    const int64_t count = ColumnsFor(patch.outputs.size());
+    for (int64_t split = 0; split < splits_; ++split) {
+      const Columns columns = ColumnsOf(patch.phase, split);
+      const Range inside = Clip({columns.inside.begin - first, columns.inside.end - first}, count);
+      const int64_t x =
+          inside.size() == 0 ? 0 : columns.origin + (first + inside.begin) * column_step_;
+      simd::Interleaving source = {.stride = column_step_ * input_.channels,
+                                   .channels = patch.channels.size(),
+                                   .before = inside.begin,
+                                   .inside = inside.size(),
+                                   .after = count - inside.end,
+                                   .padding = static_cast<uint8_t>(zero_point_)};
+      int64_t y = patch.rows.begin * window_.y.stride - window_.y.padding;
+      for (int64_t plane = 0, planes = PlanesFor(patch.rows.size()); plane < planes; ++plane) {
+        for (int i = 0; i < depth_; ++i, y += window_.y.dilation) {
+          source.rows[i] = y >= needed.begin && y < needed.end
+                               ? task.InputRow<uint8_t>(0, patch.image * input_.height + y)
+                               : task.Constant<uint8_t>(padding_row_);
+          source.rows[i] += x * input_.channels + patch.channels.begin;
+        }
+        simd::InterleaveRows(source, StagedLine(task, split, plane));
+      }
+    }
+  }
+
+  void Convolve(const Task& task, const Patch& patch, int64_t first_vector) const {
+    auto* const lines = task.Scratch<simd::Line>(lines_);
+    const int64_t x = patch.phase + patch.outputs.begin * phases_;
+    for (int64_t i = 0; i < patch.rows.size(); ++i) {
+      simd::Line* line = lines;
+      const int64_t first_plane = FirstPlane(i);
+      for (int64_t split = 0; split < splits_; ++split) {
+        for (int64_t plane = 0; plane < window_planes_; ++plane) {
+          for (int64_t part = 0; part < parts_; ++part) {
+            *line++ = {
+                reinterpret_cast<uintptr_t>(StagedLine(task, split, first_plane + plane)), 0,
+                ColumnsFor(patch.outputs.size()),
+                (2 + (WeightLine(i & (sets_ - 1), split, plane) + part) * taps_) * vector_bytes_};
+          }
+        }
+      }
+      const int64_t y = patch.image * output_.height + patch.rows.begin + i;
+      simd::DepthwiseRow row = MakeRow(task, y * output_.width + x, patch.outputs.size());
       row.lines = {lines, line};
-      row.column_bytes = channels * kLaneBytes;
-      row.lower = y > rows.begin;
+      row.channels = patch.channels.size();
+      row.column_bytes = row.channels * kLaneBytes;
+      row.weights += first_vector * weight_stride_;
+      row.destination.output = static_cast<uint8_t*>(row.destination.output) + patch.channels.begin;
       simd::ConvolveByteRow(row);
     }
   }
 
-  bool paired_;
-  int64_t plane_rows_;
-  int64_t planes_;
-  int64_t parts_;
+  int depth_;      // The rows in a plane.
+  int64_t group_;  // The output rows that share planes.
+  int sets_;
+  int64_t window_planes_;
+  int parts_;
   uint32_t zero_point_;
-  int64_t stretch_ = 0;  // Outputs for each interleaving.
+  int64_t slabs_ = 1;    // The channels are staged in this many parts,
+  int64_t stretch_ = 0;  // for this many outputs at a time.
   int64_t line_bytes_ = 0;
   size_t padding_row_ = 0;
   size_t staged_ = 0;

@@ -9,10 +9,10 @@
 namespace nnsl::cpu {
 
 FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
-    : gemm_(source.input().type, source.input(1).shape[0], std::move(layout),
+    : pixels_(source.output().shape.count() / source.input(1).shape[0]),
+      gemm_(source.input().type, {pixels_, source.input(1).shape[0]}, std::move(layout),
             ByteZeros::Of(source.input(), source.input(1))),
       epilogue_(source),
-      pixels_(source.output().shape.count() / source.input(1).shape[0]),
       block_rows_(std::min(gemm_.block_rows(), pixels_)),
       zero_point_(source.input().zero_point),
       shares_columns_(SharesColumns(static_cast<int64_t>(gemm_.packed_bytes()),
@@ -48,9 +48,8 @@ FilterProduct::Rescaling FilterProduct::MakeRescaling(const KernelSource& source
   return rescaling;
 }
 
-size_t FilterProduct::scratch_bytes(int64_t rows) const {
-  return std::max(epilogue_.scratch_bytes(),
-                  gemm_.needs_terms() ? (rows + 1) * sizeof(int32_t) : 0);
+size_t FilterProduct::scratch_bytes(const simd::Rows& rows) const {
+  return std::max(epilogue_.scratch_bytes(), gemm_.scratch_bytes(rows));
 }
 
 void FilterProduct::Describe(Traits& traits) const {
@@ -63,17 +62,13 @@ void FilterProduct::Describe(Traits& traits) const {
   traits.slices = shares_columns_ ? gemm_.panels().size() : 1;
 }
 
-void FilterProduct::Multiply(const Task& task, simd::Rows rows, int64_t pixel,
+void FilterProduct::Multiply(const Task& task, const simd::Rows& rows, int64_t pixel,
                              std::byte* scratch) const {
-  if (gemm_.needs_terms()) {
-    gemm_.SumRows(rows, reinterpret_cast<int32_t*>(scratch));
-    rows.terms = reinterpret_cast<int32_t*>(scratch);
-  }
   const Range panels = gemm_.panels().Piece(task.slice, task.slices);
   const Range columns = gemm_.ColumnsOf(panels);
   simd::Destination destination = epilogue_.DestinationAt(task, pixel);
   if (hybrid_) destination.stage = nullptr;
-  gemm_.Multiply(rows, task.Constant<std::byte>(packed_), panels, destination);
+  gemm_.Multiply(rows, task.Constant<std::byte>(packed_), panels, destination, scratch);
   epilogue_.Finish(destination, rows.count, columns, scratch);
   if (!hybrid_) return;
 

@@ -29,8 +29,8 @@ class FilterProduct {
   FilterProduct(const KernelSource& source, RowLayout layout);
 
   int64_t block_rows() const { return block_rows_; }
-  // For calls with up to that many rows.
-  size_t scratch_bytes(int64_t rows) const;
+  // For calls with rows like these, or fewer.
+  size_t scratch_bytes(const simd::Rows& rows) const;
 
   // Completes the traits of a kernel whose name and access to input 0 are set.
   void Describe(Traits& traits) const;
@@ -41,7 +41,7 @@ class FilterProduct {
   }
 
   // Computes the output's pixels from that one on, one for each row.
-  void Multiply(const Task& task, simd::Rows rows, int64_t pixel, std::byte* scratch) const;
+  void Multiply(const Task& task, const simd::Rows& rows, int64_t pixel, std::byte* scratch) const;
 
  private:
   static constexpr int kGrids = 3;
@@ -59,10 +59,10 @@ class FilterProduct {
     return task.Input<Grid>(kGrids)[pixel / hybrid_->pixels_per_grid];
   }
 
+  int64_t pixels_;
   Gemm gemm_;
   Epilogue epilogue_;
   std::optional<Rescaling> hybrid_;
-  int64_t pixels_;
   int64_t block_rows_;
   uint8_t zero_point_;
   bool shares_columns_;

@@ -10,27 +10,34 @@
 
 namespace nnsl::cpu {
 
-Gemm::Gemm(Type type, int64_t columns, RowLayout layout, const ByteZeros& zeros)
-    : bytes_(type != Type::kFloat32), layout_(std::move(layout)), zeros_(zeros) {
-  const int64_t steps_per_run = CeilDivide(layout_.run_length, bytes_ ? 4 : 1);
+Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros)
+    : bytes_(type != Type::kFloat32),
+      widens_(bytes_ && ThisMachine().lane_integers == 2),
+      layout_(std::move(layout)),
+      zeros_(zeros),
+      row_factor_(widens_ ? 0 : (zeros.unsigned_weights ? 128 : 0) - zeros.weight) {
+  const Machine& machine = ThisMachine();
+  const int64_t steps_per_run = CeilDivide(layout_.run_length, bytes_ ? machine.lane_integers : 1);
   step_offsets_.reserve(steps_per_run * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
     for (uint32_t step = 0; step < steps_per_run; ++step)
-      step_offsets_.push_back(offset + 4 * step);
+      step_offsets_.push_back(offset * (widens_ ? 2 : 1) + 4 * step);
   }
 
-  const Machine& machine = ThisMachine();
   const int64_t vector_bytes = (std::ssize(step_offsets_) + (bytes_ ? 2 : 1)) * machine.lanes * 4;
-  // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
-  const int64_t widest = std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes, 2,
-                                             simd::WidestPanel(machine.registers));
-  const Range vectors = {0, CeilDivide(columns, machine.lanes)};
+  int64_t widest = simd::kWidestPanel;
+  if (size.rows > simd::TileRows(machine.registers, simd::kWidestPanel)) {
+    // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
+    widest = std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes, 2, machine.registers / 8);
+  }
+  const Range vectors = {0, CeilDivide(size.columns, machine.lanes)};
   const int64_t count = CeilDivide(vectors.size(), widest);
   for (int64_t panel = 0; panel < count; ++panel) {
     const Range piece = vectors.Piece(panel, count);
     const int64_t first = piece.begin * machine.lanes;
-    panels_.push_back({packed_bytes_, first, static_cast<int32_t>(piece.size()),
-                       static_cast<int32_t>(std::min(piece.end * machine.lanes, columns) - first)});
+    panels_.push_back(
+        {packed_bytes_, first, static_cast<int32_t>(piece.size()),
+         static_cast<int32_t>(std::min(piece.end * machine.lanes, size.columns) - first)});
     packed_bytes_ += piece.size() * vector_bytes;
   }
 }
@@ -58,64 +65,120 @@ int64_t Gemm::block_rows() const {
   return std::max(rows / kWholeTiles, int64_t{2}) * kWholeTiles;
 }
 
+template <typename Body>
+void Gemm::ForEachVector(const PanelPlan& panel, const Body& body) {
+  const int64_t lanes = ThisMachine().lanes;
+  for (int64_t lane = 0; lane < panel.columns; lane += lanes) {
+    const int64_t end = std::min<int64_t>(lane + lanes, panel.columns);
+    body(lane,
+         Range{panel.first_column + std::max<int64_t>(end - lanes, 0), panel.first_column + end});
+  }
+}
+
 void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const {
   const int64_t depth = layout_.depth();
   for (const PanelPlan& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
     auto* header = reinterpret_cast<float*>(packed + panel.offset);
-    for (int64_t i = 0; i < panel.columns; ++i)
-      header[i] = biases == nullptr ? 0 : biases[panel.first_column + i];
-    const float* from = weights.data + panel.first_column * weights.column_stride;
-    float* steps = header + width;
-    if (weights.depth_stride == 1) {
-      simd::TransposeWords(from, weights.column_stride * 4, panel.columns, depth, steps, width * 4);
-    } else {
-      for (int64_t k = 0; k < depth; ++k, from += weights.depth_stride) {
-        for (int64_t i = 0; i < panel.columns; ++i)
-          steps[k * width + i] = from[i * weights.column_stride];
+    ForEachVector(panel, [&](int64_t lane, Range columns) {
+      for (int64_t i = 0; i < columns.size(); ++i)
+        header[lane + i] = biases == nullptr ? 0 : biases[columns.begin + i];
+      const float* from = weights.data + columns.begin * weights.column_stride;
+      float* to = header + width + lane;
+      if (weights.depth_stride == 1) {
+        return simd::TransposeWords(from, weights.column_stride * 4, columns.size(), depth, to,
+                                    width * 4);
       }
-    }
+      for (int64_t k = 0; k < depth; ++k, from += weights.depth_stride, to += width) {
+        for (int64_t i = 0; i < columns.size(); ++i) to[i] = from[i * weights.column_stride];
+      }
+    });
     if (weights.factor == 1) continue;
-    for (float& weight : std::span(steps, depth * width)) weight *= weights.factor;
+    for (float& weight : std::span(header + width, depth * width)) weight *= weights.factor;
+  }
+}
+
+template <typename Integer>
+void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
+                        std::byte* packed) const {
+  constexpr int64_t kInLane = 4 / sizeof(Integer);
+  // A signed byte with its top bit flipped is an unsigned one 128 higher.
+  const uint8_t flip = zeros_.unsigned_weights ? 0 : 0x80;
+  const int zero = flip + zeros_.weight + row_factor_;
+  const int64_t depth = layout_.depth();
+  const int64_t length = layout_.run_length;
+  const int64_t steps = std::ssize(step_offsets_);
+  // A vector's columns, with each run filled up to whole steps.
+  std::vector<Integer> rows(ThisMachine().lanes * steps * kInLane);
+  for (const PanelPlan& panel : panels_) {
+    const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
+    ForEachVector(panel, [&](int64_t lane, Range columns) {
+      auto* header = reinterpret_cast<uint32_t*>(packed + panel.offset) + lane;
+      Integer* to = rows.data();
+      for (int64_t i = 0, column = columns.begin; column < columns.end; ++i, ++column) {
+        // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
+        uint32_t sum = row_factor_ * depth;
+        for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
+          const uint8_t* from = weights + column * depth + first;
+          for (int64_t k = 0; k < length; ++k)
+            sum += to[k] = static_cast<Integer>((from[k] ^ flip) - zero);
+        }
+        header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
+        if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
+      }
+      simd::TransposeWords(rows.data(), steps * 4, columns.size(), steps, header + 2 * width,
+                           width * 4);
+    });
   }
 }
 
 void Gemm::PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
                      std::byte* packed) const {
-  const uint8_t flip = zeros_.unsigned_weights ? 0x80 : 0;
-  const int64_t depth = layout_.depth();
-  const int64_t length = layout_.run_length;
-  const int64_t steps = std::ssize(step_offsets_);
-  std::vector<int8_t>
-      rows;  // A panel's columns as signed bytes, with each run filled up to whole steps.
-  for (const PanelPlan& panel : panels_) {
-    const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
-    auto* header = reinterpret_cast<uint32_t*>(packed + panel.offset);
-    rows.resize(panel.columns * steps * 4);
-    int8_t* to = rows.data();
-    for (int64_t i = 0; i < panel.columns; ++i) {
-      const int64_t column = panel.first_column + i;
-      // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
-      uint32_t sum = zeros_.row_factor() * depth;
-      for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, 4)) {
-        const uint8_t* from = weights + column * depth + first;
-        for (int64_t k = 0; k < length; ++k) sum += to[k] = static_cast<int8_t>(from[k] ^ flip);
-      }
-      header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
-      if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
-    }
-    simd::TransposeWords(rows.data(), steps * 4, panel.columns, steps, header + 2 * width,
-                         width * 4);
+  if (widens_) return PackIntegers<int16_t>(weights, biases, factors, packed);
+  PackIntegers<int8_t>(weights, biases, factors, packed);
+}
+
+bool Gemm::AreApart(const simd::Rows& rows) const {
+  return layout_.run_offsets.size() == 1 && rows.stride > layout_.run_length;
+}
+
+int64_t Gemm::Extent(const simd::Rows& rows) const {
+  const int64_t last = rows.count - 1;
+  return (last < rows.width
+              ? last * rows.stride
+              : last / rows.width * rows.line_stride + last % rows.width * rows.stride) +
+         layout_.run_offsets.back() + layout_.run_length;
+}
+
+size_t Gemm::scratch_bytes(const simd::Rows& rows) const {
+  if (widens_) return 2 * (AreApart(rows) ? rows.count * layout_.run_length : Extent(rows));
+  return row_factor_ == 0 ? 0 : (rows.count + 1) * sizeof(int32_t);
+}
+
+simd::Rows Gemm::Widen(const simd::Rows& rows, std::byte* scratch) const {
+  auto* words = reinterpret_cast<int16_t*>(scratch);
+  if (!AreApart(rows)) {
+    simd::WidenRuns(rows.data, 0, 1, Extent(rows), words);
+    return {scratch, rows.count, 2 * rows.stride, rows.width, 2 * rows.line_stride};
   }
+  const std::byte* line = rows.data;
+  for (int64_t first = 0, count = 0; first < rows.count; first += count, line += rows.line_stride) {
+    count = std::min(rows.width, rows.count - first);
+    simd::WidenRuns(line, rows.stride, count, layout_.run_length,
+                    words + first * layout_.run_length);
+  }
+  return {scratch, rows.count, 2 * layout_.run_length};
 }
 
-void Gemm::SumRows(const simd::Rows& rows, int32_t* terms) const {
-  simd::SumRows(rows, layout_.run_offsets.data(), static_cast<int>(layout_.run_offsets.size()),
-                static_cast<int>(layout_.run_length), zeros_.row_factor(), terms);
-}
-
-void Gemm::Multiply(const simd::Rows& rows, const std::byte* packed, Range panels,
-                    const simd::Destination& destination) const {
+void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
+                    const simd::Destination& destination, std::byte* scratch) const {
+  if (widens_) rows = Widen(rows, scratch);
+  if (row_factor_ != 0) {
+    auto* terms = reinterpret_cast<int32_t*>(scratch);
+    simd::SumRows(rows, layout_.run_offsets.data(), static_cast<int>(layout_.run_offsets.size()),
+                  static_cast<int>(layout_.run_length), row_factor_, terms);
+    rows.terms = terms;
+  }
   const int64_t element_bytes = bytes_ && destination.stage != nullptr ? 1 : 4;
   for (int64_t index = panels.begin; index < panels.end; ++index) {
     const PanelPlan& plan = panels_[index];

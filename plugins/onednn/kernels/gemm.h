@@ -27,8 +27,7 @@ struct FloatMatrix {
   float factor = 1;
 };
 
-// How bytes stand for integers. Unsigned weights are packed as signed ones 128 lower, and what is
-// then left of their zero point is corrected with a term for each row: see Gemm::SumRows.
+// How bytes stand for integers.
 struct ByteZeros {
   int32_t activation = 0;
   int32_t weight = 0;
@@ -37,13 +36,21 @@ struct ByteZeros {
   static ByteZeros Of(const ir::Tensor& input, const ir::Tensor& filter) {
     return {input.zero_point, filter.zero_point, filter.type == Type::kUint8};
   }
-  int32_t row_factor() const { return (unsigned_weights ? 128 : 0) - weight; }
 };
 
+struct ProductSize {
+  int64_t rows;  // That one call of Multiply can be expected to have.
+  int64_t columns;
+};
+
+// Where the processor multiplies words, the weights are packed as words without their zero point,
+// and rows are widened before they are multiplied. Where it multiplies bytes, unsigned weights are
+// packed as signed ones 128 lower, and what is left of their zero point is corrected with the sum
+// of each row.
 class Gemm {
  public:
   // `type` is that of the activations: kFloat32 or kUint8.
-  Gemm(Type type, int64_t columns, RowLayout layout, const ByteZeros& zeros = {});
+  Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {});
 
   size_t packed_bytes() const { return packed_bytes_; }
   Range panels() const { return {0, std::ssize(panels_)}; }
@@ -60,13 +67,12 @@ class Gemm {
   void PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
                  std::byte* packed) const;
 
-  // Whether Multiply needs Rows::terms, and a way to compute them. See simd::SumRows.
-  bool needs_terms() const { return zeros_.row_factor() != 0; }
-  void SumRows(const simd::Rows& rows, int32_t* terms) const;
+  // What Multiply needs for rows like these, or fewer of them.
+  size_t scratch_bytes(const simd::Rows& rows) const;
 
   // Computes the columns of some panels. `destination` is that of column 0.
-  void Multiply(const simd::Rows& rows, const std::byte* packed, Range panels,
-                const simd::Destination& destination) const;
+  void Multiply(simd::Rows rows, const std::byte* packed, Range panels,
+                const simd::Destination& destination, std::byte* scratch = nullptr) const;
 
  private:
   struct PanelPlan {
@@ -76,9 +82,24 @@ class Gemm {
     int32_t columns;
   };
 
+  // Calls body(lane, columns) for each vector of a panel.
+  template <typename Body>
+  static void ForEachVector(const PanelPlan& panel, const Body& body);
+  template <typename Integer>
+  void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
+                    std::byte* packed) const;
+
+  // Whether rows have gaps between them, which are not worth widening.
+  bool AreApart(const simd::Rows& rows) const;
+  // The bytes from the first row's start to the last row's end.
+  int64_t Extent(const simd::Rows& rows) const;
+  simd::Rows Widen(const simd::Rows& rows, std::byte* scratch) const;
+
   bool bytes_;
+  bool widens_;
   RowLayout layout_;
   ByteZeros zeros_;
+  int32_t row_factor_;  // What is left of the weights' zero point, negated.
   std::vector<uint32_t> step_offsets_;
   std::vector<PanelPlan> panels_;
   size_t packed_bytes_ = 0;

@@ -27,8 +27,9 @@ class Lstm final : public Kernel {
         padded_units_(RoundUp(units_, ThisMachine().lanes)),
         hidden_(simd::Format::Of(source.input(ir::Lstm::kHidden))),
         state_(simd::Format::Of(source.input(ir::Lstm::kCell))),
-        from_input_(hidden_.type, kGates * padded_units_, {features_}, {source.input().zero_point}),
-        from_hidden_(hidden_.type, kGates * padded_units_, {units_}, {hidden_.zero_point}),
+        from_input_(hidden_.type, {steps_, kGates * padded_units_}, {features_},
+                    {source.input().zero_point}),
+        from_hidden_(hidden_.type, {1, kGates * padded_units_}, {units_}, {hidden_.zero_point}),
         block_(std::min(from_input_.block_rows(), steps_)) {
     const float clip = source.node.as<ir::Lstm>()->cell_clip;
     cell_ = {.units = static_cast<size_t>(padded_units_),
@@ -51,6 +52,8 @@ class Lstm final : public Kernel {
     traits_.cycles = static_cast<double>(traits_.units * steps_) *
                      (from_input_.cycles_per_row() + 2 * from_hidden_.cycles_per_row());
     const size_t vector_bytes = padded_units_ * sizeof(float);
+    ReserveScratch(std::max(from_input_.scratch_bytes({nullptr, block_, features_}),
+                            from_hidden_.scratch_bytes({nullptr, 1})));
     input_products_ = ReserveScratch(block_ * kGates * vector_bytes);
     hidden_products_ = ReserveScratch(kGates * vector_bytes);
     states_ = ReserveScratch(vector_bytes);
@@ -115,10 +118,11 @@ class Lstm final : public Kernel {
         from_input_.Multiply({task.Input<std::byte>(0) + row * row_bytes,
                               std::min(block_, steps_ - step), row_step * row_bytes},
                              task.Constant<std::byte>(input_weights_), from_input_.panels(),
-                             {input_products, width});
+                             {input_products, width}, task.Scratch<std::byte>());
       }
       from_hidden_.Multiply({hidden, 1}, task.Constant<std::byte>(recurrent_weights_),
-                            from_hidden_.panels(), {hidden_products, width});
+                            from_hidden_.panels(), {hidden_products, width},
+                            task.Scratch<std::byte>());
       simd::StepLstm(cell_, input_products + step % block_ * width, hidden_products, state, values);
       if (cell_.quantized) simd::Encode(hidden_, values, padded_units_, hidden);
       std::memcpy(task.Output<std::byte>(0) + row * unit_bytes, hidden, unit_bytes);

@@ -63,7 +63,7 @@ class Winograd final : public Kernel {
         input_(source.input().shape),
         output_(source.output().shape),
         tiling_(simd::kWinogradSchemes[scheme], window_, source.output().shape),
-        gemm_(Type::kFloat32, output_.channels, {.run_length = input_.channels}),
+        gemm_(Type::kFloat32, {tiling_.count, output_.channels}, {.run_length = input_.channels}),
         epilogue_(source),
         input_stride_(RoundUp(input_.channels, kLanes)),
         output_stride_(RoundUp(output_.channels, kLanes)) {
@@ -260,7 +260,9 @@ KernelPointer MakeWinograd(const KernelSource& source) {
   const Shape& output = source.output().shape;
   const bool narrower_residual = std::ssize(source.node.inputs) > Epilogue::kResidual &&
                                  source.input(Epilogue::kResidual).shape.count() != output.count();
-  if (source.input().type != Type::kFloat32 || narrower_residual) return nullptr;
+  if (source.input().type != Type::kFloat32 || narrower_residual ||
+      std::min(input[3], output[3]) < ThisMachine().lanes)
+    return nullptr;
 
   // The transforms round a little more, so a small gain or a small layer is not worth them.
   constexpr double kWorthwhile = 0.85;

@@ -20,68 +20,62 @@ struct Spot {
   size_t channel;
 };
 
-class FloatDepthwise : public FloatProducts {
- public:
-  explicit FloatDepthwise(const DepthwiseRow& row)
-      : to_(row.destination), add_(*to_.stage), clamp_(to_.stage->last) {}
+// Stores lanes(i) for each of a tile's outputs.
+template <typename Element, typename Lanes>
+HWY_INLINE void StoreTile(const DepthwiseRow& row, Spot spot, const Lanes& lanes) {
+  const int64_t pitch = row.destination.output_pitch;
+  Element* output = static_cast<Element*>(row.destination.output) + spot.x * pitch + spot.channel;
+  const auto store = [&](auto count) NNSL_INLINE_LAMBDA {
+    NNSL_UNROLL
+    for (int i = 0; i < kTile; ++i, output += pitch) {
+      if (i == spot.outputs) break;
+      StoreLanes(lanes(i), output, count);
+    }
+  };
+  // Less than a vector of channels can be stored as a whole one if later outputs overwrite the
+  // rest.
+  const bool roomy =
+      row.channels >= int64_t{kLanes} ||
+      (pitch == row.channels && (row.outputs - spot.x - kTile + 1) * pitch >= int64_t{kLanes});
+  return HWY_LIKELY(roomy) ? store(Whole()) : store(static_cast<size_t>(row.channels));
+}
 
-  static HWY_INLINE Floats Weights(const float* taps) { return hn::Load(kFloat, taps); }
-
-  template <typename Count>
-  HWY_INLINE void Store(Floats (&sums)[kTile], const float*, Spot spot, Count count) const {
-    if (to_.residual != nullptr) {
-      const float* residual = static_cast<const float*>(to_.residual) + spot.channel;
+struct FloatDepthwise : FloatProducts {
+  static HWY_INLINE void Store(Floats (&sums)[kTile], const float*, const DepthwiseRow& row,
+                               Spot spot) {
+    const Destination& to = row.destination;
+    if (to.residual != nullptr) {
+      const FloatResidual add(*to.stage);
+      const float* residual = static_cast<const float*>(to.residual) + spot.channel;
       NNSL_UNROLL
       for (int i = 0; i < kTile; ++i) {
-        if (i < spot.outputs)
-          sums[i] = add_(sums[i], residual + (spot.x + i) * to_.residual_pitch, count);
+        if (i < spot.outputs) sums[i] = add(sums[i], residual + (spot.x + i) * to.residual_pitch);
       }
     }
-    float* output = static_cast<float*>(to_.output) + spot.x * to_.output_pitch + spot.channel;
-    NNSL_UNROLL
-    for (int i = 0; i < kTile; ++i, output += to_.output_pitch) {
-      if (i == spot.outputs) break;
-      StoreLanes(clamp_(sums[i]), output, count);
+    if (to.stage->last.is_finite()) {
+      const VectorBounds clamp(to.stage->last);
+      NNSL_UNROLL
+      for (Floats& sum : sums) sum = clamp(sum);
     }
+    StoreTile<float>(row, spot, [&](int i) NNSL_INLINE_LAMBDA { return sums[i]; });
   }
-
- private:
-  Destination to_;
-  FloatResidual add_;
-  VectorBounds clamp_;
 };
 
-class ByteDepthwise : public ByteProducts {
- public:
-  explicit ByteDepthwise(const DepthwiseRow& row)
-      : to_(row.destination), scale_(*to_.stage), finish_(*to_.stage), shift_(row.lower ? 8 : 0) {}
-
-  HWY_INLINE Ints Weights(const int32_t* taps) const {
-    return hn::ShiftLeftSame(hn::Load(kInt, taps), shift_);
-  }
-
-  template <typename Count>
-  HWY_INLINE void Store(Ints (&sums)[kTile], const int32_t* header, Spot spot, Count count) const {
+struct ByteDepthwise : ByteProducts {
+  static HWY_INLINE void Store(Ints (&sums)[kTile], const int32_t* header, const DepthwiseRow& row,
+                               Spot spot) {
+    const ByteScaler scale(*row.destination.stage);
+    const ByteFinisher finish(*row.destination.stage);
     const Floats factor = hn::BitCast(kFloat, hn::Load(kInt, header + kLanes));
-    const int64_t pitch = to_.output_pitch;
-    uint8_t* output = static_cast<uint8_t*>(to_.output) + spot.x * pitch + spot.channel;
+    Bytes packed[kTile / 4];
     NNSL_UNROLL
-    for (int i = 0; i < kTile; i += 4, output += 4 * pitch) {
-      if (i >= spot.outputs) break;
-      const Bytes bytes = finish_(scale_(sums[i], factor), scale_(sums[i + 1], factor),
-                                  scale_(sums[i + 2], factor), scale_(sums[i + 3], factor));
-      StoreLanes(Quarter<0>(bytes), output, count);
-      if (i + 1 < spot.outputs) StoreLanes(Quarter<1>(bytes), output + pitch, count);
-      if (i + 2 < spot.outputs) StoreLanes(Quarter<2>(bytes), output + 2 * pitch, count);
-      if (i + 3 < spot.outputs) StoreLanes(Quarter<3>(bytes), output + 3 * pitch, count);
+    for (int i = 0; i < kTile; i += 4) {
+      packed[i / 4] = finish(scale(sums[i], factor), scale(sums[i + 1], factor),
+                             scale(sums[i + 2], factor), scale(sums[i + 3], factor));
     }
+    StoreTile<uint8_t>(row, spot,
+                       [&](int i) NNSL_INLINE_LAMBDA { return Quarter(packed[i / 4], i % 4); });
   }
-
- private:
-  Destination to_;
-  ByteScaler scale_;
-  ByteFinisher finish_;
-  int shift_;
 };
 
 // Bits [begin, end) of the lowest `width`.
@@ -93,19 +87,18 @@ HWY_INLINE uint32_t Bits(int64_t begin, int64_t end, int64_t width) {
 }
 
 // Adds one line to a tile's sums. With kChecked, only the columns that are `present`.
-template <int kTaps, int kStride, bool kChecked, typename Product, typename Count>
-HWY_INLINE void Slide(const Product& product, const typename Product::Lane* taps, uintptr_t column,
-                      int64_t column_bytes, uint32_t present, Count count,
-                      typename Product::Sums (&sums)[kTile]) {
+template <typename Product, int kTaps, int kStride, bool kChecked>
+HWY_INLINE void Slide(const typename Product::Lane* taps, uintptr_t column, int64_t column_bytes,
+                      uint32_t present, typename Product::Sums (&sums)[kTile]) {
   typename Product::Sums weights[kTaps];
   NNSL_UNROLL
-  for (int k = 0; k < kTaps; ++k) weights[k] = product.Weights(taps + k * kLanes);
+  for (int k = 0; k < kTaps; ++k) weights[k] = hn::Load(Product::kTag, taps + k * kLanes);
   NNSL_UNROLL
   for (int j = 0; j < (kTile - 1) * kStride + kTaps; ++j, column += column_bytes) {
     // Hiding the address stops the compiler from keeping, and spilling, an offset for each column.
     asm("" : "+r"(column));
     if (kChecked && HWY_UNLIKELY((present >> j & 1) == 0)) continue;
-    auto x = LoadLanes(reinterpret_cast<const typename Product::Lane*>(column), count);
+    auto x = LoadLanes(reinterpret_cast<const typename Product::Lane*>(column), Whole());
     if constexpr (kTaps > 1) Pin(x);
     NNSL_UNROLL
     for (int k = j % kStride; k < kTaps; k += kStride) {
@@ -119,21 +112,20 @@ template <typename Product, int kTaps, int kStride>
 HWY_NOINLINE void ConvolveRow(const DepthwiseRow& shared) {
   using Lane = typename Product::Lane;
   const DepthwiseRow row = shared;
-  const Product product(row);
   const auto run_tile = [&](int64_t x, int outputs, auto checked) NNSL_INLINE_LAMBDA {
     const std::byte* weights = row.weights;
-    ForEachVector(row.channels, [&](size_t channel, auto count) NNSL_INLINE_LAMBDA {
+    ForEachWholeVector(row.channels, [&](size_t channel) NNSL_INLINE_LAMBDA {
       const auto* header = reinterpret_cast<const Lane*>(weights);
       typename Product::Sums sums[kTile];
       NNSL_UNROLL
       for (int i = 0; i < kTile; ++i) sums[i] = hn::Load(Product::kTag, header);
       const uintptr_t offset = x * kStride * row.column_bytes + channel * sizeof(Lane);
       for (const Line& line : row.lines) {
-        Slide<kTaps, kStride, checked>(
-            product, reinterpret_cast<const Lane*>(weights + line.weights),
-            line.column_zero + offset, row.column_bytes, line.present, count, sums);
+        Slide<Product, kTaps, kStride, checked>(
+            reinterpret_cast<const Lane*>(weights + line.weights), line.column_zero + offset,
+            row.column_bytes, line.present, sums);
       }
-      product.Store(sums, header, {x, outputs, channel}, count);
+      Product::Store(sums, header, row, {x, outputs, channel});
       weights += row.weight_stride;
     });
   };
@@ -179,9 +171,11 @@ void ConvolveBytes(const DepthwiseRow& row) { ConvolveAnyRow<ByteDepthwise>(row)
 
 void Interleave(const Interleaving& shared, uint32_t* line) {
   const Interleaving source = shared;
+  const Ints padding =
+      hn::Set(kInt, source.padding * (kLaneIntegers == 4 ? 0x01010101U : 0x00010001U));
   const auto pad = [&](int64_t columns) {
     for (int64_t i = 0; i < columns * source.channels; i += kLanes) {
-      hn::StoreU(hn::Set(kByte, source.padding), kByte, reinterpret_cast<uint8_t*>(line + i));
+      hn::StoreU(padding, kInt, reinterpret_cast<int32_t*>(line + i));
     }
     line += columns * source.channels;
   };
@@ -190,11 +184,15 @@ void Interleave(const Interleaving& shared, uint32_t* line) {
   const int64_t length = consecutive ? source.inside * source.channels : source.channels;
   for (int64_t run = 0; run < (consecutive ? 1 : source.inside); ++run, line += length) {
     for (int64_t i = 0; i < length; i += 4 * kLanes) {
-      const auto load = [&](int row) {
+      const auto load = [&](int row) NNSL_INLINE_LAMBDA {
         return hn::LoadU(kByte, source.rows[row] + run * source.stride + i);
       };
-      hn::StoreInterleaved4(load(0), load(1), load(2), load(3), kByte,
-                            reinterpret_cast<uint8_t*>(line + i));
+      auto* to = reinterpret_cast<uint8_t*>(line + i);
+      if constexpr (kLaneIntegers == 4) {
+        hn::StoreInterleaved4(load(0), load(1), load(2), load(3), kByte, to);
+      } else {
+        hn::StoreInterleaved4(load(0), hn::Zero(kByte), load(1), hn::Zero(kByte), kByte, to);
+      }
     }
   }
   pad(source.after);

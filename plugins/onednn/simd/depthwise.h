@@ -1,7 +1,7 @@
 // The inner loops of depthwise convolution. Channels lie across the lanes, and a tile of outputs
 // slides along each line of the input, so that every input is loaded once for all the taps that
-// use it. For bytes, a line is four rows of the input with their bytes side by side in each lane,
-// so that one dot product takes a column of the window.
+// use it. For bytes, a line is several rows of the input side by side in each lane, so that one dot
+// product takes that much of a column of the window.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_DEPTHWISE_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_DEPTHWISE_H_
 
@@ -38,18 +38,18 @@ struct DepthwiseRow {
   int64_t column_bytes = 0;
   int64_t outputs = 0;
   int64_t channels = 0;
-  // For each vector of channels: the biases, for bytes the factors, and the lines' taps.
+  // For each vector of channels: the biases, for bytes the factors, and the lines' taps. The last
+  // vector overlaps the one before. With less than a vector, the lines are read beyond their ends.
   const std::byte* weights = nullptr;
   int64_t weight_stride = 0;
-  // For bytes: use the weights one row lower, which gives the next output row from the same lines.
-  bool lower = false;
   Destination destination;
 };
 
 void ConvolveFloatRow(const DepthwiseRow& row);
 void ConvolveByteRow(const DepthwiseRow& row);
 
-// What a line of bytes is made from: columns of four rows, between columns of padding.
+// What a line of bytes is made from: columns of as many rows as a lane holds, between columns of
+// padding.
 struct Interleaving {
   std::array<const uint8_t*, 4> rows;
   int64_t stride;  // From one column of a row to the next.

@@ -54,19 +54,51 @@ struct Sweep {
   RowCursor cursor;
   const std::byte* prefetch;
   int64_t prefetch_step;
-  bool full;  // No load or store needs a mask.
+  // Of a panel that is narrower than a vector, the rows that may be stored as whole vectors all the
+  // same, since the rows behind them are stored later.
+  int64_t roomy_rows;
 };
 
-// Calls body(vector, count) for each vector of a panel, with a Whole count where it can.
-template <int kVectors, bool kFull, typename Body>
-HWY_INLINE void ForEachColumnVector(const Panel& panel, const Body& body) {
-  NNSL_UNROLL
-  for (int v = 0; v < kVectors - 1; ++v) body(v, Whole());
-  if constexpr (kFull) {
-    body(kVectors - 1, Whole());
-  } else {
-    body(kVectors - 1, panel.columns - (kVectors - 1) * kLanes);
+// Where a tile's vectors lie in their rows.
+template <int kVectors>
+class TileColumns {
+ public:
+  explicit TileColumns(const Sweep& sweep) : columns_(sweep.panel.columns) {}
+
+  HWY_INLINE bool narrow() const { return kVectors == 1 && HWY_UNLIKELY(columns_ < kLanes); }
+  HWY_INLINE bool overlap() const { return kVectors > 1 && columns_ < kVectors * kLanes; }
+  HWY_INLINE size_t columns() const { return columns_; }
+  HWY_INLINE size_t First(int vector) const {
+    return vector == 0 || vector + 1 < kVectors ? vector * kLanes : columns_ - kLanes;
   }
+
+ private:
+  size_t columns_;
+};
+
+template <int kRows, int kVectors, typename Body>
+HWY_INLINE void ForEachSum(const Body& body) {
+  NNSL_UNROLL
+  for (int r = 0; r < kRows; ++r) {
+    NNSL_UNROLL
+    for (int v = 0; v < kVectors; ++v) body(r, v);
+  }
+}
+
+// Stores lanes(row, vector) for a tile that begins with that row.
+template <int kRows, int kVectors, typename Element, typename Lanes>
+HWY_INLINE void StoreTile(const Sweep& sweep, int64_t first, const Lanes& lanes) {
+  const TileColumns<kVectors> tile(sweep);
+  const int64_t pitch = sweep.destination.output_pitch;
+  Element* output = static_cast<Element*>(sweep.destination.output) + first * pitch;
+  if (tile.narrow() && first + kRows > sweep.roomy_rows) {
+    return ForEachSum<kRows, 1>([&](int r, int) NNSL_INLINE_LAMBDA {
+      StoreLanes(lanes(r, 0), output + r * pitch, tile.columns());
+    });
+  }
+  ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
+    StoreLanes(lanes(r, v), output + r * pitch + tile.First(v), Whole());
+  });
 }
 
 // Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors and Store.
@@ -112,11 +144,7 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     } while (++step != end);
     shared.prefetch = prefetch;
 
-    if (shared.full) {
-      Product::template Store<true>(sums, shared, first_row);
-    } else {
-      Product::template Store<false>(sums, shared, first_row);
-    }
+    Product::Store(sums, shared, first_row);
   }
 }
 
@@ -124,7 +152,7 @@ using TileFunction = void (*)(Sweep&, int64_t);
 
 template <typename Product, int kVectors, int kRows>
 constexpr TileFunction TileOrNull() {
-  if constexpr (kVectors <= WidestPanel(kRegisters) && kRows <= TileRows(kRegisters, kVectors)) {
+  if constexpr (kRows <= TileRows(kRegisters, kVectors)) {
     return &MultiplyTiles<Product, kRows, kVectors>;
   }
   return nullptr;
@@ -155,8 +183,7 @@ HWY_INLINE void MultiplyPanel(const Rows& rows, const Panel& panel,
                  {rows.data},
                  panel.weights + int64_t{Product::kHeaderVectors + panel.steps} * step_bytes,
                  tiles == 1 ? 0 : std::min<uint32_t>(64, (step_bytes + tiles - 1) / tiles),
-                 panel.columns % kLanes == 0 && (destination.residual == nullptr ||
-                                                 destination.residual_columns >= panel.columns)};
+                 destination.output_pitch == panel.columns ? rows.count - int64_t{kLanes} : 0};
   if (taller > 0) by_rows[height](sweep, taller);
   by_rows[height - 1](sweep, tiles - taller);
 }

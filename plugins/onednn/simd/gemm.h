@@ -9,11 +9,14 @@
 
 namespace nnsl::cpu::simd {
 
-// The widest panel, in vectors, and the rows that are computed at once for a panel of some width.
-// Together with one row of weights, their sums fill the registers.
-constexpr int WidestPanel(int registers) { return registers >= 32 ? 4 : 2; }
+// No panel has more vectors than this.
+inline constexpr int kWidestPanel = 4;
+
+// The rows that are computed at once for a panel of some width. Together with one row of weights,
+// their sums fill the registers.
 constexpr int TileRows(int registers, int vectors) {
-  return vectors == WidestPanel(registers) ? 6 : 8;
+  if (registers >= 32) return vectors == 4 ? 6 : 8;
+  return vectors == 1 ? 8 : vectors == 2 ? 6 : 2;
 }
 
 // The rows of a product, which may overlap as the windows of a convolution do. They come in lines
@@ -28,19 +31,24 @@ struct Rows {
   const int32_t* terms = nullptr;
 };
 
-// A step is one float32 of a row, or four of its bytes. A panel holds, in whole vectors of 32-bit
-// lanes with one lane for each column: the biases, for bytes the factors, and the steps' weights.
+// A step is one lane's worth of a row. A panel holds, in whole vectors with one lane for each
+// column: the biases, for integers the factors, and the steps' weights. Its last vector ends at its
+// last column, and so may overlap the one before. Only a panel of one vector may have lanes to
+// spare.
 struct Panel {
   const std::byte* weights = nullptr;
   const uint32_t* offsets = nullptr;  // Of each step, in bytes.
   int32_t steps = 0;
   int32_t vectors = 0;
-  int32_t columns = 0;  // Those that exist. All vectors but the last are full.
+  int32_t columns = 0;
 };
 
 // Both prefetch the memory behind the panel, which is usually the next one.
 void MultiplyFloats(const Rows& rows, const Panel& panel, const Destination& destination);
 void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination);
+
+// Copies `count` runs of `length` bytes as words. It reads and writes up to a vector beyond each.
+void WidenRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length, int16_t* to);
 
 // terms[i] = factor * the sum of row i, which is `runs` runs of `length` bytes at these offsets.
 // It reads up to a vector beyond each run, and may write one term more than there are rows.

@@ -9,74 +9,73 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-// Stores the bytes of the first kVectors arguments of a BytePacker, or as many as are columns.
-template <int kVectors, bool kFull>
-HWY_INLINE void StoreRow(Bytes bytes, uint8_t* to, size_t columns) {
-  constexpr hn::Half<decltype(kByte)> kHalf;
-  if constexpr (kVectors == 4 && kFull) {
-    hn::StoreU(bytes, kByte, to);
-  } else if constexpr (kVectors == 1 && kFull) {
-    StoreLanes(Quarter<0>(bytes), to, Whole());
-  } else if constexpr (kVectors == 1) {
-    StoreLanes(Quarter<0>(bytes), to, columns);
-  } else if constexpr (kFull) {
-    hn::StoreU(hn::LowerHalf(kHalf, bytes), kHalf, to);
-    if constexpr (kVectors == 3) StoreLanes(Quarter<2>(bytes), to + 2 * kLanes, Whole());
-  } else if constexpr (kVectors == 2) {
-    StorePart(hn::LowerHalf(kHalf, bytes), to, columns);
-  } else {
-    StorePart(bytes, to, columns);
-  }
-}
-
 struct ByteGemm : ByteProducts {
   static constexpr int kHeaderVectors = 2;
 
-  template <bool kFull, int kRows, int kVectors>
+  template <int kRows, int kVectors>
   static HWY_INLINE void Store(Ints (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {
-    const Destination to = sweep.destination;
-    const Panel panel = sweep.panel;
-    const auto for_each = [&](const auto& body) NNSL_INLINE_LAMBDA {
-      NNSL_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        ForEachColumnVector<kVectors, kFull>(
-            panel, [&](int v, auto count) NNSL_INLINE_LAMBDA { body(r, v, count); });
-      }
-    };
-    if (const int32_t* terms = sweep.rows.terms) {
-      for_each([&](int r, int v, auto) NNSL_INLINE_LAMBDA {
+    const Destination& to = sweep.destination;
+    if (const int32_t* terms = sweep.rows.terms; kLaneIntegers == 4 && terms != nullptr) {
+      ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
         sums[r][v] = hn::Add(sums[r][v], hn::Set(kInt, terms[first + r]));
       });
     }
     if (to.stage == nullptr) {
-      int32_t* output = static_cast<int32_t*>(to.output) + first * to.output_pitch;
-      return for_each([&](int r, int v, auto count) NNSL_INLINE_LAMBDA {
-        StoreLanes(sums[r][v], output + r * to.output_pitch + v * kLanes, count);
-      });
+      return StoreTile<kRows, kVectors, int32_t>(
+          sweep, first, [&](int r, int v) NNSL_INLINE_LAMBDA { return sums[r][v]; });
     }
 
-    const float* factors = reinterpret_cast<const float*>(panel.weights) + kVectors * kLanes;
+    const float* factors = reinterpret_cast<const float*>(sweep.panel.weights) + kVectors * kLanes;
     if (to.residual == nullptr) {
       const ByteScaler scale(*to.stage);
-      for_each([&](int r, int v, auto) NNSL_INLINE_LAMBDA {
+      ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
         sums[r][v] = scale(sums[r][v], hn::Load(kFloat, factors + v * kLanes));
       });
     } else {
+      const TileColumns<kVectors> tile(sweep);
       const ByteResidual add(*to.stage);
       const auto* residual = static_cast<const uint8_t*>(to.residual) + first * to.residual_pitch;
-      for_each([&](int r, int v, auto count) NNSL_INLINE_LAMBDA {
+      ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
         sums[r][v] = add(sums[r][v], hn::Load(kFloat, factors + v * kLanes),
-                         residual + r * to.residual_pitch + v * kLanes, count);
+                         residual + r * to.residual_pitch + tile.First(v));
       });
     }
-    const ByteFinisher finish(*to.stage);
-    uint8_t* output = static_cast<uint8_t*>(to.output) + first * to.output_pitch;
+    StoreAsBytes(sums, sweep, first);
+  }
+
+  template <int kRows, int kVectors>
+  static HWY_INLINE void StoreAsBytes(Ints (&sums)[kRows][kVectors], const Sweep& sweep,
+                                      int64_t first) {
+    // As many rows as fit are packed into each vector of bytes.
+    constexpr int kTogether = 4 / kVectors;
+    const ByteFinisher finish(*sweep.destination.stage);
+    Bytes packed[(kRows + kTogether - 1) / kTogether];
     NNSL_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      const Ints* row = sums[r];
-      // Repeating the first pair saves packing a second one.
-      const Bytes bytes = finish(row[0], row[1 % kVectors], row[2 % kVectors], row[3 % kVectors]);
-      StoreRow<kVectors, kFull>(bytes, output + r * to.output_pitch, panel.columns);
+    for (int r = 0; r < kRows; r += kTogether) {
+      const auto sum = [&](int i) NNSL_INLINE_LAMBDA {
+        return sums[std::min(r + i / kVectors % kTogether, kRows - 1)][i % kVectors];
+      };
+      packed[r / kTogether] = finish(sum(0), sum(1), sum(2), sum(3));
+    }
+    if (kVectors == 1 || TileColumns<kVectors>(sweep).overlap()) {
+      return StoreTile<kRows, kVectors, uint8_t>(
+          sweep, first, [&](int r, int v) NNSL_INLINE_LAMBDA {
+            return Quarter(packed[r / kTogether], r % kTogether * kVectors + v);
+          });
+    }
+    constexpr hn::Half<decltype(kByte)> kHalf;
+    const int64_t pitch = sweep.destination.output_pitch;
+    uint8_t* output = static_cast<uint8_t*>(sweep.destination.output) + first * pitch;
+    NNSL_UNROLL
+    for (int r = 0; r < kRows; ++r, output += pitch) {
+      const Bytes bytes = packed[r / kTogether];
+      if constexpr (kVectors == 4) {
+        hn::StoreU(bytes, kByte, output);
+      } else {
+        hn::StoreU(r % kTogether == 0 ? hn::LowerHalf(kHalf, bytes) : hn::UpperHalf(kHalf, bytes),
+                   kHalf, output);
+        if constexpr (kVectors == 3) StoreLanes(Quarter(bytes, 2), output + 2 * kLanes, Whole());
+      }
     }
   }
 };
@@ -117,6 +116,18 @@ void MultiplyBytePanel(const Rows& rows, const Panel& panel, const Destination& 
   MultiplyPanel<ByteGemm>(rows, panel, destination);
 }
 
+void WidenByteRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length,
+                   int16_t* to) {
+  constexpr hn::Half<decltype(kByte)> kHalf;
+  for (; count > 0; --count, from += stride, to += length) {
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < length; i += 2 * kLanes) {
+      hn::StoreU(
+          hn::PromoteTo(kShort, hn::LoadU(kHalf, reinterpret_cast<const uint8_t*>(from) + i)),
+          kShort, to + i);
+    }
+  }
+}
+
 void SumByteRows(const Rows& rows, const uint32_t* offsets, int runs, int length, int32_t factor,
                  int32_t* terms) {
   constexpr hn::Full128<uint8_t> kNarrow;
@@ -132,10 +143,15 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MultiplyBytePanel);
+HWY_EXPORT(WidenByteRuns);
 HWY_EXPORT(SumByteRows);
 
 void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination) {
   HWY_DYNAMIC_DISPATCH(MultiplyBytePanel)(rows, panel, destination);
+}
+
+void WidenRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length, int16_t* to) {
+  HWY_DYNAMIC_DISPATCH(WidenByteRuns)(from, stride, count, length, to);
 }
 
 void SumRows(const Rows& rows, const uint32_t* offsets, int runs, int length, int32_t factor,

@@ -12,38 +12,47 @@ namespace {
 struct FloatGemm : FloatProducts {
   static constexpr int kHeaderVectors = 1;
 
-  template <bool kFull, int kRows, int kVectors>
+  template <int kRows, int kVectors>
   static HWY_INLINE void Store(Floats (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {
-    const Destination to = sweep.destination;
-    const Panel panel = sweep.panel;
-    const auto for_each = [&](const auto& body) NNSL_INLINE_LAMBDA {
-      NNSL_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        ForEachColumnVector<kVectors, kFull>(
-            panel, [&](int v, auto count) NNSL_INLINE_LAMBDA { body(r, v, count); });
-      }
-    };
-    if (to.residual != nullptr) {
-      const FloatResidual add(*to.stage);
-      const float* residual = static_cast<const float*>(to.residual) + first * to.residual_pitch;
-      for_each([&](int r, int v, auto) NNSL_INLINE_LAMBDA {
-        const float* lanes = residual + r * to.residual_pitch + v * kLanes;
-        if constexpr (kFull) {
-          sums[r][v] = add(sums[r][v], lanes, Whole());
-        } else {
-          const int64_t left = to.residual_columns - v * int64_t{kLanes};
-          sums[r][v] = add(sums[r][v], lanes, static_cast<size_t>(std::clamp<int64_t>(left, 0, kLanes)));
-        }
-      });
-    }
-    if (to.stage != nullptr) {
+    const Destination& to = sweep.destination;
+    if (to.residual != nullptr) AddResidual(sums, sweep, first);
+    if (to.stage != nullptr && to.stage->last.is_finite()) {
       const VectorBounds clamp(to.stage->last);
-      for_each([&](int r, int v, auto) NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
+      ForEachSum<kRows, kVectors>([&](int r, int v)
+                                      NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
     }
-    float* output = static_cast<float*>(to.output) + first * to.output_pitch;
-    for_each([&](int r, int v, auto count) NNSL_INLINE_LAMBDA {
-      StoreLanes(sums[r][v], output + r * to.output_pitch + v * kLanes, count);
-    });
+    StoreTile<kRows, kVectors, float>(sweep, first,
+                                      [&](int r, int v) NNSL_INLINE_LAMBDA { return sums[r][v]; });
+  }
+
+  template <int kRows, int kVectors>
+  static HWY_INLINE void AddResidual(Floats (&sums)[kRows][kVectors], const Sweep& sweep,
+                                     int64_t first) {
+    const Destination& to = sweep.destination;
+    const TileColumns<kVectors> tile(sweep);
+    const VectorBounds clamp(to.stage->first);
+    const int64_t pitch = to.residual_pitch;
+    const float* residual = static_cast<const float*>(to.residual) + first * pitch;
+    if (to.stage->first.is_finite()) {
+      ForEachSum<kRows, kVectors>([&](int r, int v)
+                                      NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
+    }
+    NNSL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const auto add = [&](const auto& load) NNSL_INLINE_LAMBDA {
+        NNSL_UNROLL
+        for (int r = 0; r < kRows; ++r)
+          sums[r][v] = hn::Add(sums[r][v], load(residual + r * pitch + tile.First(v)));
+      };
+      const int64_t left = to.residual_columns - static_cast<int64_t>(tile.First(v));
+      if (left >= int64_t{kLanes}) {
+        add([](const float* lanes) NNSL_INLINE_LAMBDA { return LoadLanes(lanes, Whole()); });
+      } else if (left > 0) {
+        const auto present = hn::FirstN(kFloat, left);
+        add([&](const float* lanes)
+                NNSL_INLINE_LAMBDA { return hn::MaskedLoad(present, kFloat, lanes); });
+      }
+    }
   }
 };
 

@@ -29,9 +29,8 @@ class FloatResidual {
  public:
   explicit FloatResidual(const OutputStage& stage) : first_(stage.first) {}
 
-  template <typename Count>
-  HWY_INLINE Floats operator()(Floats sum, const float* residual, Count count) const {
-    return hn::Add(first_(sum), LoadLanes(residual, count));
+  HWY_INLINE Floats operator()(Floats sum, const float* residual) const {
+    return hn::Add(first_(sum), hn::LoadU(kFloat, residual));
   }
 
  private:
@@ -59,10 +58,9 @@ class ByteResidual {
         residual_factor_(hn::Set(kFloat, stage.residual_factor)),
         offset_(hn::Set(kFloat, stage.offset)) {}
 
-  template <typename Count>
-  HWY_INLINE Ints operator()(Ints sum, Floats factor, const uint8_t* residual, Count count) const {
+  HWY_INLINE Ints operator()(Ints sum, Floats factor, const uint8_t* residual) const {
     const Floats result = hn::Round(first_(hn::Mul(hn::ConvertTo(kFloat, sum), factor)));
-    const Floats rest = hn::MulAdd(LoadFloats(residual, count), residual_factor_, offset_);
+    const Floats rest = hn::MulAdd(LoadFloats(residual, Whole()), residual_factor_, offset_);
     return hn::ConvertInRangeTo(kInt, hn::MulAdd(result, result_factor_, rest));
   }
 

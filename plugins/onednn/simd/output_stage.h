@@ -10,6 +10,9 @@ namespace nnsl::cpu::simd {
 struct Bounds {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
+
+  // Whether either bound is.
+  bool is_finite() const { return low > Bounds().low || high < Bounds().high; }
 };
 
 // With t = sum * the channel's factor for bytes, and r the residual's stored value:
@@ -35,6 +38,7 @@ struct Destination {
   const void* residual = nullptr;  // Or null.
   int64_t residual_pitch = 0;
   // A float32 product's residual may end before its output does, and is zero from there on.
+  // A residual that is shorter than its output or than a vector may be read a vector beyond.
   int64_t residual_columns = 0;
   const OutputStage* stage = nullptr;  // If null, the sums are stored as they are, in 32 bits.
 };

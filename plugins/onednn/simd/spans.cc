@@ -27,16 +27,18 @@ HWY_INLINE void Map(const Element* from, size_t size, float* to, const Function&
 }
 
 template <typename Lane>
-HWY_INLINE void Select(const Lane* condition, const Lane* yes, const Lane* no, size_t size, Lane* to) {
+HWY_INLINE void Select(const Lane* condition, const Lane* yes, const Lane* no, size_t size,
+                       Lane* to) {
   ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    const auto otherwise = hn::Eq(LoadLanes(condition + i, count), hn::Zero(hn::ScalableTag<Lane>()));
-    StoreLanes(hn::IfThenElse(otherwise, LoadLanes(no + i, count), LoadLanes(yes + i, count)), to + i, count);
+    const auto otherwise =
+        hn::Eq(LoadLanes(condition + i, count), hn::Zero(hn::ScalableTag<Lane>()));
+    StoreLanes(hn::IfThenElse(otherwise, LoadLanes(no + i, count), LoadLanes(yes + i, count)),
+               to + i, count);
   });
 }
 
 template <typename Lane, typename Function>
-HWY_INLINE void Map(const Lane* a, const Lane* b, size_t size, Lane* to,
-                    const Function& function) {
+HWY_INLINE void Map(const Lane* a, const Lane* b, size_t size, Lane* to, const Function& function) {
   ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     StoreLanes(function(LoadLanes(a + i, count), LoadLanes(b + i, count)), to + i, count);
   });
@@ -81,6 +83,61 @@ void EncodeBytes(const Format& format, const float* from, size_t size, uint8_t* 
   });
 }
 
+#if HWY_TARGET == HWY_AVX3_DL
+// The table is four vectors, and two permute as one.
+class ByteFunction {
+ public:
+  explicit ByteFunction(const uint8_t* table) {
+    for (int i = 0; i < 4; ++i) parts_[i] = hn::LoadU(kByte, table + 64 * i);
+  }
+
+  HWY_INLINE Bytes operator()(Bytes keys) const {
+    const auto lanes = hn::IndicesFromVec(kByte, hn::And(keys, hn::Set(kByte, 127)));
+    return hn::IfThenElse(hn::Gt(keys, hn::Set(kByte, 127)),
+                          hn::TwoTablesLookupLanes(kByte, parts_[2], parts_[3], lanes),
+                          hn::TwoTablesLookupLanes(kByte, parts_[0], parts_[1], lanes));
+  }
+
+ private:
+  Bytes parts_[4];
+};
+#else
+// A key's low four bits look up each sixteenth of the table, and its other bits choose among the
+// results. The top one does so for free, since it makes a lookup give zero.
+class ByteFunction {
+ public:
+  explicit ByteFunction(const uint8_t* table) : table_(table) {}
+
+  HWY_INLINE Bytes operator()(Bytes keys) const {
+    const Bytes low = hn::And(keys, hn::Set(kByte, 0x8F));
+    const Bytes high = hn::Xor(low, hn::Set(kByte, 0x80));
+    const auto part = [&](int index) NNSL_INLINE_LAMBDA {
+      return hn::Or(
+          hn::TableLookupBytesOr0(hn::LoadDup128(kByte, table_ + 16 * index), low),
+          hn::TableLookupBytesOr0(hn::LoadDup128(kByte, table_ + 128 + 16 * index), high));
+    };
+    const Bytes bit6 = hn::Add(keys, keys);
+    const Bytes bit5 = hn::Add(bit6, bit6);
+    const Bytes bit4 = hn::Add(bit5, bit5);
+    const auto quarter = [&](int first) NNSL_INLINE_LAMBDA {
+      return Choose(bit5, Choose(bit4, part(first), part(first + 1)),
+                    Choose(bit4, part(first + 2), part(first + 3)));
+    };
+    return Choose(bit6, quarter(0), quarter(4));
+  }
+
+ private:
+  static HWY_INLINE Bytes Choose(Bytes top_bit, Bytes clear, Bytes set) {
+    constexpr hn::ScalableTag<int8_t> kSigned;
+    return hn::BitCast(
+        kByte, hn::IfNegativeThenElse(hn::BitCast(kSigned, top_bit), hn::BitCast(kSigned, set),
+                                      hn::BitCast(kSigned, clear)));
+  }
+
+  const uint8_t* table_;
+};
+#endif
+
 int32_t FloorDivide(int32_t a, int32_t b) {
   if (b == 0) return 0;
   const int64_t quotient = int64_t{a} / b;
@@ -89,7 +146,7 @@ int32_t FloorDivide(int32_t a, int32_t b) {
 
 }  // namespace
 
-Target DescribeTarget() { return {hwy::TargetName(HWY_TARGET), kLanes, kRegisters}; }
+Target DescribeTarget() { return {hwy::TargetName(HWY_TARGET), kLanes, kRegisters, kLaneIntegers}; }
 
 void DecodeSpan(const Format& format, const void* from, size_t size, float* to) {
   const Floats zero = Splat(static_cast<float>(format.zero_point));
@@ -216,7 +273,7 @@ void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int
   const auto is_true = [](Ints x) { return hn::Ne(x, hn::Zero(kInt)); };
   switch (instruction.opcode) {
     using enum Opcode;
-    // clang-format off
+      // clang-format off
     case kNegate:    return map([](Ints x, Ints) { return hn::Neg(x); });
     case kAbs:       return map([](Ints x, Ints) { return hn::Abs(x); });
     case kNot:       return map([&](Ints x, Ints) { return truth(hn::Not(is_true(x))); });
@@ -240,22 +297,16 @@ void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int
 }
 
 void LookUpSpan(const uint8_t* table, const uint8_t* from, size_t size, uint8_t* to) {
-#if HWY_TARGET == HWY_AVX3_DL  // Here the table is four vectors, and two permute as one.
-  const Bytes parts[] = {hn::LoadU(kByte, table), hn::LoadU(kByte, table + 64),
-                         hn::LoadU(kByte, table + 128), hn::LoadU(kByte, table + 192)};
-  const auto look_up = [&](Bytes keys) NNSL_INLINE_LAMBDA {
-    const auto lanes = hn::IndicesFromVec(kByte, hn::And(keys, hn::Set(kByte, 127)));
-    return hn::IfThenElse(hn::Gt(keys, hn::Set(kByte, 127)),
-                          hn::TwoTablesLookupLanes(kByte, parts[2], parts[3], lanes),
-                          hn::TwoTablesLookupLanes(kByte, parts[0], parts[1], lanes));
-  };
+  constexpr size_t kWidth = 4 * kLanes;
+  const ByteFunction look_up(table);
   size_t i = 0;
-  for (; i + 64 <= size; i += 64) hn::StoreU(look_up(hn::LoadU(kByte, from + i)), kByte, to + i);
-  if (i < size) hn::StoreN(look_up(hn::LoadN(kByte, from + i, size - i)), kByte, to + i, size - i);
-#else
-  NNSL_UNROLL
-  for (size_t i = 0; i < size; ++i) to[i] = table[from[i]];
-#endif
+  for (; i + kWidth <= size; i += kWidth)
+    hn::StoreU(look_up(hn::LoadU(kByte, from + i)), kByte, to + i);
+  if constexpr (HWY_MEM_OPS_MIGHT_FAULT) {
+    for (; i < size; ++i) to[i] = table[from[i]];
+  } else if (i < size) {
+    StorePart(look_up(LoadPart(kByte, from + i, size - i)), to + i, size - i);
+  }
 }
 
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE

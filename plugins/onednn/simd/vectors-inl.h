@@ -25,9 +25,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Only targets with vectors of a fixed size are built, since kernels keep arrays of them.
 inline constexpr hn::ScalableTag<float> kFloat;
 inline constexpr hn::ScalableTag<int32_t> kInt;
+inline constexpr hn::ScalableTag<int16_t> kShort;
 inline constexpr hn::ScalableTag<uint8_t> kByte;
 inline constexpr size_t kLanes = hn::MaxLanes(kFloat);
 inline constexpr int kRegisters = HWY_REGISTERS;
+
+// How many integers a lane holds for a dot product: four bytes where one instruction multiplies
+// them exactly, and otherwise two words. SSE2, whose speed hardly matters, takes bytes so that
+// every x86 processor can test both forms.
+inline constexpr int kLaneIntegers =
+    (HWY_TARGET & (HWY_AVX2 | HWY_AVX3 | HWY_NEON | HWY_NEON_WITHOUT_AES)) != 0 ? 2 : 4;
 
 using Floats = hn::Vec<decltype(kFloat)>;
 using Ints = hn::Vec<decltype(kInt)>;
@@ -42,6 +49,14 @@ HWY_INLINE void ForEachVector(size_t size, const Body& body) {
   size_t first = 0;
   for (; first + kLanes <= size; first += kLanes) body(first, Whole());
   if (first < size) body(first, size - first);
+}
+
+// Calls body(first) for whole vectors that cover [0, size). The last may overlap the one before,
+// and reaches beyond `size` if that is less than a vector.
+template <typename Body>
+HWY_INLINE void ForEachWholeVector(size_t size, const Body& body) {
+  const size_t last = size > kLanes ? size - kLanes : 0;
+  for (size_t first = 0; first < size; first += kLanes) body(HWY_MIN(first, last));
 }
 
 // The first `count` lanes, which are at most all of them.
@@ -122,7 +137,6 @@ class BytePacker {
   }
 
   HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
-    constexpr hn::ScalableTag<int16_t> kShort;
     const Bytes bytes = hn::ReorderDemote2To(kByte, hn::ReorderDemote2To(kShort, a, b),
                                              hn::ReorderDemote2To(kShort, c, d));
     if constexpr (kBlocks == 1) return bytes;
@@ -134,13 +148,12 @@ class BytePacker {
   decltype(hn::IndicesFromVec(kInt, Ints())) order_;
 };
 
-// The bytes that came from the kIndex'th argument of a BytePacker.
-template <int kIndex>
-HWY_INLINE auto Quarter(Bytes bytes) {
+// The bytes that came from one argument of a BytePacker. `index` must be known when compiling.
+HWY_INLINE auto Quarter(Bytes bytes, int index) {
   constexpr hn::Half<decltype(kByte)> kHalf;
   constexpr hn::Half<decltype(kHalf)> kQuarter;
-  const auto half = kIndex < 2 ? hn::LowerHalf(kHalf, bytes) : hn::UpperHalf(kHalf, bytes);
-  return kIndex % 2 == 0 ? hn::LowerHalf(kQuarter, half) : hn::UpperHalf(kQuarter, half);
+  const auto half = index < 2 ? hn::LowerHalf(kHalf, bytes) : hn::UpperHalf(kHalf, bytes);
+  return index % 2 == 0 ? hn::LowerHalf(kQuarter, half) : hn::UpperHalf(kQuarter, half);
 }
 
 // Stores `size` bytes: the saturated integers that lanes(first, count) gives, XOR `flip`.
@@ -156,7 +169,7 @@ HWY_INLINE void StoreBytes(size_t size, uint8_t flip, uint8_t* to, const Lanes& 
   }
   ForEachVector(size - done, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     const Ints some = lanes(done + i, count);
-    StoreLanes(Quarter<0>(hn::Xor(pack(some, some, some, some), flips)), to + done + i, count);
+    StoreLanes(Quarter(hn::Xor(pack(some, some, some, some), flips), 0), to + done + i, count);
   });
 }
 
@@ -169,8 +182,16 @@ HWY_INLINE void Pin([[maybe_unused]] Vector& vector) {
 #endif
 }
 
+// Keeps two vectors in two registers, so that their sum can replace the second without a move.
+template <typename Vector>
+HWY_INLINE void Pin([[maybe_unused]] Vector& first, [[maybe_unused]] Vector& second) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(first.raw), "+v"(second.raw));
+#endif
+}
+
 // The two kinds of product that convolutions are made of. Both work on 32-bit lanes, which hold one
-// float32 or four bytes: unsigned activations and signed weights.
+// float32 or kLaneIntegers unsigned activations or signed weights.
 struct FloatProducts {
   using Sums = Floats;
   using Lane = float;
@@ -185,8 +206,15 @@ struct ByteProducts {
   using Lane = int32_t;
   static constexpr auto kTag = kInt;
   static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
-    sum = hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(kByte, x),
-                                     hn::BitCast(hn::ScalableTag<int8_t>(), weight), sum);
+    if constexpr (kLaneIntegers == 4) {
+      sum = hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(kByte, x),
+                                       hn::BitCast(hn::ScalableTag<int8_t>(), weight), sum);
+    } else {
+      Ints products =
+          hn::WidenMulPairwiseAdd(kInt, hn::BitCast(kShort, x), hn::BitCast(kShort, weight));
+      Pin(products, sum);
+      sum = hn::Add(sum, products);
+    }
     Pin(sum);
     return sum;
   }

@@ -113,12 +113,12 @@ struct Transforms {
 
   static void InputTile(const float* const* pixels, int64_t channels, float* transform,
                         int64_t stride) {
-    ForEachVector(channels, [&](size_t c, auto count) NNSL_INLINE_LAMBDA {
+    ForEachWholeVector(channels, [&](size_t c) NNSL_INLINE_LAMBDA {
       Apply<kPoints>(
           [](const auto& load, const auto& store) NNSL_INLINE_LAMBDA { Input(load, store); },
-          [&](int i) NNSL_INLINE_LAMBDA { return LoadLanes(pixels[i] + c, count); },
+          [&](int i) NNSL_INLINE_LAMBDA { return hn::LoadU(kFloat, pixels[i] + c); },
           [&](int i, Floats value)
-              NNSL_INLINE_LAMBDA { hn::Store(value, kFloat, transform + i * stride + c); });
+              NNSL_INLINE_LAMBDA { hn::StoreU(value, kFloat, transform + i * stride + c); });
     });
   }
 
@@ -127,15 +127,15 @@ struct Transforms {
                          const OutputStage* stage, float* const* pixels) {
     const FloatResidual add(*stage);
     const VectorBounds clamp(stage->last);
-    ForEachVector(channels, [&](size_t c, auto count) NNSL_INLINE_LAMBDA {
-      const Floats bias = LoadLanes(biases + c, count);
+    ForEachWholeVector(channels, [&](size_t c) NNSL_INLINE_LAMBDA {
+      const Floats bias = hn::LoadU(kFloat, biases + c);
       Apply<kOutputs>(
           [](const auto& load, const auto& store) NNSL_INLINE_LAMBDA { Output(load, store); },
-          [&](int i) NNSL_INLINE_LAMBDA { return LoadLanes(transform + i * stride + c, count); },
+          [&](int i) NNSL_INLINE_LAMBDA { return hn::LoadU(kFloat, transform + i * stride + c); },
           [&](int i, Floats value) NNSL_INLINE_LAMBDA {
             value = hn::Add(value, bias);
-            if (residuals != nullptr) value = add(value, residuals[i] + c, count);
-            StoreLanes(clamp(value), pixels[i] + c, count);
+            if (residuals != nullptr) value = add(value, residuals[i] + c);
+            hn::StoreU(clamp(value), kFloat, pixels[i] + c);
           });
     });
   }

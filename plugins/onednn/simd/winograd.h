@@ -36,7 +36,7 @@ inline constexpr int kMostPositions = 36;
 void CombineRows(const float* rows, std::span<const float> factors, int64_t length, float* to);
 
 // A tile's pixels go row by row. Its transform has `channels` for each position, `stride` floats
-// apart, which is a whole number of vectors.
+// apart. There is at least a vector of channels.
 
 void TransformInputTile(int scheme, const float* const* pixels, int64_t channels, float* transform,
                         int64_t stride);
