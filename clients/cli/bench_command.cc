@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/library.h"
 #include "clients/cli/measure.h"
 #include "clients/cli/model_command.h"
 #include "clients/cli/profile.h"
@@ -34,6 +35,13 @@ class BenchCommand final : public ModelCommand {
     const double median_ms = Percentile(times, 50);
     const double p90_ms = Percentile(times, 90);
 
+    const NnslSessionInternals& internals = model.session.Internals();
+    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals.compilation));
+    NNSL_ASSIGN_OR_RETURN(const Profile profile,
+                          MeasureProfile(internals, profile_ ? kProfiledMs : 0));
+    const Report shares = ReportShares(placements);
+    const Report counters = ReportCounters(profile);
+
     std::string text = absl::StrFormat(
         "median  %.4g ms over %d runs on %d thread(s)\n"
         "p90     %.4g ms\n"
@@ -41,6 +49,7 @@ class BenchCommand final : public ModelCommand {
         "memory  %.1f MB at the peak, and %.1f MB before the load\n",
         median_ms, times.size(), nnsl_thread_count(), p90_ms, load_ms, peak_rss_mb,
         model.idle_rss_mb);
+    absl::StrAppend(&text, "\n", shares.text, counters.text);
     Json::Object json = {
         {"median_ms", median_ms},
         {"p90_ms", p90_ms},
@@ -49,10 +58,10 @@ class BenchCommand final : public ModelCommand {
         {"idle_rss_mb", model.idle_rss_mb},
         {"runs", times.size()},
         {"threads", nnsl_thread_count()},
+        {"operations_by_device", shares.json},
+        {"counters", counters.json},
     };
     if (profile_) {
-      const NnslSessionInternals& internals = model.session.Internals();
-      NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(internals, kProfiledMs));
       NNSL_ASSIGN_OR_RETURN(const Report report, ReportProfile(internals, profile));
       text = absl::StrCat(report.text, "\n", text);
       json.emplace_back("profile", report.json);

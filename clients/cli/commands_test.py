@@ -20,11 +20,15 @@ def chain(*operators):
     return write_chain(Path("chain.tflite"), operators, tensor("t", [4, 8], "float32"))
 
 
+def only(nnsl, driver):
+    if nnsl.call("devices", "--drivers", driver).returncode != 0:
+        pytest.skip(f"the driver {driver} is switched off, or has no device")
+    return f"--drivers={driver},-reference"
+
+
 @pytest.fixture
 def onednn(nnsl):
-    if nnsl.call("devices", "--drivers", "onednn").returncode != 0:
-        pytest.skip("the oneDNN plugin is switched off")
-    return "--drivers=onednn,-reference"
+    return only(nnsl, "onednn")
 
 
 def test_help_lists_the_commands(nnsl):
@@ -160,6 +164,14 @@ def test_bench_reports_its_figures_and_a_profile(nnsl, onednn):
     assert [each["name"] for step in steps for each in step["operations"]].count("CONV_2D") == 2
     total = sum(step["median_ms"] for step in steps)
     assert report["profile"]["ms_by_device"] == {"nnsl-onednn": pytest.approx(total)}
+
+
+@pytest.mark.parametrize("command", ["bench", "explain"])
+def test_a_gpus_work_is_counted(nnsl, command):
+    report = nnsl.json(command, chain("ADD"), only(nnsl, "vulkan"))
+    [counters] = report["counters"].values()
+    assert (counters["dispatches"], counters["submissions"]) == (1, 1)
+    assert "bytes_copied" in counters
 
 
 def test_explain_gives_each_placement_and_refusal(nnsl):

@@ -224,8 +224,9 @@ class Comparison {
 absl::StatusOr<std::set<uint32_t>> FindStepEnds(const NnslSessionInternals& session,
                                                 const Graph& graph) {
   std::map<uint32_t, size_t> order;
-  for (const Operation& operation : graph.operations)
+  for (const Operation& operation : graph.operations) {
     order.emplace(operation.index, order.size() + 1);
+  }
   NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(session, /*least_ms=*/0));
   std::set<uint32_t> ends;
   for (const Profile::Step& step : profile.steps) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <span>
 
 #include "absl/strings/str_cat.h"
@@ -5,11 +6,23 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/library.h"
 #include "clients/cli/model_command.h"
+#include "clients/cli/profile.h"
 #include "clients/cli/table.h"
 #include "nnsl/status_macros.h"
 
 namespace nnsl::cli {
 namespace {
+
+// Counters come from a run. The reference has none, and may take minutes over one.
+absl::StatusOr<Report> CountWork(const NnslSessionInternals& session,
+                                 std::span<const NnslPlacement> placements) {
+  const bool has_counters = std::ranges::any_of(placements, [](const NnslPlacement& placement) {
+    return placement.device != nullptr && DeviceName(placement.device) != "nnapi-reference";
+  });
+  if (!has_counters) return ReportCounters(Profile());
+  NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(session, /*least_ms=*/0));
+  return ReportCounters(profile);
+}
 
 class ExplainCommand final : public ModelCommand {
  public:
@@ -19,8 +32,8 @@ class ExplainCommand final : public ModelCommand {
 
  private:
   absl::StatusOr<Report> RunOn(ReadyModel& model) override {
-    NNSL_ASSIGN_OR_RETURN(const auto placements,
-                          GetPlacements(model.session.Internals().compilation));
+    const NnslSessionInternals& internals = model.session.Internals();
+    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals.compilation));
     Table table = {{"INDEX", "OPERATION", "STEP", "DEVICE", "WHY NOT ANOTHER"}};
     Json::Array operations;
     for (const NnslPlacement& placement : placements) {
@@ -43,8 +56,14 @@ class ExplainCommand final : public ModelCommand {
                                            {"refusals", refusals}});
     }
     const Report shares = ReportShares(placements);
-    return Report{absl::StrCat(FormatTable(table), "\n", shares.text),
-                  Json::Object{{"operations", operations}, {"operations_by_device", shares.json}}};
+    // The placements are worth having even if the run fails.
+    const absl::StatusOr<Report> counted = CountWork(internals, placements);
+    const Report counters = counted.value_or(Report());
+    return Report{absl::StrCat(FormatTable(table), "\n", shares.text, counters.text),
+                  Json::Object{{"operations", operations},
+                               {"operations_by_device", shares.json},
+                               {"counters", counters.json}},
+                  counted.status()};
   }
 };
 

@@ -14,8 +14,9 @@ namespace {
 Json DescribeTensor(const std::string& label, const Tensor& tensor, Table& table) {
   const std::span declared(tensor.dynamic_shape, tensor.rank);
   std::string name = FormatName(tensor);
-  if (*tensor.alias != '\0')
+  if (*tensor.alias != '\0') {
     absl::StrAppend(&name, " (", absl::Utf8SafeCHexEscape(tensor.alias), ")");
+  }
   table.push_back({label, name, std::string(ElementTypeName(tensor.type)), FormatShape(declared),
                    tensor.scale == 0
                        ? ""

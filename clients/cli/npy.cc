@@ -105,8 +105,9 @@ absl::Status ParseDescription(std::string_view text, NpyArray& array) {
 // Such as (1, 3) or (5,) or (). Python 2 wrote (1L, 3L).
 absl::Status ParseShape(std::string_view text, Shape& shape) {
   absl::Status malformed = absl::InvalidArgumentError("the .npy header has a bad shape");
-  if (!absl::ConsumePrefix(&text, "(") || text.find(')') == std::string_view::npos)
+  if (!absl::ConsumePrefix(&text, "(") || text.find(')') == std::string_view::npos) {
     return malformed;
+  }
   for (const std::string_view item :
        absl::StrSplit(text.substr(0, text.find(')')), ',', absl::SkipWhitespace())) {
     int32_t extent = 0;
@@ -168,14 +169,20 @@ absl::Status CopyToTensor(const NpyArray& array, const Tensor& tensor) {
     return absl::InvalidArgumentError(absl::StrCat("the array ", FormatShape(array.shape),
                                                    " does not fill ", FormatType(tensor)));
   }
-  const Loader load = FindType(array)->load;
+  const NumpyType& stored = *FindType(array);
+  // A boolean's byte is checked, since NumPy lets it be anything.
+  if (stored.element_type == tensor.type && tensor.type != NNSL_ELEMENT_BOOL && !array.swapped &&
+      !array.fortran_order) {
+    array.data.copy(static_cast<char*>(tensor.data), tensor.length);
+    return absl::OkStatus();
+  }
   return VisitElementType(tensor.type, [&]<typename T>(T) {
     for (size_t index = 0; index < count; ++index) {
       std::array<char, sizeof(uint64_t)> bytes;
       array.data.copy(bytes.data(), array.element_size,
                       FileIndex(array, index) * array.element_size);
       if (array.swapped) std::reverse(bytes.begin(), bytes.begin() + array.element_size);
-      const Number value = load(bytes.data());
+      const Number value = stored.load(bytes.data());
       if (!StoreExactly(value, static_cast<T*>(tensor.data)[index])) {
         const std::string_view type = ElementTypeName(tensor.type);
         return absl::InvalidArgumentError(absl::StrFormat(

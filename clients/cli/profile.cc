@@ -20,6 +20,7 @@ class Recorder {
  public:
   absl::Status Run(ANeuralNetworksExecution* execution) {
     ++runs_;
+    main_steps_ = 0;
     profile_.counters.clear();
     const NnslProfiler profiler{this, OnStep, OnCounter};
     return Check(nnsl_profile_execution(execution, &profiler));
@@ -42,8 +43,10 @@ class Recorder {
                        report->name,
                        report->model,
                        {report->operations, report->operations + report->operation_count}};
+    // Two steps of the main model may look alike. In a loop's body, those are iterations.
+    const size_t position = step.model == 0 ? self.main_steps_++ : 0;
     const auto [entry, is_new] = self.indices_.try_emplace(
-        {step.device, step.name, step.model, step.operations}, self.times_.size());
+        {position, step.device, step.name, step.model, step.operations}, self.times_.size());
     if (is_new) {
       self.profile_.steps.push_back(std::move(step));
       self.times_.emplace_back();
@@ -55,12 +58,15 @@ class Recorder {
 
   static void OnCounter(void* context, const ANeuralNetworksDevice* device, const char* name,
                         uint64_t value) {
-    static_cast<Recorder*>(context)->profile_.counters[{DeviceName(device), name}] += value;
+    static_cast<Recorder*>(context)->profile_.counters[DeviceName(device)][name] += value;
   }
 
+  using StepKey = std::tuple<size_t, std::string, std::string, uint32_t, std::vector<uint32_t>>;
+
   size_t runs_ = 0;
+  size_t main_steps_ = 0;  // So far in this run.
   Profile profile_;
-  std::map<std::tuple<std::string, std::string, uint32_t, std::vector<uint32_t>>, size_t> indices_;
+  std::map<StepKey, size_t> indices_;
   std::vector<std::vector<double>> times_;  // By step and run.
 };
 
@@ -121,17 +127,6 @@ Report ReportSteps(const NnslSessionInternals& session, const Profile& profile,
   return {FormatTable(table), steps};
 }
 
-Report ReportCounters(const Profile& profile) {
-  std::string text;
-  Json::Array counters;
-  for (const auto& [key, value] : profile.counters) {
-    const auto& [device, name] = key;
-    absl::StrAppend(&text, text.empty() ? "\n" : "", device, ": ", name, " ", value, "\n");
-    counters.emplace_back(Json::Object{{"device", device}, {"name", name}, {"value", value}});
-  }
-  return {text, counters};
-}
-
 }  // namespace
 
 absl::StatusOr<Profile> MeasureProfile(const NnslSessionInternals& session, double least_ms) {
@@ -150,12 +145,21 @@ absl::StatusOr<Report> ReportProfile(const NnslSessionInternals& session, const 
   const Report steps = ReportSteps(session, profile, placements, total);
   const Report by_name = ReportTotals(profile, &Profile::Step::name, "ALL STEPS NAMED", total);
   const Report by_device = ReportTotals(profile, &Profile::Step::device, "ALL STEPS ON", total);
-  const Report counters = ReportCounters(profile);
-  return Report{absl::StrCat(steps.text, "\n", by_name.text, "\n", by_device.text, counters.text),
+  return Report{absl::StrCat(steps.text, "\n", by_name.text, "\n", by_device.text),
                 Json::Object{{"steps", steps.json},
                              {"ms_by_name", by_name.json},
-                             {"ms_by_device", by_device.json},
-                             {"counters", counters.json}}};
+                             {"ms_by_device", by_device.json}}};
+}
+
+Report ReportCounters(const Profile& profile) {
+  std::string text;
+  Json::Object json;
+  for (const auto& [device, counters] : profile.counters) {
+    absl::StrAppend(&text, device, " counts, for one run: ",
+                    absl::StrJoin(counters, ", ", absl::PairFormatter(" ")), ".\n");
+    json.emplace_back(device, Json::Object(counters.begin(), counters.end()));
+  }
+  return {text, json};
 }
 
 }  // namespace nnsl::cli

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,14 +24,17 @@ struct Profile {
   };
 
   std::vector<Step> steps;                                           // In the order of running.
-  std::map<std::pair<std::string, std::string>, uint64_t> counters;  // By device and name.
+  std::map<std::string, std::map<std::string, uint64_t>> counters;  // By device and name.
 };
 
 // Runs the session's execution once, and then again for about `least_ms`.
 absl::StatusOr<Profile> MeasureProfile(const NnslSessionInternals& session, double least_ms);
 
-// Lists the steps, their totals by name and by device, and the counters.
+// Lists the steps, and their totals by name and by device.
 absl::StatusOr<Report> ReportProfile(const NnslSessionInternals& session, const Profile& profile);
+
+// What the drivers counted in one run, such as a GPU's dispatches.
+Report ReportCounters(const Profile& profile);
 
 }  // namespace nnsl::cli
 
