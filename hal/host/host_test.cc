@@ -1,3 +1,5 @@
+#include "hal/host/host.h"
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
@@ -12,7 +14,6 @@
 #include "hal/host/clock.h"
 #include "hal/host/fence.h"
 #include "hal/host/fork.h"
-#include "hal/host/host.h"
 #include "hal/host/thread_count.h"
 #include "hal/host/thread_pool.h"
 
@@ -78,7 +79,8 @@ TEST(ThreadPoolTest, NestedAndConcurrentCallsDoAllTheirWork) {
   std::atomic<int> total = 0;
   const auto call_often = [&] {
     for (int call = 0; call < 200; ++call) {
-      ForEach(pool, 4, [&](size_t, uint32_t) { ForEach(pool, 3, [&](size_t, uint32_t) { ++total; }); });
+      ForEach(pool, 4,
+              [&](size_t, uint32_t) { ForEach(pool, 3, [&](size_t, uint32_t) { ++total; }); });
     }
   };
   std::thread other(call_often);
@@ -90,7 +92,8 @@ TEST(ThreadPoolTest, NestedAndConcurrentCallsDoAllTheirWork) {
 TEST(ForkTest, ChildHasAPoolAndFindsMutexesUnlocked) {
   const auto count_to_100 = [] {
     std::atomic<int> total = 0;
-    Host().parallel_for(100, [](void* sum, size_t, uint32_t) { ++*static_cast<std::atomic<int>*>(sum); }, &total);
+    Host().parallel_for(
+        100, [](void* sum, size_t, uint32_t) { ++*static_cast<std::atomic<int>*>(sum); }, &total);
     return total == 100;
   };
   ASSERT_TRUE(count_to_100());
@@ -99,7 +102,8 @@ TEST(ForkTest, ChildHasAPoolAndFindsMutexesUnlocked) {
   EXPECT_EQ(RunInChild([&] {
               const std::lock_guard again(mutex);
               return count_to_100();
-            }), 0);
+            }),
+            0);
 }
 
 TEST(FenceTest, ShowsSuccessAndFailureForAsLongAsItIsOpen) {

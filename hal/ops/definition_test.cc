@@ -37,7 +37,8 @@ void ExpectRejection(const absl::Status& status, const Example& example) {
 
 TEST(Definitions, CoverEveryCodeOnce) {
   std::vector<int32_t> expected;
-  for (int32_t code = ANEURALNETWORKS_ADD; code <= ANEURALNETWORKS_REVERSE; ++code) expected.push_back(code);
+  for (int32_t code = ANEURALNETWORKS_ADD; code <= ANEURALNETWORKS_REVERSE; ++code)
+    expected.push_back(code);
   ASSERT_EQ(expected.size(), 106);
   while (expected.size() < AllDefinitions().size()) {
     expected.push_back(NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, expected.size() - 106));
@@ -57,8 +58,9 @@ class EachOperation : public testing::TestWithParam<const Definition*> {
 
   static Examples Worked() {
     Examples own;
-    std::ranges::copy_if(AllExamples(), std::back_inserter(own),
-                         [](const Example& example) { return example.code == definition().id.code; });
+    std::ranges::copy_if(AllExamples(), std::back_inserter(own), [](const Example& example) {
+      return example.code == definition().id.code;
+    });
     return own;
   }
 
@@ -77,7 +79,8 @@ class EachOperation : public testing::TestWithParam<const Definition*> {
 TEST_P(EachOperation, HasOneMainOperandAndDistinctNames) {
   for (const Signature& signature : definition().signatures()) {
     EXPECT_EQ(std::ranges::count_if(signature.inputs, &Slot::main) +
-                  std::ranges::count_if(signature.outputs, &Slot::main), 1);
+                  std::ranges::count_if(signature.outputs, &Slot::main),
+              1);
     std::set<std::pair<std::string_view, std::string_view>> names;
     for (const Slot& slot : signature.inputs) {
       EXPECT_TRUE(!slot.name.empty() && names.emplace(slot.group, slot.name).second) << slot.name;
@@ -121,7 +124,8 @@ bool MayChangeAlone(int32_t code, size_t index, Type from, Type to) {
     case ANEURALNETWORKS_CONV_2D:
     case ANEURALNETWORKS_GROUPED_CONV_2D:
     case ANEURALNETWORKS_TRANSPOSE_CONV_2D:
-      return index == 1 && both_in({kUint8, kInt8, kInt8PerChannel}) && (from == kInt8PerChannel || to == kInt8PerChannel);
+      return index == 1 && both_in({kUint8, kInt8, kInt8PerChannel}) &&
+             (from == kInt8PerChannel || to == kInt8PerChannel);
     case ANEURALNETWORKS_ARGMAX:
     case ANEURALNETWORKS_ARGMIN:
       return index == 0 && both_in({kFloat32, kFloat16, kInt32, kUint8, kInt8});
@@ -136,12 +140,14 @@ bool MayChangeAlone(int32_t code, size_t index, Type from, Type to) {
     case ANEURALNETWORKS_QUANTIZE:
       return both_in({kFloat32, kFloat16}) || both_in({kUint8, kInt8});
     case ANEURALNETWORKS_DEQUANTIZE:
-      return both_in({kFloat32, kFloat16}) || both_in({kUint8, kInt8, kInt8Symmetric, kInt8PerChannel});
+      return both_in({kFloat32, kFloat16}) ||
+             both_in({kUint8, kInt8, kInt8Symmetric, kInt8PerChannel});
     case ANEURALNETWORKS_RANK:
       return index == 0 && IsTensor(to) && to != kInt64;
     case ExtensionCode(NNSL_CAST):
     case ExtensionCode(NNSL_BITCAST):
-      return (index != 1 || code == ExtensionCode(NNSL_CAST)) && IsTensor(to) && to != kInt8PerChannel;
+      return (index != 1 || code == ExtensionCode(NNSL_CAST)) && IsTensor(to) &&
+             to != kInt8PerChannel;
     case ANEURALNETWORKS_IF:
       return index >= 3;
     case ANEURALNETWORKS_WHILE:
@@ -157,7 +163,8 @@ TEST_P(EachOperation, RejectsAnyOtherTypeOfAnyOperand) {
     for (uint32_t index = 0; index < graph.graph().operand_count(); ++index) {
       const Type original = graph.graph().operand(index).type();
       for (const TypeInfo& info : AllTypes()) {
-        if (info.type == original || MayChangeAlone(example.code, index, original, info.type)) continue;
+        if (info.type == original || MayChangeAlone(example.code, index, original, info.type))
+          continue;
         graph.SetType(index, info.type);
         SCOPED_TRACE(testing::Message() << "operand " << index << " as " << info.name);
         ExpectRejection(Validate(graph.operation()), example);
@@ -168,14 +175,14 @@ TEST_P(EachOperation, RejectsAnyOtherTypeOfAnyOperand) {
 }
 
 // Cuts one side's list to each shorter length, and then repeats its last operand.
-void CheckCounts(const Example& full, Values Example::*side, std::span<const Slot> slots) {
+void CheckCounts(const Example& full, Values Example::* side, std::span<const Slot> slots) {
   const Values& operands = full.*side;
   Example changed = full;
   for (size_t count = 0; count < slots.size(); ++count) {
     changed.*side = Values(operands.begin(), operands.begin() + static_cast<int>(count));
     // A list that is cut before its explicit padding ends may be a whole one with implicit padding.
-    const bool may_be_implicit = std::ranges::count(slots, "pad_left", &Slot::name) > 0 &&
-                                 (count == 7 || count == 8);
+    const bool may_be_implicit =
+        std::ranges::count(slots, "pad_left", &Slot::name) > 0 && (count == 7 || count == 8);
     if (slots[count].optional) {
       EXPECT_EQ(ValidateExample(changed), absl::OkStatus()) << changed;
     } else if (!may_be_implicit) {
@@ -201,13 +208,16 @@ TEST_P(EachOperation, RejectsWrongRanks) {
       const Value& input = example.inputs[index];
       if (!IsTensor(input.type) || input.omitted) continue;
       const ExampleGraph graph(example);
-      const Slot& slot = PlacedAt(SignatureOf(definition(), graph.operation()), graph.operation(), static_cast<int>(index)).slot;
+      const Slot& slot = PlacedAt(SignatureOf(definition(), graph.operation()), graph.operation(),
+                                  static_cast<int>(index))
+                             .slot;
       for (const int rank : {slot.min_rank - 1, slot.max_rank + 1}) {
         if (rank > kMaxRank) continue;
         Example changed = example;
         changed.inputs[index].shape = Shape(std::vector<int32_t>(rank, 1));
         changed.inputs[index].elements = {0};
-        ExpectRejection(slot.early ? ValidateExample(changed) : ShapesOf(changed).status(), changed);
+        ExpectRejection(slot.early ? ValidateExample(changed) : ShapesOf(changed).status(),
+                        changed);
       }
     }
   }
@@ -220,7 +230,8 @@ TEST_P(EachOperation, RejectsAMissingFirstInput) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, EachOperation, testing::ValuesIn(AllDefinitions().begin(), AllDefinitions().end()),
+INSTANTIATE_TEST_SUITE_P(, EachOperation,
+                         testing::ValuesIn(AllDefinitions().begin(), AllDefinitions().end()),
                          [](const auto& info) { return std::string(info.param->id.name); });
 
 }  // namespace

@@ -32,7 +32,8 @@ using Tensors = std::vector<Bytes>;
 // A request on buffers of exactly the given contents.
 class Request {
  public:
-  Request(Tensors inputs, Tensors outputs) : inputs_(std::move(inputs)), outputs_(std::move(outputs)), shapes_(outputs_.size()) {
+  Request(Tensors inputs, Tensors outputs)
+      : inputs_(std::move(inputs)), outputs_(std::move(outputs)), shapes_(outputs_.size()) {
     for (Tensors* side : {&inputs_, &outputs_}) {
       for (Bytes& bytes : *side) buffers_.push_back({{bytes.data(), bytes.size(), -1}});
     }
@@ -40,7 +41,8 @@ class Request {
 
   absl::Status Run(sdk::Program& program, NnslDeadline deadline = 0) {
     NnslReport report = {sizeof report, shapes_.data(), NNSL_NOT_MEASURED};
-    return program.Execute({sizeof(NnslRequest), buffers_.data(), buffers_.data() + inputs_.size(), deadline}, report);
+    return program.Execute(
+        {sizeof(NnslRequest), buffers_.data(), buffers_.data() + inputs_.size(), deadline}, report);
   }
 
   const Bytes& output(size_t index) const { return outputs_[index]; }
@@ -60,7 +62,8 @@ std::unique_ptr<sdk::Program> Prepare(const ExampleGraph& graph) {
 // Room for the example's outputs, full of something that no example expects.
 Tensors Room(const Example& example) {
   Tensors outputs;
-  for (const Value& output : example.outputs) outputs.emplace_back(Encode(output).size(), std::byte{0x55});
+  for (const Value& output : example.outputs)
+    outputs.emplace_back(Encode(output).size(), std::byte{0x55});
   return outputs;
 }
 
@@ -74,15 +77,18 @@ TEST(Reference, ComputesTheWorkedExamples) {
       const Type type = example.outputs[i].type;
       const double tolerance = type == Type::kFloat32 ? 1e-6 : type == Type::kFloat16 ? 1e-3 : 0;
       EXPECT_THAT(Decode(type, request.output(i)),
-                  testing::Pointwise(testing::DoubleNear(tolerance), Decode(type, Encode(example.outputs[i]))));
+                  testing::Pointwise(testing::DoubleNear(tolerance),
+                                     Decode(type, Encode(example.outputs[i]))));
     }
   }
 }
 
 TEST(Reference, TakesEveryOperationButControlFlow) {
   for (const Definition* definition : AllDefinitions()) {
-    const ExampleGraph graph(Declare(*definition, definition->signature, definition->types[0].type));
-    EXPECT_EQ(MakeDevice()->Check(graph.operation()).ok(), definition->infer != nullptr) << definition->id.name;
+    const ExampleGraph graph(
+        Declare(*definition, definition->signature, definition->types[0].type));
+    EXPECT_EQ(MakeDevice()->Check(graph.operation()).ok(), definition->infer != nullptr)
+        << definition->id.name;
   }
 }
 
@@ -91,15 +97,28 @@ TEST(Reference, RefusesValuesThatAreOutOfRange) {
   const Value one = F32({1, 1});
   const Value image = F32({1, 1, 1, 1});
   const std::pair<Example, std::string> cases[] = {
-{{ANEURALNETWORKS_GATHER, {table, 0, List({2})}, {one}}, "index 2 is outside axis 0 of shape [2, 1]"},
-{{ANEURALNETWORKS_EMBEDDING_LOOKUP, {List({-1}), table}, {one}}, "index -1 is outside axis 0 of shape [2, 1]"},
-{{ANEURALNETWORKS_HASHTABLE_LOOKUP, {List({1}), List({2, 1}), table}, {one, U8({1}, {}, 1)}}, "the keys are not in ascending order"},
-{{ANEURALNETWORKS_ROI_ALIGN, {image, F32({1, 4}), List({1}), 1, 1, 1.0, 1.0, 0, 0, false}, {image}}, "box 0 is in image 1, but there are 1"},
-{{ANEURALNETWORKS_ROI_POOLING, {image, F32({1, 4}, {0, 0, 1e9, 0}), List({0}), 1, 1, 1.0, 1.0, false}, {image}}, "box 0 is not a part of the feature map"},
-{{ExtensionCode(NNSL_GATHER_ND), {table, List({0, 1})}, {F32({1})}}, "coordinate 1 is outside axis 1 of shape [2, 1]"},
-{{ExtensionCode(NNSL_CAST), {I64({1}, {0x1p31})}, {I32({1})}}, "2147483648 does not fit TENSOR_INT32"},
-{{ExtensionCode(NNSL_BINARY), {List({1}), List({0}), NNSL_FUNCTION_DIVIDE}, {I32({1})}}, "1 is divided by zero"},
-{{ExtensionCode(NNSL_CUMSUM), {List({2e9, 2e9}), 0, false, false}, {I32({2})}}, "the result for 2000000000 and 2000000000 does not fit TENSOR_INT32"},
+      {{ANEURALNETWORKS_GATHER, {table, 0, List({2})}, {one}},
+       "index 2 is outside axis 0 of shape [2, 1]"},
+      {{ANEURALNETWORKS_EMBEDDING_LOOKUP, {List({-1}), table}, {one}},
+       "index -1 is outside axis 0 of shape [2, 1]"},
+      {{ANEURALNETWORKS_HASHTABLE_LOOKUP, {List({1}), List({2, 1}), table}, {one, U8({1}, {}, 1)}},
+       "the keys are not in ascending order"},
+      {{ANEURALNETWORKS_ROI_ALIGN,
+        {image, F32({1, 4}), List({1}), 1, 1, 1.0, 1.0, 0, 0, false},
+        {image}},
+       "box 0 is in image 1, but there are 1"},
+      {{ANEURALNETWORKS_ROI_POOLING,
+        {image, F32({1, 4}, {0, 0, 1e9, 0}), List({0}), 1, 1, 1.0, 1.0, false},
+        {image}},
+       "box 0 is not a part of the feature map"},
+      {{ExtensionCode(NNSL_GATHER_ND), {table, List({0, 1})}, {F32({1})}},
+       "coordinate 1 is outside axis 1 of shape [2, 1]"},
+      {{ExtensionCode(NNSL_CAST), {I64({1}, {0x1p31})}, {I32({1})}},
+       "2147483648 does not fit TENSOR_INT32"},
+      {{ExtensionCode(NNSL_BINARY), {List({1}), List({0}), NNSL_FUNCTION_DIVIDE}, {I32({1})}},
+       "1 is divided by zero"},
+      {{ExtensionCode(NNSL_CUMSUM), {List({2e9, 2e9}), 0, false, false}, {I32({2})}},
+       "the result for 2000000000 and 2000000000 does not fit TENSOR_INT32"},
   };
   for (const auto& [example, reason] : cases) {
     const ExampleGraph graph(example);
@@ -109,7 +128,8 @@ TEST(Reference, RefusesValuesThatAreOutOfRange) {
 }
 
 TEST(Reference, ReportsShapesThatDependOnTheData) {
-  Example example = *std::ranges::find(AllExamples(), ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, &Example::code);
+  Example example =
+      *std::ranges::find(AllExamples(), ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, &Example::code);
   Request roomy({}, Room(example));
   Request cramped({}, Tensors(example.outputs.size(), Bytes(4)));
   const Values expected = example.outputs;
@@ -127,7 +147,8 @@ TEST(Reference, ReportsShapesThatDependOnTheData) {
 void Disturb(Example& example, std::mt19937& random) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr double kIntegers[] = {0, 1, 2, 3, -1, -2, 7, 65536, 2147483647, -2147483648.0};
-  constexpr double kReals[] = {0, -1, 0.3, 5, 1e-30, 1e30, kInfinity, -kInfinity, std::numeric_limits<double>::quiet_NaN()};
+  constexpr double kReals[] = {
+      0, -1, 0.3, 5, 1e-30, 1e30, kInfinity, -kInfinity, std::numeric_limits<double>::quiet_NaN()};
   Value& input = example.inputs[random() % example.inputs.size()];
   if (input.omitted) return;
   if (input.shape.rank > 0 && random() % 3 == 0) {
@@ -135,7 +156,8 @@ void Disturb(Example& example, std::mt19937& random) {
   } else if (input.shape.count() > 0 && InfoOf(input.type).encoding <= Encoding::kInteger) {
     input.elements.resize(input.shape.count());
     input.elements[random() % input.elements.size()] =
-        IsFloat(input.type) ? kReals[random() % std::size(kReals)] : kIntegers[random() % std::size(kIntegers)];
+        IsFloat(input.type) ? kReals[random() % std::size(kReals)]
+                            : kIntegers[random() % std::size(kIntegers)];
   }
 }
 
@@ -151,7 +173,9 @@ TEST(Reference, SurvivesDisturbedExamples) {
     Example example = AllExamples()[trial % AllExamples().size()];
     for (auto changes = 1 + random() % 3; changes > 0; --changes) Disturb(example, random);
     std::vector<Shape> shapes(example.outputs.size());
-    if (const ExampleGraph graph(example); !Validate(graph.operation()).ok() || !InferShapes(graph.operation(), shapes).ok()) continue;
+    if (const ExampleGraph graph(example);
+        !Validate(graph.operation()).ok() || !InferShapes(graph.operation(), shapes).ok())
+      continue;
     if (!shapes[0].is_known() || shapes[0].count() > kLargest) continue;
     Tensors room;
     for (size_t i = 0; i < shapes.size(); ++i) {
@@ -162,7 +186,9 @@ TEST(Reference, SurvivesDisturbedExamples) {
     Request request({}, room);
     completed += request.Run(*Prepare(graph)).ok() ? 1 : 0;
     for (size_t i = 0; i < shapes.size(); ++i) {
-      ASSERT_EQ(Bytes(request.output(i).end() - kGuard, request.output(i).end()), Bytes(kGuard, std::byte{0x55})) << example;
+      ASSERT_EQ(Bytes(request.output(i).end() - kGuard, request.output(i).end()),
+                Bytes(kGuard, std::byte{0x55}))
+          << example;
     }
   }
   EXPECT_GT(completed, AllExamples().size() * kRounds / 4);
@@ -176,14 +202,17 @@ class Chain {
     const uint32_t one = graph_.AddOperand(F32({1}, {1}), NNSL_CONSTANT);
     const uint32_t none = graph_.AddOperand(0, NNSL_CONSTANT);
     for (int i = 1; i <= length; ++i) {
-      const uint32_t next = graph_.AddOperand(F32({width}), i == length ? NNSL_OUTPUT : NNSL_TEMPORARY);
+      const uint32_t next =
+          graph_.AddOperand(F32({width}), i == length ? NNSL_OUTPUT : NNSL_TEMPORARY);
       graph_.AddOperation(ANEURALNETWORKS_ADD, {last, one, none}, {next});
       last = next;
     }
     program_ = Prepare(graph_);
   }
 
-  Request From(double first) const { return {{Encode(F32({width_}, {first}))}, {Encode(F32({width_}))}}; }
+  Request From(double first) const {
+    return {{Encode(F32({width_}, {first}))}, {Encode(F32({width_}))}};
+  }
   sdk::Program& program() const { return *program_; }
 
  private:
@@ -208,7 +237,8 @@ TEST(Reference, RunsOneProgramOnSeveralThreads) {
 
 TEST(Reference, GivesUpAtTheDeadline) {
   const Chain chain(1, 1);
-  EXPECT_EQ(ToResultCode(chain.From(0).Run(chain.program(), 1)), ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT);
+  EXPECT_EQ(ToResultCode(chain.From(0).Run(chain.program(), 1)),
+            ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT);
 }
 
 TEST(Reference, AllocatesNothingForOneAddition) {

@@ -12,7 +12,9 @@ TEST(FixedPoint, SigmoidAndTanhFollowTheRealFunctions) {
   for (int integer_bits = 0; integer_bits <= 6; ++integer_bits) {
     for (int32_t x = -32768; x <= 32767; ++x) {
       const double real = std::ldexp(x, integer_bits - 15);
-      ASSERT_NEAR(std::ldexp(FixedSigmoid(x, integer_bits), -15), 1 / (1 + std::exp(-real)), kTolerance) << real;
+      ASSERT_NEAR(std::ldexp(FixedSigmoid(x, integer_bits), -15), 1 / (1 + std::exp(-real)),
+                  kTolerance)
+          << real;
       ASSERT_NEAR(std::ldexp(FixedTanh(x, integer_bits), -15), std::tanh(real), kTolerance) << real;
     }
   }

@@ -72,9 +72,11 @@ Integers Joined(Integers front, const Integers& back) {
 // Android lays the recurrent weights before the input's, but the input before the hidden state.
 // That is not what the operands' names say, yet models and Android's test vectors depend on it.
 int64_t GateSum(const Gate& gate, const Call& call, const QuantizedState& state, int32_t unit) {
-  const Integers weights = Joined(ReadRow(call.input(gate.recurrent_weights), unit, std::ssize(state.hidden)),
-                                ReadRow(call.input(gate.weights), unit, std::ssize(state.input)));
-  return call.input(gate.bias).Integer(unit) + InnerProduct(weights, Joined(state.input, state.hidden));
+  const Integers weights =
+      Joined(ReadRow(call.input(gate.recurrent_weights), unit, std::ssize(state.hidden)),
+             ReadRow(call.input(gate.weights), unit, std::ssize(state.input)));
+  return call.input(gate.bias).Integer(unit) +
+         InnerProduct(weights, Joined(state.input, state.hidden));
 }
 
 void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
@@ -90,7 +92,8 @@ void LstmOf16Bits(const RecurrentParams& params, const Call& call) {
     Integers output(direction.units);
     for (int32_t unit = 0; unit < direction.units; ++unit) {
       const auto value = [&](GateIndex index) {
-        return Squash(index, SaturateTo16Bits(rescale(GateSum(direction.gates[index], call, state, unit))));
+        return Squash(
+            index, SaturateTo16Bits(rescale(GateSum(direction.gates[index], call, state, unit))));
       };
       int32_t& cell = state.cell[unit];
       cell = SaturateTo16Bits(
@@ -210,14 +213,17 @@ class QuantizedLayer {
     const int projection = direction_.projection;
     Integers output(direction_.hidden_size);
     if (projection == kAbsent) {
-      const int32_t shift = params_.hidden_zero_point - call_.operation().input(direction_.hidden).zero_point();
+      const int32_t shift =
+          params_.hidden_zero_point - call_.operation().input(direction_.hidden).zero_point();
       std::ranges::transform(hidden, output.begin(), [&](int32_t x) { return x + shift; });
       return output;
     }
-    const Multiplier rescale = Multiplier::Of(Scale(projection) * params_.hidden_scale / Scale(direction_.hidden));
+    const Multiplier rescale =
+        Multiplier::Of(Scale(projection) * params_.hidden_scale / Scale(direction_.hidden));
     const int bias = direction_.projection_bias;
     for (int32_t i = 0; i < direction_.hidden_size; ++i) {
-      const int64_t sum = RowTimes(call_.input(projection), i, hidden) + (bias == kAbsent ? 0 : call_.input(bias).Integer(i));
+      const int64_t sum = RowTimes(call_.input(projection), i, hidden) +
+                          (bias == kAbsent ? 0 : call_.input(bias).Integer(i));
       output[i] = Clip(rescale(sum), params_.lstm.projection_clip, direction_.hidden);
     }
     return output;

@@ -27,7 +27,8 @@ Model Choice(const Model& then, const Model& otherwise, const Indices& condition
   const uint32_t condition = model.AddOperand(kBool, condition_shape);
   const uint32_t result = model.AddOperand(kFloat, {1});
   model.AddOperation(ANEURALNETWORKS_LESS, {a, b}, {condition});
-  model.AddOperation(ANEURALNETWORKS_IF, {condition, model.AddBody(then), model.AddBody(otherwise), a, b}, {result});
+  model.AddOperation(ANEURALNETWORKS_IF,
+                     {condition, model.AddBody(then), model.AddBody(otherwise), a, b}, {result});
   model.Finish({a, b}, {result});
   return model;
 }
@@ -38,7 +39,8 @@ Model Loop(const Model& condition, const Model& body) {
   const uint32_t a = model.AddOperand(kFloat, {1});
   const uint32_t b = model.AddOperand(kFloat, {1});
   const uint32_t result = model.AddOperand(kFloat, {1});
-  model.AddOperation(ANEURALNETWORKS_WHILE, {model.AddBody(condition), model.AddBody(body), a, b}, {result});
+  model.AddOperation(ANEURALNETWORKS_WHILE, {model.AddBody(condition), model.AddBody(body), a, b},
+                     {result});
   model.Finish({a, b}, {result});
   return model;
 }
@@ -55,14 +57,17 @@ Model Doubling() {
 TEST_F(ControlFlowTest, PlacesBodiesLikeAnyGraph) {
   const Model model = Choice(AddModel({1}), Chain({ANEURALNETWORKS_MUL}, {}));
   const Compilation compilation = Compile(model, PluginFile("example"));
-  EXPECT_THAT(PlacedOn(compilation), ElementsAre("nnapi-reference", "", "example-cpu", "nnapi-reference"));
+  EXPECT_THAT(PlacedOn(compilation),
+              ElementsAre("nnapi-reference", "", "example-cpu", "nnapi-reference"));
   EXPECT_THAT(Compute(compilation, {{2}, {5}}), ElementsAre(7));
   EXPECT_THAT(Compute(compilation, {{5}, {2}}), ElementsAre(10));
 
   bool supported[2] = {};
-  for (const auto& [driver, expected] : {std::pair(PluginFile("example"), false), {"reference", true}}) {
+  for (const auto& [driver, expected] :
+       {std::pair(PluginFile("example"), false), {"reference", true}}) {
     const ANeuralNetworksDevice* device = DeviceOf(driver);
-    ASSERT_OK(api_.ANeuralNetworksModel_getSupportedOperationsForDevices(model.get(), &device, 1, supported));
+    ASSERT_OK(api_.ANeuralNetworksModel_getSupportedOperationsForDevices(model.get(), &device, 1,
+                                                                         supported));
     EXPECT_THAT(supported, Each(expected));
   }
 }
@@ -70,7 +75,8 @@ TEST_F(ControlFlowTest, PlacesBodiesLikeAnyGraph) {
 TEST_F(ControlFlowTest, LoopsAnyNumberOfTimesAndNests) {
   const Model loop = Loop(Less(), Doubling());
   const Compilation compilation = Compile(Choice(loop, loop));
-  for (const auto& [limit, expected] : {std::pair<float, float>(0, 1), {2, 2}, {3, 4}, {1000, 1024}}) {
+  for (const auto& [limit, expected] :
+       {std::pair<float, float>(0, 1), {2, 2}, {3, 4}, {1000, 1024}}) {
     EXPECT_THAT(Compute(compilation, {{1}, {limit}}), ElementsAre(expected));
   }
   EXPECT_EQ(compilation.counter(NNSL_COUNTER_PREPARES), 3);  // A shared body is compiled once.
@@ -79,11 +85,13 @@ TEST_F(ControlFlowTest, LoopsAnyNumberOfTimesAndNests) {
 TEST_F(ControlFlowTest, LoopStateMayGrow) {
   // (count, limit, list) -> (count + count, limit + 0, list followed by count)
   Model body(api_);
-  const Indices inputs = {body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {0})};
+  const Indices inputs = {body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {1}),
+                          body.AddOperand(kFloat, {0})};
   const Indices outputs = {AddBinary(body, ANEURALNETWORKS_ADD, inputs[0], inputs[0], {1}),
                            body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {0})};
   body.AddOperation(ANEURALNETWORKS_RELU, {inputs[1]}, {outputs[1]});
-  body.AddOperation(ANEURALNETWORKS_CONCATENATION, {inputs[2], inputs[0], body.AddScalar(ANEURALNETWORKS_INT32, 0)}, {outputs[2]});
+  body.AddOperation(ANEURALNETWORKS_CONCATENATION,
+                    {inputs[2], inputs[0], body.AddScalar(ANEURALNETWORKS_INT32, 0)}, {outputs[2]});
   ASSERT_OK(body.Finish(inputs, outputs));
 
   Model model(api_);
@@ -91,8 +99,10 @@ TEST_F(ControlFlowTest, LoopStateMayGrow) {
   const float value = 1;
   model.SetValue(one, &value, sizeof value);
   const uint32_t limit = model.AddOperand(kFloat, {1});
-  const Indices results = {model.AddOperand(kFloat, {1}), model.AddOperand(kFloat, {1}), model.AddOperand(kFloat, {})};
-  model.AddOperation(ANEURALNETWORKS_WHILE, {model.AddBody(Less({{0}})), model.AddBody(body), one, limit, one}, results);
+  const Indices results = {model.AddOperand(kFloat, {1}), model.AddOperand(kFloat, {1}),
+                           model.AddOperand(kFloat, {})};
+  model.AddOperation(ANEURALNETWORKS_WHILE,
+                     {model.AddBody(Less({{0}})), model.AddBody(body), one, limit, one}, results);
   ASSERT_OK(model.Finish({limit}, {results[2]}));
   const Compilation compilation = Compile(model);
 
@@ -107,7 +117,8 @@ TEST_F(ControlFlowTest, LoopStateMayGrow) {
 }
 
 TEST_F(ControlFlowTest, EndlessLoopTimesOut) {
-  EXPECT_LE(api_.ANeuralNetworks_getDefaultLoopTimeout(), api_.ANeuralNetworks_getMaximumLoopTimeout());
+  EXPECT_LE(api_.ANeuralNetworks_getDefaultLoopTimeout(),
+            api_.ANeuralNetworks_getMaximumLoopTimeout());
   Request request(Compile(Loop(Less(), Doubling())), {{0}, {1}}, 1);
   request.execution.SetLoopTimeout(1'000'000);
   EXPECT_CODE(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, request.execution.Compute());

@@ -63,7 +63,8 @@ TEST_F(DriverTest, MissingDriverIsNeverSilentlyReplaced) {
   SetVariable("NNSL_DRIVERS", folder() / "absent.so");
   ::testing::internal::CaptureStderr();
   EXPECT_THAT(CountDevices(), ElementsAre("nnapi-reference"));
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), HasSubstr("warning: driver absent cannot be used"));
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              HasSubstr("warning: driver absent cannot be used"));
   EXPECT_TRUE(DeviceList(api_).skipped().at(0).requested);
 }
 
@@ -109,7 +110,8 @@ TEST_F(DriverTest, UnchangedClientsFollowSwapsWhileTheyRun) {
     kept.push_back(run_client());
     EXPECT_EQ(kept.back().placements().at(0).device, DeviceOf(driver));
   }
-  for (const Compilation& old : kept) EXPECT_THAT(Compute(old, {Floats(4, 2), Floats(4, 2)}), Each(4));
+  for (const Compilation& old : kept)
+    EXPECT_THAT(Compute(old, {Floats(4, 2), Floats(4, 2)}), Each(4));
 }
 
 TEST_F(DriverTest, BehavesAsAnEarlierFeatureLevel) {
@@ -127,7 +129,8 @@ TEST_F(DriverTest, BehavesAsAnEarlierFeatureLevel) {
 
   EXPECT_THAT(Compute(Compile(Chain({ANEURALNETWORKS_SUB}, {1})), {{3}, {1}}), ElementsAre(2));
   Model model(api_);
-  model.AddOperation(ANEURALNETWORKS_ABS, {model.AddOperand(kFloat, {1})}, {model.AddOperand(kFloat, {1})});
+  model.AddOperation(ANEURALNETWORKS_ABS, {model.AddOperand(kFloat, {1})},
+                     {model.AddOperand(kFloat, {1})});
   EXPECT_EQ(model.Finish({0}, {1}), kBadData);
   EXPECT_THAT(api_.nnsl_last_error(), HasSubstr("needs feature level 3"));
 }
@@ -143,7 +146,8 @@ TEST_F(DriverTest, DescribesAVendorsDevice) {
   EXPECT_CODE(kBadData, api_.SL_ANeuralNetworksDevice_getVendorExtensionName(device, 1, &name));
   uint32_t bytes = 0;
   ASSERT_OK(api_.SL_ANeuralNetworksDevice_forEachVendorExtensionOperandTypeInformation(
-      device, 0, &bytes, [](auto type, void* out) { *static_cast<uint32_t*>(out) = type.byteSize; }));
+      device, 0, &bytes,
+      [](auto type, void* out) { *static_cast<uint32_t*>(out) = type.byteSize; }));
   EXPECT_EQ(bytes, sizeof(std::complex<float>));
 
   SL_ANeuralNetworksPerformanceInfo relaxed = {};
@@ -151,20 +155,25 @@ TEST_F(DriverTest, DescribesAVendorsDevice) {
   ASSERT_OK(api_.SL_ANeuralNetworksDevice_getPerformanceInfo(device, 1, &relaxed));
   Floats times;
   ASSERT_OK(api_.SL_ANeuralNetworksDevice_forEachOperandPerformanceInfo(
-      device, &times, [](auto entry, void* out) { static_cast<Floats*>(out)->push_back(entry.performanceInfo.execTime); }));
+      device, &times, [](auto entry, void* out) {
+        static_cast<Floats*>(out)->push_back(entry.performanceInfo.execTime);
+      }));
   EXPECT_EQ(times, Floats(15, relaxed.execTime));
 
   EXPECT_CODE(kOk, api_.ANeuralNetworksDevice_wait(device));
   SetVariable("NNSL_FAULT", "revive:error=14");
-  EXPECT_CODE(ANEURALNETWORKS_DEAD_OBJECT, api_.ANeuralNetworksDevice_wait(DeviceOf(PluginFile("faulty"))));
+  EXPECT_CODE(ANEURALNETWORKS_DEAD_OBJECT,
+              api_.ANeuralNetworksDevice_wait(DeviceOf(PluginFile("faulty"))));
 }
 
 TEST_F(DriverTest, RunsAVendorsOperationWithItsTypeAndAttribute) {
   SetVariable("NNSL_DRIVERS", PluginFile("example-dsp"));
   Model model(api_);
   const uint32_t signal = model.AddOperand(kFloat, {0});
-  const uint32_t spectrum = model.AddOperand(model.ExtensionOperandType(DSP_EXTENSION_NAME, DSP_TENSOR_COMPLEX64));
-  model.AddOperation(model.ExtensionOperationType(DSP_EXTENSION_NAME, DSP_SPECTRUM), {signal}, {spectrum});
+  const uint32_t spectrum =
+      model.AddOperand(model.ExtensionOperandType(DSP_EXTENSION_NAME, DSP_TENSOR_COMPLEX64));
+  model.AddOperation(model.ExtensionOperationType(DSP_EXTENSION_NAME, DSP_SPECTRUM), {signal},
+                     {spectrum});
   ASSERT_OK(model.Finish({signal}, {spectrum}));
   Compilation without(model, "reference");
   EXPECT_EQ(without.Finish(), kBadData);
@@ -175,11 +184,13 @@ TEST_F(DriverTest, RunsAVendorsOperationWithItsTypeAndAttribute) {
   for (const auto& [threads, code] : {std::pair(0U, kBadData), std::pair(1U, kOk)}) {
     Request request(compilation, {{1, 1, 1, 1}}, 6, Indices{4});
     ASSERT_OK(api_.getFL8()->ANeuralNetworksExecution_addExtensionAttribute(
-        request.execution.get(), DSP_EXTENSION_NAME, DSP_ATTRIBUTE_MAX_THREADS, &threads, sizeof threads));
+        request.execution.get(), DSP_EXTENSION_NAME, DSP_ATTRIBUTE_MAX_THREADS, &threads,
+        sizeof threads));
     EXPECT_CODE(code, request.execution.Compute());
     EXPECT_EQ(request.output[0], code == kOk ? 4 : -1);
   }
-  EXPECT_CODE(kInsufficient, Request(compilation, {{1, 1, 1, 1}}, 4, Indices{4}).execution.Compute());
+  EXPECT_CODE(kInsufficient,
+              Request(compilation, {{1, 1, 1, 1}}, 4, Indices{4}).execution.Compute());
 }
 
 TEST_F(DriverTest, CallsTheDiagnosticCallbacks) {
@@ -188,19 +199,26 @@ TEST_F(DriverTest, CallsTheDiagnosticCallbacks) {
     std::vector<int> modes;
     std::vector<int> results;
   } seen;
-  const auto on_compilation = [](const void* context, const ANeuralNetworksDiagnosticCompilationInfo* info) {
+  const auto on_compilation = [](const void* context,
+                                 const ANeuralNetworksDiagnosticCompilationInfo* info) {
     const uint8_t* hash = Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getModelArchHash(info);
     static_cast<Seen*>(const_cast<void*>(context))->hashes.emplace(hash, hash + 32);
-    EXPECT_THAT(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getDeviceIds(info), ::testing::StartsWith("nnapi-reference="));
-    EXPECT_EQ(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getInputDataClass(info), ANNDIAG_DATA_CLASS_FLOAT32);
-    EXPECT_LT(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getCompilationTimeNanos(info), UINT64_MAX);
+    EXPECT_THAT(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getDeviceIds(info),
+                ::testing::StartsWith("nnapi-reference="));
+    EXPECT_EQ(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getInputDataClass(info),
+              ANNDIAG_DATA_CLASS_FLOAT32);
+    EXPECT_LT(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_getCompilationTimeNanos(info),
+              UINT64_MAX);
     EXPECT_FALSE(Api().SL_ANeuralNetworksDiagnosticCompilationInfo_isCachingEnabled(info));
   };
-  const auto on_execution = [](const void* context, const ANeuralNetworksDiagnosticExecutionInfo* info) {
+  const auto on_execution = [](const void* context,
+                               const ANeuralNetworksDiagnosticExecutionInfo* info) {
     auto& record = *static_cast<Seen*>(const_cast<void*>(context));
     record.modes.push_back(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_getExecutionMode(info));
-    record.results.push_back(static_cast<int>(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_getErrorCode(info)));
-    EXPECT_LT(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_getRuntimeExecutionTimeNanos(info), UINT64_MAX);
+    record.results.push_back(
+        static_cast<int>(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_getErrorCode(info)));
+    EXPECT_LT(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_getRuntimeExecutionTimeNanos(info),
+              UINT64_MAX);
     EXPECT_FALSE(Api().SL_ANeuralNetworksDiagnosticExecutionInfo_areDynamicTensorsUsed(info));
   };
   api_.SL_ANeuralNetworksDiagnostic_registerCallbacks(on_compilation, on_execution, &seen);
@@ -215,8 +233,9 @@ TEST_F(DriverTest, CallsTheDiagnosticCallbacks) {
   request.execution.Compute(Burst(compilation));
   request.execution.StartAfter({}).Wait();
   Execution(compilation).Compute();
-  EXPECT_THAT(seen.modes, ElementsAre(ANNDIAG_EXECUTION_MODE_ASYNC, ANNDIAG_EXECUTION_MODE_BURST,
-                                      ANNDIAG_EXECUTION_MODE_ASYNC_WITH_DEPS, ANNDIAG_EXECUTION_MODE_SYNC));
+  EXPECT_THAT(seen.modes,
+              ElementsAre(ANNDIAG_EXECUTION_MODE_ASYNC, ANNDIAG_EXECUTION_MODE_BURST,
+                          ANNDIAG_EXECUTION_MODE_ASYNC_WITH_DEPS, ANNDIAG_EXECUTION_MODE_SYNC));
   EXPECT_THAT(seen.results, ElementsAre(kOk, kOk, kOk, kBadData));
 }
 
@@ -225,7 +244,8 @@ TEST_F(DriverTest, TraceIsJsonWithCompilationsStepsOperationsAndFences) {
   const std::string file = folder() / "trace.json";
   SetVariable("NNSL_TRACE", file);
   const auto run_other_test = [] {
-    execl("/proc/self/exe", "traced", "--gtest_filter=FenceTest.ReadsNoInput*/LibraryWaits", nullptr);
+    execl("/proc/self/exe", "traced", "--gtest_filter=FenceTest.ReadsNoInput*/LibraryWaits",
+          nullptr);
   };
   SetVariable("GTEST_OUTPUT", nullptr);
   GTEST_FLAG_SET(death_test_style, "fast");
@@ -233,8 +253,9 @@ TEST_F(DriverTest, TraceIsJsonWithCompilationsStepsOperationsAndFences) {
   const nlohmann::json trace = nlohmann::json::parse(std::ifstream(file));
   std::set<std::string> names;
   for (const nlohmann::json& event : trace.at("traceEvents")) names.insert(event.at("name"));
-  EXPECT_THAT(names, ::testing::IsSupersetOf({"compile", "partition", "prepare on nnapi-reference", "execute",
-                                              "step 0 on nnapi-reference", "ADD", "wait for fences", "signal fence"}));
+  EXPECT_THAT(names, ::testing::IsSupersetOf({"compile", "partition", "prepare on nnapi-reference",
+                                              "execute", "step 0 on nnapi-reference", "ADD",
+                                              "wait for fences", "signal fence"}));
 }
 
 }  // namespace

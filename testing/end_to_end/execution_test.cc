@@ -32,8 +32,10 @@ TEST_F(ExecutionTest, ChecksListsOfDevices) {
   }
   const Model unfinished(api_);
   EXPECT_CODE(kBadState, Compilation(unfinished, std::vector{device_}).result());
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_getSupportedOperationsForDevices(unfinished.get(), &device_, 1, &supported));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_getSupportedOperationsForDevices(model_.get(), &device_, 0, &supported));
+  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_getSupportedOperationsForDevices(
+                             unfinished.get(), &device_, 1, &supported));
+  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_getSupportedOperationsForDevices(
+                            model_.get(), &device_, 0, &supported));
   ANeuralNetworksDevice* listed = nullptr;
   EXPECT_CODE(kBadData, api_.ANeuralNetworks_getDevice(1000, &listed));
 }
@@ -72,7 +74,8 @@ TEST_F(ExecutionTest, ChecksCompilationSettings) {
   EXPECT_CODE(kBadState, api_.ANeuralNetworksCompilation_setPriority(compilation, 100));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksCompilation_setTimeout(compilation, 0));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksCompilation_setCaching(compilation, "a", kToken));
-  EXPECT_CODE(kBadState, api_.SL_ANeuralNetworksCompilation_setCachingFromFds(compilation, nullptr, 0, nullptr, 0, kToken));
+  EXPECT_CODE(kBadState, api_.SL_ANeuralNetworksCompilation_setCachingFromFds(
+                             compilation, nullptr, 0, nullptr, 0, kToken));
   EXPECT_CODE(kBadState, add_attribute(compilation, "a.b", 1, nullptr, 0));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksCompilation_finish(compilation));
 }
@@ -98,8 +101,10 @@ TEST_F(ExecutionTest, ChecksArguments) {
   Execution execution(named_);
   execution.EnablePadding(true);
   EXPECT_CODE(kOk, execution.SetInput(0, data, 12));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksExecution_setInput(execution.get(), 0, nullptr, data, 8));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksExecution_enableInputAndOutputPadding(execution.get(), false));
+  EXPECT_CODE(kBadState,
+              api_.ANeuralNetworksExecution_setInput(execution.get(), 0, nullptr, data, 8));
+  EXPECT_CODE(kBadState,
+              api_.ANeuralNetworksExecution_enableInputAndOutputPadding(execution.get(), false));
   EXPECT_CODE(kBadData, execution.Compute());
   EXPECT_THAT(api_.nnsl_last_error(), HasSubstr("input 1"));
 }
@@ -129,13 +134,15 @@ TEST_F(ExecutionTest, GoesThroughItsStatesInEveryMode) {
       Indices dimensions;
       uint64_t nanoseconds = 0;
       EXPECT_CODE(kBadState, execution.GetOutputDimensions(0, &dimensions));
-      EXPECT_CODE(kBadState, execution.GetDuration(ANEURALNETWORKS_DURATION_IN_DRIVER, &nanoseconds));
+      EXPECT_CODE(kBadState,
+                  execution.GetDuration(ANEURALNETWORKS_DURATION_IN_DRIVER, &nanoseconds));
       EXPECT_EQ(nanoseconds, UINT64_MAX);
 
       ASSERT_OK(compute(execution));
       EXPECT_THAT(request.output, ElementsAre(11, 22));
       EXPECT_CODE(kBadData, execution.GetOutputDimensions(1, &dimensions));
-      EXPECT_CODE(kBadData, api_.ANeuralNetworksExecution_getDuration(execution.get(), 4, &nanoseconds));
+      EXPECT_CODE(kBadData,
+                  api_.ANeuralNetworksExecution_getDuration(execution.get(), 4, &nanoseconds));
       EXPECT_CODE(kOk, execution.GetDuration(ANEURALNETWORKS_DURATION_IN_DRIVER, &nanoseconds));
       EXPECT_LT(nanoseconds, UINT64_MAX);
       ANeuralNetworksExecution* raw = execution.get();
@@ -182,7 +189,8 @@ TEST_F(ExecutionTest, SpecialisesOnParametersThatArriveAtRunTime) {
   const uint32_t activation = model.AddOperand(ANEURALNETWORKS_INT32);
   const uint32_t sum = model.AddOperand(kFloat, {2});
   model.AddOperation(ANEURALNETWORKS_ADD, {input, input, activation}, {sum});
-  ASSERT_OK(model.Finish({input, activation}, {AddBinary(model, ANEURALNETWORKS_MUL, sum, input, {2})}));
+  ASSERT_OK(
+      model.Finish({input, activation}, {AddBinary(model, ANEURALNETWORKS_MUL, sum, input, {2})}));
   const Compilation compilation = Compile(model);
   Request request(compilation, {{-1, 4}}, 2);
   int32_t code = 0;
@@ -205,7 +213,8 @@ TEST_F(ExecutionTest, TellsTheTrueShapeOfEveryOutputWhenOneIsTooShort) {
   Model model(api_);
   const uint32_t input = model.AddOperand(kFloat, {2, 2});
   const uint32_t sum = AddBinary(model, ANEURALNETWORKS_ADD, input, input, {});
-  ASSERT_OK(model.Finish({input}, {sum, AddBinary(model, ANEURALNETWORKS_MUL, sum, input, {0, 0})}));
+  ASSERT_OK(
+      model.Finish({input}, {sum, AddBinary(model, ANEURALNETWORKS_MUL, sum, input, {0, 0})}));
   Request request(Compile(model), {{1, 2, 3, 4}}, 3);
   Floats product(9);
   request.execution.SetOutput(1, product.data(), product.size() * sizeof(float));
@@ -280,7 +289,8 @@ TEST_F(ExecutionTest, ThreadsShareACompilationWithManyShapes) {
         const uint32_t size = 1 + (thread + run) % 5;
         const auto value = static_cast<float>(thread);
         Request request(compilation, {Floats(size, value), Floats(size, 1)}, size, Indices{size});
-        EXPECT_CODE(kOk, run % 2 == 0 ? request.execution.Compute() : request.execution.Start().Wait());
+        EXPECT_CODE(kOk,
+                    run % 2 == 0 ? request.execution.Compute() : request.execution.Start().Wait());
         EXPECT_THAT(request.output, Each(value + 1));
       }
     });

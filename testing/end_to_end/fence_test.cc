@@ -28,8 +28,9 @@ class FenceTest : public ApiTest, public ::testing::WithParamInterface<bool> {
   Request request_{compilation_, {{0}, {1}}, 1};
 };
 
-INSTANTIATE_TEST_SUITE_P(, FenceTest, ::testing::Bool(),
-                         [](const auto& info) { return info.param ? "DriverQueues" : "LibraryWaits"; });
+INSTANTIATE_TEST_SUITE_P(, FenceTest, ::testing::Bool(), [](const auto& info) {
+  return info.param ? "DriverQueues" : "LibraryWaits";
+});
 
 TEST_P(FenceTest, ReadsNoInputBeforeItsDependenciesSignal) {
   Gate first;
@@ -60,7 +61,8 @@ TEST_P(FenceTest, FailureSpreadsDownAChain) {
   EXPECT_CODE(kOpFailed, first.Wait());
   EXPECT_THAT(next.output, ElementsAre(-1));
   // One that has failed already is refused at once.
-  EXPECT_CODE(kOpFailed, Request(compilation_, {{0}, {1}}, 1).execution.StartAfter({gate.event()}).result());
+  EXPECT_CODE(kOpFailed,
+              Request(compilation_, {{0}, {1}}, 1).execution.StartAfter({gate.event()}).result());
 }
 
 TEST_P(FenceTest, ChainsLeaveNoDescriptorOpen) {

@@ -44,7 +44,8 @@ const NnApiSupportLibrary& Api() {
 }
 
 std::string PluginFile(const std::string& name) {
-  return (name.starts_with("example") ? EXAMPLE_PLUGIN_DIR "/" : TEST_PLUGIN_DIR "/") + name + ".so";
+  return (name.starts_with("example") ? EXAMPLE_PLUGIN_DIR "/" : TEST_PLUGIN_DIR "/") + name +
+         ".so";
 }
 
 bool HasDriver(const std::string& driver) {
@@ -70,8 +71,8 @@ ANeuralNetworksOperandType FloatType(const Indices& dimensions) {
           dimensions.empty() ? nullptr : dimensions.data()};
 }
 
-uint32_t AddBinary(Model& model, int32_t operation, uint32_t a, uint32_t b, const Indices& dimensions,
-                   int32_t type) {
+uint32_t AddBinary(Model& model, int32_t operation, uint32_t a, uint32_t b,
+                   const Indices& dimensions, int32_t type) {
   const uint32_t activation = model.AddScalar(ANEURALNETWORKS_INT32, int32_t{0});
   const uint32_t result = model.AddOperand(type, dimensions);
   model.AddOperation(operation, {a, b, activation}, {result});
@@ -83,7 +84,8 @@ Model Chain(const std::vector<int32_t>& operations, const Indices& dimensions) {
   const uint32_t a = model.AddOperand(kFloat, dimensions);
   const uint32_t b = model.AddOperand(kFloat, dimensions);
   uint32_t result = a;
-  for (const int32_t operation : operations) result = AddBinary(model, operation, result, b, dimensions);
+  for (const int32_t operation : operations)
+    result = AddBinary(model, operation, result, b, dimensions);
   EXPECT_CODE(kOk, model.Finish({a, b}, {result}));
   return model;
 }
@@ -103,7 +105,8 @@ Compilation Compile(const Model& model, const std::string& drivers) {
 Request::Request(const Compilation& compilation, std::vector<Floats> input_values,
                  size_t output_count, const std::optional<Indices>& input_dimensions)
     : inputs(std::move(input_values)), output(output_count, -1), execution(compilation) {
-  const ANeuralNetworksOperandType type = input_dimensions ? FloatType(*input_dimensions) : FloatType({});
+  const ANeuralNetworksOperandType type =
+      input_dimensions ? FloatType(*input_dimensions) : FloatType({});
   for (int index = 0; index < std::ssize(inputs); ++index) {
     execution.SetInput(index, inputs[index].data(), inputs[index].size() * sizeof(float),
                        input_dimensions ? &type : nullptr);
@@ -121,7 +124,8 @@ Floats Compute(const Compilation& compilation, const std::vector<Floats>& inputs
 SharedFloats::SharedFloats(const Floats& values)
     : buffer_(AllocateBuffer(values.size() * sizeof(float))), memory_(Api(), buffer_) {
   void* data = nullptr;
-  EXPECT_CODE(0, Api().AHardwareBuffer_lock(buffer_, AHARDWAREBUFFER_USAGE_CPU_WRITE_OFTEN, -1, nullptr, &data));
+  EXPECT_CODE(0, Api().AHardwareBuffer_lock(buffer_, AHARDWAREBUFFER_USAGE_CPU_WRITE_OFTEN, -1,
+                                            nullptr, &data));
   values_ = {static_cast<float*>(data), values.size()};
   std::ranges::copy(values, values_.begin());
 }
@@ -147,7 +151,8 @@ ApiTest::~ApiTest() {
 
 void ApiTest::SetVariable(const std::string& name, const char* value) {
   const char* before = std::getenv(name.c_str());
-  saved_variables_.try_emplace(name, before == nullptr ? std::nullopt : std::optional<std::string>(before));
+  saved_variables_.try_emplace(
+      name, before == nullptr ? std::nullopt : std::optional<std::string>(before));
   Assign(name, value);
 }
 
@@ -172,8 +177,8 @@ void ApiTest::OfferOnly(const std::vector<std::string>& drivers) {
   fs::create_directory(offered);
   for (const std::string& driver : drivers) {
     const DeviceList list(api_, driver.c_str());
-    const fs::path file =
-        list.skipped().empty() ? list.devices().front().plugin_file : list.skipped().front().plugin_file;
+    const fs::path file = list.skipped().empty() ? list.devices().front().plugin_file
+                                                 : list.skipped().front().plugin_file;
     fs::create_symlink(file, offered / file.filename());
   }
   SetVariable("NNSL_PLUGIN_PATH", offered);

@@ -39,7 +39,8 @@ inline constexpr uint8_t kToken[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN] = {1, 
 
 // Expects a result code, and shows the library's message if there is another.
 #define EXPECT_CODE(code, call) EXPECT_EQ(call, code) << ::nnsl::testing::Api().nnsl_last_error()
-#define ASSERT_OK(call) ASSERT_EQ(call, ::nnsl::testing::kOk) << ::nnsl::testing::Api().nnsl_last_error()
+#define ASSERT_OK(call) \
+  ASSERT_EQ(call, ::nnsl::testing::kOk) << ::nnsl::testing::Api().nnsl_last_error()
 
 const NnApiSupportLibrary& Api();
 
@@ -54,11 +55,13 @@ std::vector<std::string> PlacedOn(const Compilation& compilation);
 
 ANeuralNetworksOperandType FloatType(const Indices& dimensions);
 // Adds an operation such as ADD or MUL, with no activation, and returns its result.
-uint32_t AddBinary(Model& model, int32_t operation, uint32_t a, uint32_t b, const Indices& dimensions,
-                   int32_t type = kFloat);
+uint32_t AddBinary(Model& model, int32_t operation, uint32_t a, uint32_t b,
+                   const Indices& dimensions, int32_t type = kFloat);
 // A finished model that starts from input 0, and applies each operation to that and input 1.
 Model Chain(const std::vector<int32_t>& operations, const Indices& dimensions);
-inline Model AddModel(const Indices& dimensions) { return Chain({ANEURALNETWORKS_ADD}, dimensions); }
+inline Model AddModel(const Indices& dimensions) {
+  return Chain({ANEURALNETWORKS_ADD}, dimensions);
+}
 
 // Finished compilations: for one named device, and automatic among some drivers.
 Compilation CompileFor(const Model& model, const ANeuralNetworksDevice* device);

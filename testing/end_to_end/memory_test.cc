@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 
-class Desc : public client::Owner<ANeuralNetworksMemoryDesc, &client::Library::ANeuralNetworksMemoryDesc_free> {
+class Desc : public client::Owner<ANeuralNetworksMemoryDesc,
+                                  &client::Library::ANeuralNetworksMemoryDesc_free> {
  public:
   Desc() : Owner(Api(), nullptr) { Create(Api().ANeuralNetworksMemoryDesc_create); }
 
@@ -92,7 +93,8 @@ TEST_F(MemoryTest, HoldsConstantsAndArgumentsAtAnyOffset) {
   model.SetValue(constant, Memory(api_, 64, PROT_READ, file, 4000), 8, 8);  // Freed at once.
   ASSERT_OK(model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, {2})}));
   const Compilation compilation = Compile(model);
-  for (const auto& [protect, code] : {std::pair(kReadWrite, kOk), std::pair<int, int>(PROT_READ, ANEURALNETWORKS_UNMAPPABLE)}) {
+  for (const auto& [protect, code] :
+       {std::pair(kReadWrite, kOk), std::pair<int, int>(PROT_READ, ANEURALNETWORKS_UNMAPPABLE)}) {
     const Memory memory(api_, 64, protect, file, 0);
     Execution execution(compilation);
     execution.SetInput(0, memory, 16, 8);
@@ -112,7 +114,8 @@ TEST_F(MemoryTest, ChecksDescriptors) {
   EXPECT_CODE(kBadData, desc.AddInput(Compilation(model_), 0));
   EXPECT_CODE(kBadData, desc.AddInput(pairs, 2));
   EXPECT_CODE(kBadData, desc.AddOutput(pairs, 1));
-  for (const float frequency : {0.0F, 1.5F, NAN}) EXPECT_CODE(kBadData, desc.AddInput(pairs, 0, frequency));
+  for (const float frequency : {0.0F, 1.5F, NAN})
+    EXPECT_CODE(kBadData, desc.AddInput(pairs, 0, frequency));
   EXPECT_CODE(kOk, desc.AddInput(any, 0));
   EXPECT_CODE(kBadData, desc.AddInput(any, 0));
   EXPECT_CODE(kBadData, desc.SetDimensions({1, 3}));
@@ -231,7 +234,8 @@ TEST_F(MemoryTest, HardwareBuffersAreBlobsBehindDescriptors) {
       ASSERT_OK(api_.nnsl_create_fence(&fence, &signal));
       api_.nnsl_signal_fence(signal, success);
       void* data = nullptr;
-      ASSERT_EQ(api_.AHardwareBuffer_lock(twin, AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN, fence, nullptr, &data),
+      ASSERT_EQ(api_.AHardwareBuffer_lock(twin, AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN, fence,
+                                          nullptr, &data),
                 success ? 0 : -EIO);
       EXPECT_TRUE(!success || static_cast<float*>(data)[2] == 3);
     }

@@ -74,7 +74,8 @@ TEST_F(ModelTest, EveryFunctionRefusesNullPointers) {
   CHECK_SL(Device_forEachOperandPerformanceInfo, device, &out, [](auto, void*) {});
   CHECK_SL(Device_getVendorExtensionCount, device, out);
   CHECK_SL(Device_getVendorExtensionName, device, 0, out);
-  CHECK_SL(Device_forEachVendorExtensionOperandTypeInformation, device, 0, &out, [](auto, void*) {});
+  CHECK_SL(Device_forEachVendorExtensionOperandTypeInformation, device, 0, &out,
+           [](auto, void*) {});
   CHECK(Memory_createFromFd, 4, 0, 0, 0, out);
   CHECK(Memory_createFromAHardwareBuffer, shared.buffer(), out);
   CHECK(Memory_createFromDesc, desc, out);
@@ -104,7 +105,8 @@ TEST_F(ModelTest, EveryFunctionRefusesNullPointers) {
   CHECK(Compilation_setTimeout, compilation, 0);
   CHECK(Compilation_setCaching, compilation, "folder", kToken);
   CHECK_SL(Compilation_setCachingFromFds, compilation, out, 1, out, 1, kToken);
-  CHECK_IN(*api_.getFL8(), ANeuralNetworksCompilation_addExtensionAttribute, compilation, "a.b", 0, &out, 1);
+  CHECK_IN(*api_.getFL8(), ANeuralNetworksCompilation_addExtensionAttribute, compilation, "a.b", 0,
+           &out, 1);
   CHECK(Compilation_finish, compilation);
   CHECK(Compilation_getPreferredMemoryAlignmentForInput, compilation, 0, out);
   CHECK(Compilation_getPreferredMemoryAlignmentForOutput, compilation, 0, out);
@@ -120,7 +122,8 @@ TEST_F(ModelTest, EveryFunctionRefusesNullPointers) {
   CHECK(Execution_setMeasureTiming, execution, true);
   CHECK(Execution_setTimeout, execution, 0);
   CHECK(Execution_setLoopTimeout, execution, 0);
-  CHECK_IN(*api_.getFL8(), ANeuralNetworksExecution_addExtensionAttribute, execution, "a.b", 0, &out, 1);
+  CHECK_IN(*api_.getFL8(), ANeuralNetworksExecution_addExtensionAttribute, execution, "a.b", 0,
+           &out, 1);
   CHECK(Execution_compute, execution);
   CHECK(Execution_burstCompute, execution, burst.get());
   CHECK(Execution_startCompute, execution, out);
@@ -189,29 +192,42 @@ TEST_F(ModelTest, RefusesBadValuesAndStaysUsable) {
   EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValue(model, pair, data, 4));
   EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValue(model, pair, data, 0));
   EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValue(model, unknown, data, 8));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory, 4, 8));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory, SIZE_MAX, 8));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_setOperandValueFromModel(model, pair, unfinished.get()));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory, 4, 8));
+  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory,
+                                                                            SIZE_MAX, 8));
+  EXPECT_CODE(kBadState,
+              api_.ANeuralNetworksModel_setOperandValueFromModel(model, pair, unfinished.get()));
   EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_setOperandExtensionData(model, pair, data, 4));
   const uint32_t indices[] = {pair, pair, 7};
   EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, 500, 1, &pair, 1, &result));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, 0x70000, 1, &pair, 1, &result));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 3, indices, 1, &result));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 2, indices, 1, &result));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_addOperation(model, 0x70000, 1, &pair, 1, &result));
+  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 3,
+                                                               indices, 1, &result));
+  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD, 2,
+                                                               indices, 1, &result));
   EXPECT_THAT(api_.nnsl_last_error(), HasSubstr("ADD (operation 0)"));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 2, indices, 1, &result));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &pair));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &indices[2]));
-  EXPECT_CODE(kBadData, api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 0, &pair, 1, &result));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 2, indices, 1, &result));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &pair));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &indices[2]));
+  EXPECT_CODE(kBadData,
+              api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 0, &pair, 1, &result));
 
   owner.AddOperation(ANEURALNETWORKS_RELU, {pair}, {result});
   ASSERT_OK(owner.Finish({pair, unknown}, {result}));
   const ANeuralNetworksOperandType type = FloatType({});
   EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_addOperand(model, &type));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_setOperandValue(model, pair, data, 8));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory, 0, 8));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_RELU, 1, &pair, 1, &result));
-  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &result));
+  EXPECT_CODE(kBadState,
+              api_.ANeuralNetworksModel_setOperandValueFromMemory(model, pair, memory, 0, 8));
+  EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_RELU, 1,
+                                                                &pair, 1, &result));
+  EXPECT_CODE(kBadState,
+              api_.ANeuralNetworksModel_identifyInputsAndOutputs(model, 1, &pair, 1, &result));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_relaxComputationFloat32toFloat16(model, true));
   EXPECT_CODE(kBadState, api_.ANeuralNetworksModel_finish(model));
 }
@@ -271,7 +287,8 @@ TEST_F(ModelTest, CopiesOnlySmallAndMisalignedConstants) {
     size_t misalignment;
     float expected;
   };
-  for (const auto& [count, misalignment, expected] : {Case{32, 0, 1}, Case{33, 0, 0}, Case{33, 1, 1}}) {
+  for (const auto& [count, misalignment, expected] :
+       {Case{32, 0, 1}, Case{33, 0, 0}, Case{33, 1, 1}}) {
     const Floats ones(count, 1);
     std::vector<char> bytes(misalignment + count * sizeof(float));
     std::memcpy(&bytes[misalignment], ones.data(), count * sizeof(float));
@@ -280,7 +297,8 @@ TEST_F(ModelTest, CopiesOnlySmallAndMisalignedConstants) {
     const uint32_t constant = model.AddOperand(kFloat, {count});
     model.SetValue(constant, &bytes[misalignment], count * sizeof(float));
     std::ranges::fill(bytes, 0);
-    ASSERT_OK(model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, {count})}));
+    ASSERT_OK(
+        model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, {count})}));
     EXPECT_THAT(Compute(Compile(model), {Floats(count)}), Each(expected));
   }
 }

@@ -17,8 +17,10 @@ constexpr char kReference[] = "nnapi-reference";
 using PartitionTest = ApiTest;
 
 TEST_F(PartitionTest, SplitsWhereADriverRefusesAndSaysWhy) {
-  const Compilation compilation = Compile(Chain({kAdd, kAdd, kMul, kAdd}, {1}), PluginFile("example"));
-  EXPECT_THAT(PlacedOn(compilation), ElementsAre("example-cpu", "example-cpu", kReference, "example-cpu"));
+  const Compilation compilation =
+      Compile(Chain({kAdd, kAdd, kMul, kAdd}, {1}), PluginFile("example"));
+  EXPECT_THAT(PlacedOn(compilation),
+              ElementsAre("example-cpu", "example-cpu", kReference, "example-cpu"));
   EXPECT_EQ(compilation.counter(NNSL_COUNTER_STEPS), 3);
   EXPECT_THAT(Compute(compilation, {{1}, {2}}), ElementsAre(12));
   const std::vector<NnslPlacement> placements = compilation.placements();
@@ -30,9 +32,11 @@ TEST_F(PartitionTest, SplitsWhereADriverRefusesAndSaysWhy) {
 }
 
 TEST_F(PartitionTest, FailsWhenNoDeviceTakesAnOperation) {
-  Compilation compilation(Chain({kAdd, kMul, kSub}, {1}), (PluginFile("example") + ",-reference").c_str());
+  Compilation compilation(Chain({kAdd, kMul, kSub}, {1}),
+                          (PluginFile("example") + ",-reference").c_str());
   EXPECT_EQ(compilation.Finish(), kBadData);
-  EXPECT_THAT(api_.nnsl_last_error(), HasSubstr("no device takes MUL (operation 1); example-cpu: "));
+  EXPECT_THAT(api_.nnsl_last_error(),
+              HasSubstr("no device takes MUL (operation 1); example-cpu: "));
   EXPECT_THAT(PlacedOn(compilation), ElementsAre("example-cpu", "", ""));
 }
 
@@ -52,7 +56,8 @@ TEST_F(PartitionTest, RefusalsSplitNoMoreThanDependenciesForce) {
 
 // Scratch buffers are reused between steps, and requests are bound from the second run on.
 TEST_F(PartitionTest, RandomGraphsGiveTheSameResultHoweverTheyAreSplit) {
-  const std::string drivers = PluginFile("example") + "," + PluginFile("alternate") + "," + PluginFile("faulty");
+  const std::string drivers =
+      PluginFile("example") + "," + PluginFile("alternate") + "," + PluginFile("faulty");
   for (uint32_t seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
@@ -79,7 +84,8 @@ TEST_F(PartitionTest, RandomGraphsGiveTheSameResultHoweverTheyAreSplit) {
 }
 
 TEST_F(PartitionTest, DeviceIsNotOfferedOperationsAboveItsLevel) {
-  const Compilation compilation = Compile(Chain({kAdd, kSub}, {1}), LoadAccelerator("fast", "level=27"));
+  const Compilation compilation =
+      Compile(Chain({kAdd, kSub}, {1}), LoadAccelerator("fast", "level=27"));
   EXPECT_THAT(PlacedOn(compilation), ElementsAre("test-fast", kReference));
   EXPECT_THAT(compilation.placements()[1].refusals[0].reason, HasSubstr("needs feature level 2"));
 }
@@ -90,7 +96,8 @@ class CostModelTest : public ApiTest {
     if (!HasDriver("onednn")) GTEST_SKIP() << "the oneDNN plugin is not built";
   }
 
-  std::vector<std::string> Place(uint32_t size, int32_t preference = ANEURALNETWORKS_PREFER_FAST_SINGLE_ANSWER) {
+  std::vector<std::string> Place(uint32_t size,
+                                 int32_t preference = ANEURALNETWORKS_PREFER_FAST_SINGLE_ANSWER) {
     Compilation compilation(Chain(std::vector(8, kAdd), {size}));
     compilation.SetPreference(preference);
     EXPECT_CODE(kOk, compilation.Finish());
@@ -135,8 +142,9 @@ class FallbackTest : public ApiTest, public ::testing::WithParamInterface<const 
 };
 
 INSTANTIATE_TEST_SUITE_P(, FallbackTest,
-                         ::testing::Values("check:error", "prepare:error", "execute:error", "execute:silent",
-                                           "execute:error=8", "execute:error=999", "wrong_shapes"));
+                         ::testing::Values("check:error", "prepare:error", "execute:error",
+                                           "execute:silent", "execute:error=8", "execute:error=999",
+                                           "wrong_shapes"));
 
 TEST_P(FallbackTest, AutomaticCompilationMovesToTheCpuAndWarnsOnce) {
   SetVariable("NNSL_FAULT", GetParam());

@@ -18,9 +18,10 @@ using Elements = std::initializer_list<double>;
 
 // An operand and its stored numbers. A plain int, double or bool is a scalar.
 struct Value {
-  Value(int value) : Value(Type::kInt32Scalar, {}, {static_cast<double>(value)}) {}  // NOLINT(*-explicit-*)
-  Value(double value) : Value(Type::kFloat32Scalar, {}, {value}) {}                  // NOLINT(*-explicit-*)
-  Value(bool value) : Value(Type::kBoolScalar, {}, {value ? 1.0 : 0.0}) {}           // NOLINT(*-explicit-*)
+  Value(int value)
+      : Value(Type::kInt32Scalar, {}, {static_cast<double>(value)}) {}      // NOLINT(*-explicit-*)
+  Value(double value) : Value(Type::kFloat32Scalar, {}, {value}) {}         // NOLINT(*-explicit-*)
+  Value(bool value) : Value(Type::kBoolScalar, {}, {value ? 1.0 : 0.0}) {}  // NOLINT(*-explicit-*)
   Value(Type type, const Shape& shape, Elements elements, float scale = 0, int32_t zero_point = 0);
 
   Type type;

@@ -20,7 +20,8 @@ Value DeclareSlot(const Slot& slot, Type main) {
   }
   if (IsQuantized(type) && type != Type::kInt8PerChannel) {
     constexpr Quantization kAny = {0.5F, 0};
-    const Quantization required = slot.quantization ? slot.quantization->required(kAny, type) : kAny;
+    const Quantization required =
+        slot.quantization ? slot.quantization->required(kAny, type) : kAny;
     value.scale = required.scale;
     value.zero_point = required.zero_point;
   }
@@ -51,8 +52,11 @@ ExampleGraph::ExampleGraph(const Example& example) {
   std::vector<uint32_t> inputs;
   std::vector<uint32_t> outputs;
   for (const Value& input : example.inputs) {
-    const bool is_known = input.shape.is_known() && (input.shape.rank > 0 || !input.elements.empty());
-    inputs.push_back(AddOperand(input, input.omitted ? NNSL_OMITTED : is_known ? NNSL_CONSTANT : NNSL_INPUT));
+    const bool is_known =
+        input.shape.is_known() && (input.shape.rank > 0 || !input.elements.empty());
+    inputs.push_back(AddOperand(input, input.omitted ? NNSL_OMITTED
+                                       : is_known    ? NNSL_CONSTANT
+                                                     : NNSL_INPUT));
   }
   for (const Value& output : example.outputs) outputs.push_back(AddOperand(output, NNSL_OUTPUT));
   AddOperation(example.code, std::move(inputs), std::move(outputs));
@@ -80,11 +84,13 @@ uint32_t ExampleGraph::AddOperand(const Value& value, NnslLifetime lifetime) {
   return index;
 }
 
-void ExampleGraph::AddOperation(int32_t code, std::vector<uint32_t> inputs, std::vector<uint32_t> outputs) {
+void ExampleGraph::AddOperation(int32_t code, std::vector<uint32_t> inputs,
+                                std::vector<uint32_t> outputs) {
   const std::vector<uint32_t>& in = lists_.emplace_back(std::move(inputs));
   const std::vector<uint32_t>& out = lists_.emplace_back(std::move(outputs));
-  operations_.push_back({code, static_cast<uint32_t>(operations_.size()), static_cast<uint32_t>(in.size()),
-                         static_cast<uint32_t>(out.size()), in.data(), out.data()});
+  operations_.push_back({code, static_cast<uint32_t>(operations_.size()),
+                         static_cast<uint32_t>(in.size()), static_cast<uint32_t>(out.size()),
+                         in.data(), out.data()});
   Refresh();
 }
 

@@ -28,7 +28,9 @@ class ExampleGraph {
   uint32_t AddOperand(const Value& value, NnslLifetime lifetime);
   void AddOperation(int32_t code, std::vector<uint32_t> inputs, std::vector<uint32_t> outputs);
   // Leaves a constant's bytes as they are, so only for validation.
-  void SetType(uint32_t operand, Type type) { operands_[operand].type = static_cast<int32_t>(type); }
+  void SetType(uint32_t operand, Type type) {
+    operands_[operand].type = static_cast<int32_t>(type);
+  }
 
   // Valid until something more is added.
   Graph graph() const { return Graph(graph_); }
