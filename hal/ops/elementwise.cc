@@ -39,6 +39,13 @@ absl::Status InferDequantize(Operation operation, std::span<Shape> outputs) {
   return InferSameShape(operation, outputs);
 }
 
+absl::Status CheckCastShapes(Operation operation) {
+  const Shape input = operation.input(0).shape();
+  const Shape output = operation.output(0).shape();
+  if (!output.is_known() || Merge(input, output)) return absl::OkStatus();
+  return CheckShape("the output", output, input);
+}
+
 // Four types convert to each other, and the rest only to themselves.
 bool CastResult(Type main, Type type) {
   constexpr TypeRule kConvertible = OneOf<kFloat32, kFloat16, kInt32, kUint8>;
@@ -112,7 +119,12 @@ constexpr Definition kElementwiseDefinitions[] = {
     Unary(NNSL_NNAPI_ID(ELU), kLevel4, kFloats, kElu),
     Unary(NNSL_NNAPI_ID(HARD_SWISH), kLevel4, kReals),
     Unary(NNSL_NNAPI_ID(QUANTIZE), kLevel3, kFloats, kOneInput, kQuantizeOutput),
-    Unary(NNSL_NNAPI_ID(CAST), kLevel3, kCastTypes, kOneInput, kCastOutput),
+    {.id = NNSL_NNAPI_ID(CAST),
+     .since = kLevel3,
+     .types = kCastTypes,
+     .signature = {kOneInput, kCastOutput},
+     .infer = InferSameShape,
+     .rule = CheckCastShapes},
     {.id = NNSL_NNAPI_ID(DEQUANTIZE),
      .since = kLevel1,
      .types = kDequantizeTypes,

@@ -22,6 +22,21 @@ Shape BatchShape(Shape shape) {
   return shape;
 }
 
+absl::Status CheckRows(const Shape& input, int32_t depth) {
+  if (depth != 0 && input.count() % depth == 0) return absl::OkStatus();
+  return BadData("an input of shape ", input, " does not divide into rows of ", depth);
+}
+
+absl::Status CheckFullyConnectedDeclarations(Operation operation) {
+  const Shape input = operation.input(0).shape();
+  const Shape weights = operation.input(1).shape();
+  const Shape bias = operation.input(2).shape();
+  if (!weights.has_rank()) return absl::OkStatus();
+  if (!Merge(bias, {weights[0]})) return CheckShape("bias", bias, {weights[0]});
+  if (!input.is_known() || weights[1] == kUnknown) return absl::OkStatus();
+  return CheckRows(input, weights[1]);
+}
+
 double FullyConnectedWork(Operation operation) {
   return RoughCount(operation.input(0)) * RoughExtent(operation.input(1), 0);
 }
@@ -44,6 +59,7 @@ constexpr Definition kMatmulDefinitions[] = {
      .types = kReals,
      .signature = {kFullyConnected, kOutput},
      .infer = InferFrom<DecodeFullyConnected>,
+     .rule = CheckFullyConnectedDeclarations,
      .level = LevelOfScales,
      .work = FullyConnectedWork},
     {.id = NNSL_NNAPI_ID(BATCH_MATMUL),
@@ -61,9 +77,7 @@ absl::StatusOr<MatmulParams> DecodeFullyConnected(Operation operation) {
   const Operand weights = operation.input(1);
   MatmulParams params = {
       .columns = weights.extent(0), .depth = weights.extent(1), .transpose_right = true};
-  if (params.depth == 0 || input.count() % params.depth != 0) {
-    return BadData("an input of shape ", input, " does not divide into rows of ", params.depth);
-  }
+  NNSL_RETURN_IF_ERROR(CheckRows(input, params.depth));
   NNSL_RETURN_IF_ERROR(CheckBias(operation, params.columns));
   NNSL_ASSIGN_OR_RETURN(params.activation, DecodeActivation(operation));
   params.rows = ToExtent(input.count() / params.depth);
