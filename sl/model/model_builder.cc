@@ -187,6 +187,8 @@ absl::Status ModelBuilder::CheckBuilding() const {
 }
 
 absl::Status ModelBuilder::CheckOperands(std::span<const uint32_t> indices) const {
+  if (indices.size() > kMaxOperands)
+    return BadData("a list has at most ", kMaxOperands, " operands");
   const size_t count = model_->operands.size();
   for (const uint32_t index : indices) {
     if (index >= count) return BadData("there is no operand ", index, ": the model has ", count);

@@ -12,8 +12,9 @@
 
 namespace nnsl::sl {
 
-inline constexpr size_t kMaxOperands = size_t{1} << 24;
-inline constexpr size_t kMaxOperations = size_t{1} << 22;
+// Low enough that a model reaches them in half a gigabyte.
+inline constexpr size_t kMaxOperands = size_t{1} << 21;
+inline constexpr size_t kMaxOperations = size_t{1} << 20;
 inline constexpr int kMaxNesting = 64;
 
 class ModelBuilder {
