@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "hal/host/thread_count.h"
 #include "hal/ops/operation.h"
 #include "sl/model/control_flow.h"
 #include "sl/model/operand_type.h"
@@ -11,8 +12,13 @@
 namespace nnsl::sl {
 namespace {
 
-// What the tuned CPU driver, whose performance is 1, does on a mix of dense and elementwise work.
-constexpr double kWorkPerMicrosecond = 20'000;
+// What one thread of the tuned CPU driver, whose performance is 1, does at best. An error on this
+// side makes a faster device look less worth its launch and transfers, and never more.
+constexpr double kFloatWorkPerMicrosecond = 60'000;
+constexpr double kQuantizedWorkPerMicrosecond = 150'000;
+constexpr double kBytesPerMicrosecond = 30'000;
+// The least work that is worth a thread.
+constexpr double kShareMicroseconds = 5;
 // What the library spends on a step.
 constexpr double kStepMicroseconds = 0.5;
 // A tensor between two steps cannot be fused away, and must be stored in the plain layout.
@@ -35,16 +41,14 @@ class CostModel {
     for (const NnslOperation& raw : analysis.model().operations) {
       const Operation operation = analysis.operation(raw.number);
       types_.push_back(FirstTensorType(operation));
-      work_.push_back(IsControlFlow(raw)    ? 0
-                      : IsDefined(raw.type) ? EstimateWork(operation)
-                                            : Bytes(raw.outputs[0]));
+      microseconds_.push_back(IsControlFlow(raw) ? 0 : MicrosecondsOnCpu(operation));
     }
   }
 
   double OfOperation(uint32_t operation, uint32_t device, Measure measure) const {
     const NnslPerformance performance =
         devices_[device].device->PerformanceFor(types_[operation], analysis_.relaxed());
-    return std::max(work_[operation], 1.0) / kWorkPerMicrosecond * performance.*measure;
+    return microseconds_[operation] * performance.*measure;
   }
 
   std::vector<double> OfGroups(std::span<const Group> groups, Measure measure) const {
@@ -77,6 +81,16 @@ class CostModel {
     return static_cast<double>(LayoutOf(Type{raw.type}).LeastBytes(raw.shape));
   }
 
+  // Arithmetic or memory, whichever takes longer. At least as much is read as is written.
+  double MicrosecondsOnCpu(Operation operation) const {
+    const double output_bytes = Bytes(operation.output(0).index());
+    const double work = IsDefined(operation.code()) ? EstimateWork(operation) : output_bytes;
+    const double rate = IsQuantized(FirstTensorType(operation)) ? kQuantizedWorkPerMicrosecond
+                                                                : kFloatWorkPerMicrosecond;
+    const double alone = std::max(work / rate, 2 * output_bytes / kBytesPerMicrosecond);
+    return alone / std::clamp<double>(alone / kShareMicroseconds, 1, ThreadCount());
+  }
+
   // For each group, the size of its inputs and outputs.
   std::vector<double> CrossingBytes(std::span<const Group> groups) const {
     const Model& model = analysis_.model();
@@ -107,7 +121,7 @@ class CostModel {
   const Analysis& analysis_;
   std::span<const Support> devices_;
   std::vector<Type> types_;  // For each operation.
-  std::vector<double> work_;
+  std::vector<double> microseconds_;
 };
 
 // Gives each operation the first of `order` that takes it.
