@@ -53,10 +53,8 @@ absl::StatusOr<std::unique_ptr<Program>> Preparer::Prepare(const Device& device,
     Log(NNSL_LOG_INFO, "no cached program for ", device.name(), ": ", restored.status().message());
   }
 
-  NnslProgram* handle = nullptr;
-  NNSL_RETURN_IF_ERROR(
-      device.Call(device.driver().prepare, device.handle(), &graph, &options, &handle));
-  auto program = std::make_unique<Program>(device, handle);
+  NNSL_ASSIGN_OR_RETURN(std::unique_ptr<Program> program,
+                        Program::Make(device, {}, device.driver().prepare, &graph, &options));
   ++counters_.prepares;
   if (caching) {
     const absl::Status saved = CatchExceptions([&] { return Save(device, *program, name, key); });
@@ -85,11 +83,11 @@ absl::StatusOr<std::unique_ptr<Program>> Preparer::Restore(const Device& device,
                         settings_.cache->Load(key, BlobCount(device)));
   std::vector<NnslBlob> blobs(stored.size());
   std::ranges::transform(stored, blobs.begin(), &StoredBlob::bytes);
-  NnslProgram* handle = nullptr;
-  NNSL_RETURN_IF_ERROR(device.Call(device.driver().caching->restore, device.handle(), &graph,
-                                   &options, blobs.data(), &handle));
+  NNSL_ASSIGN_OR_RETURN(std::unique_ptr<Program> program,
+                        Program::Make(device, std::move(stored), device.driver().caching->restore,
+                                      &graph, &options, blobs.data()));
   ++counters_.cache_hits;
-  return std::make_unique<Program>(device, handle, std::move(stored));
+  return program;
 }
 
 absl::Status Preparer::Save(const Device& device, const Program& program, std::string_view name,

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,17 +18,33 @@ namespace nnsl::sl {
 // Owns a driver's program, and the cached bytes that it may point into.
 class Program {
  public:
-  Program(const Device& device, NnslProgram* handle, std::vector<StoredBlob> blobs = {})
-      : device_(device), handle_(handle), blobs_(std::move(blobs)) {}
+  // Calls the driver's prepare or restore. The owner is allocated first, so that no program is lost
+  // for want of one.
+  template <typename Function, typename... Arguments>
+  static absl::StatusOr<std::unique_ptr<Program>> Make(const Device& device,
+                                                       std::vector<StoredBlob> blobs,
+                                                       Function function, Arguments... arguments) {
+    std::unique_ptr<Program> program(new Program(device, std::move(blobs)));
+    NnslProgram* handle = nullptr;
+    NNSL_RETURN_IF_ERROR(device.Call(function, device.handle(), arguments..., &handle));
+    program->handle_ = handle;
+    return program;
+  }
+
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  ~Program() { device_.driver().release(handle_); }
+  ~Program() {
+    if (handle_) device_.driver().release(*handle_);
+  }
 
-  NnslProgram* handle() const { return handle_; }
+  NnslProgram* handle() const { return *handle_; }
 
  private:
+  Program(const Device& device, std::vector<StoredBlob> blobs)
+      : device_(device), blobs_(std::move(blobs)) {}
+
   const Device& device_;
-  NnslProgram* handle_;
+  std::optional<NnslProgram*> handle_;  // Null is as good a handle as any.
   std::vector<StoredBlob> blobs_;
 };
 

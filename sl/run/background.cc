@@ -8,7 +8,9 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <system_error>
 
+#include "hal/graph/status.h"
 #include "hal/host/background_thread.h"
 
 namespace nnsl::sl {
@@ -48,19 +50,28 @@ void Work() {
   --crew.idle;
 }
 
+absl::Status Hire() try {
+  StartBackgroundThread("nnsl-execute", Work).detach();
+  return absl::OkStatus();
+} catch (const std::system_error& error) {
+  return MakeError(ANEURALNETWORKS_OUT_OF_MEMORY,
+                   absl::StrCat("cannot start a thread: ", error.what()));
+}
+
 }  // namespace
 
-void BackgroundTask::Post() {
+absl::Status BackgroundTask::Post() {
   Crew& crew = TheCrew();
   {
     const std::lock_guard lock(crew.mutex);
     if (crew.idle == crew.tasks.size()) {
-      StartBackgroundThread("nnsl-execute", Work).detach();
+      NNSL_RETURN_IF_ERROR(Hire());
       ++crew.idle;
     }
     crew.tasks.push_back(this);
   }
   crew.posted.notify_one();
+  return absl::OkStatus();
 }
 
 bool BackgroundTask::Withdraw() {

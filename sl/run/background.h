@@ -5,13 +5,15 @@
 #ifndef NNSL_SL_RUN_BACKGROUND_H_
 #define NNSL_SL_RUN_BACKGROUND_H_
 
+#include "absl/status/status.h"
+
 namespace nnsl::sl {
 
 class BackgroundTask {
  public:
   // Has Run called on another thread. The task must live until Run has said that it is done.
-  // Throws if no thread can be started, and is then not posted.
-  void Post();
+  // Fails if no thread can be started.
+  absl::Status Post();
   // Takes the task back if no thread has begun it, and says whether it did.
   bool Withdraw();
 

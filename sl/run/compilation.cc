@@ -105,12 +105,11 @@ const Plan* Compilation::FindFallback(const Plan& plan, const Device& culprit,
                                       const absl::Status& failure) {
   if (named_) return nullptr;
   const std::lock_guard lock(plans_mutex_);
-  const auto [entry, is_new] = fallbacks_.try_emplace({&plan, &culprit});
-  if (is_new) {
-    const Plan* built = nullptr;
-    if (Build(plan.candidates().After(culprit, failure), 0, built).ok()) entry->second = built;
-  }
-  return entry->second;
+  const std::pair key(&plan, &culprit);
+  if (const auto known = fallbacks_.find(key); known != fallbacks_.end()) return known->second;
+  const Plan* built = nullptr;
+  const bool is_usable = Build(plan.candidates().After(culprit, failure), 0, built).ok();
+  return fallbacks_[key] = is_usable ? built : nullptr;
 }
 
 void Compilation::Adopt(const Plan& from, const Plan& to, const absl::Status& failure) {

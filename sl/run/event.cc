@@ -12,10 +12,11 @@ namespace {
 
 class FenceEvent final : public Event {
  public:
-  FenceEvent(Descriptor fence, Work finish)
+  explicit FenceEvent(Work finish)
       : Event(/*has_execution=*/finish != nullptr, /*shows_fence=*/true),
-        fence_(std::move(fence)),
         finish_(std::move(finish)) {}
+
+  void set_fence(Descriptor fence) { fence_ = std::move(fence); }
 
   FenceState Poll() override { return PollFence(fence_.get()); }
   absl::StatusOr<int> Fence() override { return fence_.get(); }
@@ -87,15 +88,24 @@ class WorkEvent final : public Event, public BackgroundTask {
 
 }  // namespace
 
-std::shared_ptr<Event> Event::OfFence(Descriptor fence) { return OfJob(std::move(fence), nullptr); }
-
-std::shared_ptr<Event> Event::OfJob(Descriptor fence, Work finish) {
-  return std::make_shared<FenceEvent>(std::move(fence), std::move(finish));
+std::shared_ptr<Event> Event::OfFence(Descriptor fence) {
+  auto event = std::make_shared<FenceEvent>(nullptr);
+  event->set_fence(std::move(fence));
+  return event;
 }
 
-std::shared_ptr<Event> Event::OfWork(Work work, Completion complete, bool shows_fence) {
+absl::StatusOr<std::shared_ptr<Event>> Event::OfJob(
+    absl::FunctionRef<absl::StatusOr<Descriptor>()> start, Work finish) {
+  auto event = std::make_shared<FenceEvent>(std::move(finish));
+  NNSL_ASSIGN_OR_RETURN(Descriptor fence, start());
+  event->set_fence(std::move(fence));
+  return event;
+}
+
+absl::StatusOr<std::shared_ptr<Event>> Event::OfWork(Work work, Completion complete,
+                                                     bool shows_fence) {
   auto event = std::make_shared<WorkEvent>(std::move(work), std::move(complete), shows_fence);
-  event->Post();
+  NNSL_RETURN_IF_ERROR(event->Post());
   return event;
 }
 

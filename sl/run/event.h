@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "hal/host/fence.h"
 #include "hal/host/fork.h"
 
@@ -18,11 +19,14 @@ class Event {
 
   // For a client's fence.
   static std::shared_ptr<Event> OfFence(Descriptor fence);
-  // For a driver's job. The first Wait calls `finish`, which gives the result.
-  static std::shared_ptr<Event> OfJob(Descriptor fence, Work finish);
+  // For a driver's job, which `start` queues once nothing else can fail. The first Wait calls
+  // `finish`, which gives the result.
+  static absl::StatusOr<std::shared_ptr<Event>> OfJob(
+      absl::FunctionRef<absl::StatusOr<Descriptor>()> start, Work finish);
   // Starts `work` in the background. The first Wait does it itself if no thread has begun it, and
   // afterwards calls `complete`. The event must be waited for before it is destroyed.
-  static std::shared_ptr<Event> OfWork(Work work, Completion complete, bool shows_fence);
+  static absl::StatusOr<std::shared_ptr<Event>> OfWork(Work work, Completion complete,
+                                                       bool shows_fence);
 
   virtual ~Event() = default;
 

@@ -181,12 +181,13 @@ absl::StatusOr<std::shared_ptr<Event>> Execution::Launch(Dependencies dependenci
       NNSL_ASSIGN_OR_RETURN(event, LaunchJob(std::move(dependencies), timeout));
       return absl::OkStatus();
     }
-    event = Event::OfWork(
-        [this, dependencies = std::move(dependencies), timeout] {
-          return RunAfter(dependencies, timeout);
-        },
-        [self = shared_from_this()](const absl::Status& result) { self->Complete(result); },
-        fenced);
+    auto work = [this, dependencies = std::move(dependencies), timeout] {
+      return RunAfter(dependencies, timeout);
+    };
+    auto complete = [self = shared_from_this()](const absl::Status& result) {
+      self->Complete(result);
+    };
+    NNSL_ASSIGN_OR_RETURN(event, Event::OfWork(std::move(work), std::move(complete), fenced));
     return absl::OkStatus();
   });
   if (status.ok()) return event;
@@ -199,12 +200,13 @@ absl::StatusOr<std::shared_ptr<Event>> Execution::LaunchJob(Dependencies depende
   const TraceSpan span("start fenced job");
   NNSL_ASSIGN_OR_RETURN(std::vector<int> fences, PendingFences(dependencies));
   Computation computation = Describe();
-  NNSL_ASSIGN_OR_RETURN(Descriptor fence,
-                        workspace_->Start(arguments_, fences, timeout, computation));
+  const auto start = [&, waits = std::span(fences)] {
+    return workspace_->Start(arguments_, waits, timeout, computation);
+  };
   // The job may use the fences, and the array of them, until it is finished.
-  return Event::OfJob(std::move(fence), [self = shared_from_this(), computation,
-                                         dependencies = std::move(dependencies),
-                                         fences = std::move(fences)]() mutable {
+  return Event::OfJob(start, [self = shared_from_this(), computation,
+                              dependencies = std::move(dependencies),
+                              fences = std::move(fences)]() mutable {
     const TraceSpan wait("finish fenced job");
     absl::Status result = CatchExceptions([&] { return self->workspace_->Finish(computation); });
     if (self->measure_) self->times_.on_hardware = computation.hardware_nanoseconds;
