@@ -49,6 +49,7 @@ subdir('examples')
 subdir('packaging')
 if get_option('tests')
   subdir('testing/end_to_end')
+  subdir('testing/benchmarks')
   subdir('testing/install')
   if vulkan_enabled
     subdir('plugins/vulkan/example')

@@ -4,6 +4,3 @@ pytest = find_program('run_pytest.sh')
 subdir('plugins')
 subdir('conformance')
 subdir('onednn')
-if get_option('tests')
-  subdir('benchmarks')
-endif

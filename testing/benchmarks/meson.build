@@ -12,3 +12,42 @@ benchmark(
   depends: [isolation_targets, plugins],
   env: test_env,
 )
+
+benchmark(
+  'overhead',
+  executable(
+    'overhead_benchmark',
+    'overhead_benchmark.cc',
+    dependencies: [benchmark_dep, allocations_dep, sl_dep],
+    build_by_default: false,
+  ),
+  depends: plugins,
+  env: test_env,
+  timeout: 0,
+)
+
+# These time the demo's model, and any more .tflite files that `--test-args` names.
+foreach name : ['cache', 'partition', 'ways']
+  benchmark(
+    name,
+    executable(
+      name + '_benchmark',
+      name + '_benchmark.cc',
+      include_directories: source_root,
+      dependencies: [benchmark_dep, session_dep],
+      build_by_default: false,
+    ),
+    args: [
+      '--benchmark_repetitions=10',
+      '--benchmark_min_time=0.05s',
+      '--benchmark_enable_random_interleaving',
+      '--benchmark_display_aggregates_only',
+      meson.project_source_root() / 'clients/cli/demo/digits.tflite',
+    ],
+    depends: [plugins, test_plugins],
+    env: test_env + {
+      'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + (name == 'partition' ? [test_plugin_dir] : [])),
+    },
+    timeout: 0,
+  )
+endforeach

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <thread>
 
-#include "testing/end_to_end/allocation_count.h"
+#include "testing/end_to_end/allocations.h"
 #include "testing/end_to_end/fixture.h"
 
 namespace nnsl::testing {

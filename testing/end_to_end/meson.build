@@ -1,24 +1,38 @@
+end_to_end_args = [
+  '-DLIBRARY_FILE="@0@"'.format(sl_lib.full_path()),
+  '-DEXAMPLE_PLUGIN_DIR="@0@"'.format(example_plugin_dir),
+  '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),
+]
+allocations_dep = declare_dependency(
+  include_directories: source_root,
+  link_whole: static_library('allocations', 'allocations.cc', include_directories: source_root),
+)
+fixture_dep = declare_dependency(
+  dependencies: [sl_headers_dep, allocations_dep, gtest_dep, json_dep, threads_dep],
+  link_with: static_library(
+    'fixture',
+    'fixture.cc',
+    cpp_args: end_to_end_args,
+    include_directories: source_root,
+    dependencies: [sl_headers_dep, gtest_dep, json_dep],
+    override_options: test_options,
+  ),
+  compile_args: end_to_end_args,
+)
+
 test(
   'api',
   executable(
     'api_test',
-    'allocation_count.cc',
     'cache_test.cc',
     'control_flow_test.cc',
     'driver_test.cc',
     'execution_test.cc',
     'fence_test.cc',
-    'fixture.cc',
     'memory_test.cc',
     'model_test.cc',
     'partition_test.cc',
-    cpp_args: [
-      '-DLIBRARY_FILE="@0@"'.format(sl_lib.full_path()),
-      '-DEXAMPLE_PLUGIN_DIR="@0@"'.format(example_plugin_dir),
-      '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),
-    ],
-    include_directories: source_root,
-    dependencies: [sl_headers_dep, gtest_dep, json_dep, threads_dep],
+    dependencies: fixture_dep,
     override_options: test_options,
   ),
   depends: [sl_lib, plugins, example_plugins, test_plugins],

@@ -1,6 +1,6 @@
 // Linking this replaces operator new for the whole process, loaded libraries included.
-#ifndef NNSL_TESTING_END_TO_END_ALLOCATION_COUNT_H_
-#define NNSL_TESTING_END_TO_END_ALLOCATION_COUNT_H_
+#ifndef NNSL_TESTING_END_TO_END_ALLOCATIONS_H_
+#define NNSL_TESTING_END_TO_END_ALLOCATIONS_H_
 
 #include <cstdint>
 
@@ -11,4 +11,4 @@ uint64_t AllocationCount();
 
 }  // namespace nnsl::testing
 
-#endif  // NNSL_TESTING_END_TO_END_ALLOCATION_COUNT_H_
+#endif  // NNSL_TESTING_END_TO_END_ALLOCATIONS_H_

@@ -1,4 +1,4 @@
-#include "testing/end_to_end/allocation_count.h"
+#include "testing/end_to_end/allocations.h"
 
 #include <algorithm>
 #include <atomic>
