@@ -32,9 +32,7 @@ void AddArgument(const Argument& argument, Value& target, CLI::App& parser) {
   }
 }
 
-void AddCommand(Command& command, Invocation& invocation, CLI::App& app) {
-  const Syntax syntax = command.Describe();
-  CLI::App& parser = *app.add_subcommand(std::string(syntax.name), std::string(syntax.summary));
+void AddArguments(const Syntax& syntax, Invocation& invocation, CLI::App& parser) {
   for (const Argument& argument : syntax.arguments) {
     std::visit([&](auto* target) { AddArgument(argument, *target, parser); }, argument.target);
   }
@@ -43,7 +41,16 @@ void AddCommand(Command& command, Invocation& invocation, CLI::App& app) {
                   "Driver names or plugin files, comma-separated, in order of preference")
       ->type_name("LIST");
   parser.add_flag("--json", invocation.json, "Print the report as JSON");
-  parser.callback([&] { invocation.command = &command; });
+}
+
+// Adding every command's arguments would take a tenth of a small model's whole run.
+void AddCommand(Command& command, Invocation& invocation, CLI::App& app) {
+  const Syntax syntax = command.Describe();
+  CLI::App& parser = *app.add_subcommand(std::string(syntax.name), std::string(syntax.summary));
+  parser.preparse_callback([&, syntax](size_t /*remaining*/) {
+    invocation.command = &command;
+    AddArguments(syntax, invocation, parser);
+  });
 }
 
 }  // namespace

@@ -145,10 +145,10 @@ absl::StatusOr<Report> ReportProfile(const NnslSessionInternals& session, const 
   const Report steps = ReportSteps(session, profile, placements, total);
   const Report by_name = ReportTotals(profile, &Profile::Step::name, "ALL STEPS NAMED", total);
   const Report by_device = ReportTotals(profile, &Profile::Step::device, "ALL STEPS ON", total);
-  return Report{absl::StrCat(steps.text, "\n", by_name.text, "\n", by_device.text),
-                Json::Object{{"steps", steps.json},
-                             {"ms_by_name", by_name.json},
-                             {"ms_by_device", by_device.json}}};
+  return Report{
+      absl::StrCat(steps.text, "\n", by_name.text, "\n", by_device.text),
+      Json::Object{
+          {"steps", steps.json}, {"ms_by_name", by_name.json}, {"ms_by_device", by_device.json}}};
 }
 
 Report ReportCounters(const Profile& profile) {

@@ -23,7 +23,7 @@ struct Profile {
     double milliseconds = 0;           // The median over the runs, of all its calls in a run.
   };
 
-  std::vector<Step> steps;                                           // In the order of running.
+  std::vector<Step> steps;                                          // In the order of running.
   std::map<std::string, std::map<std::string, uint64_t>> counters;  // By device and name.
 };
 
