@@ -63,7 +63,8 @@ public final class SessionTest {
     expect(new int[] {1, 3, 2}, session.input(0).shape());
     session.inputBuffer(0).asFloatBuffer().put(new float[] {0, 3, 1, 4, 2, 5});
     session.run();
-    expect(FloatBuffer.wrap(new float[] {0, 2, 4, 6, 8, 10}), session.outputBuffer(0).asFloatBuffer());
+    expect(
+        FloatBuffer.wrap(new float[] {0, 2, 4, 6, 8, 10}), session.outputBuffer(0).asFloatBuffer());
     session.setOutputLayout(0, Layout.CHANNELS_FIRST);
     expectDoubling();
   }
@@ -77,7 +78,8 @@ public final class SessionTest {
   }
 
   void testFailuresCarryTheirCause() {
-    expectThrown(NnslException.class, "absent.tflite", () -> Session.open(Path.of("absent.tflite")));
+    expectThrown(
+        NnslException.class, "absent.tflite", () -> Session.open(Path.of("absent.tflite")));
     expectThrown(NnslException.class, "nowhere", () -> session.selectSignature("nowhere"));
     expectThrown(NnslException.class, "onedn", () -> {
       session.setDrivers("onedn");

@@ -48,6 +48,7 @@ jni_lib = shared_library(
 java_targets = [jni_lib, nnsl_jar]
 
 if get_option('tests')
+  subdir('benchmark')
   test_jar = jar('session-test', 'SessionTest.java', java_args: java_args, link_with: nnsl_jar)
   test(
     'java',

@@ -20,7 +20,7 @@ def test_session(name, tmp_path):
     write_chain(tmp_path / "quantized.tflite", ["ADD"], tensor("é😀", [-1, 5], "int8", (0.5, -3)))
     build = os.environ["NNSL_JAVA_BUILD_DIR"]
     paths = [f"-Djava.library.path={build}", "-cp", f"{build}/nnsl.jar:{build}/session-test.jar"]
-    command = ["java", "-Xcheck:jni", *paths, "SessionTest", name]
+    command = ["java", "-Xcheck:jni", "-XX:TieredStopAtLevel=1", *paths, "SessionTest", name]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
 

@@ -1,5 +1,6 @@
 package org.nnsl;
 
+import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -33,9 +34,9 @@ final class Native {
       return null;
     }
     try {
-      Path jar = Path.of(source.getLocation().toURI());
+      Path jar = Path.of(source.getLocation().toURI()).toRealPath();
       return jar.resolveSibling("../../lib/" + System.mapLibraryName(LIBRARY));
-    } catch (URISyntaxException e) {
+    } catch (IOException | URISyntaxException e) {
       return null;
     }
   }

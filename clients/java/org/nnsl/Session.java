@@ -23,6 +23,7 @@ import java.util.Objects;
  */
 public final class Session implements AutoCloseable {
   private static final Cleaner CLEANER = Cleaner.create();
+  private static final int CACHE_LINE = 64;
 
   /** The buffers of the inputs, or of the outputs, by index. */
   private static final class Side {
@@ -107,7 +108,7 @@ public final class Session implements AutoCloseable {
 
   /** Loads a copy of the bytes. */
   public void load(byte[] model) {
-    load(ByteBuffer.allocateDirect(model.length).put(model).flip());
+    load(allocateAligned(model.length).put(model).flip());
   }
 
   /** Takes a list as in NNSL_DRIVERS, such as "vulkan,onednn". "" leaves the choice to that. */
@@ -272,12 +273,18 @@ public final class Session implements AutoCloseable {
     side.allocated.remove(index);
   }
 
+  private static ByteBuffer allocateAligned(int size) {
+    // alignedSlice trims both ends.
+    ByteBuffer padded = ByteBuffer.allocateDirect(Math.addExact(size, 2 * CACHE_LINE));
+    return padded.alignedSlice(CACHE_LINE).limit(size).slice();
+  }
+
   private void allocateBuffers(Side side) {
     for (int index = 0; index < count(side); ++index) {
       long size = tensor(side, index).byteSize();
       ByteBuffer old = side.allocated.get(index);
       if (!side.bound.containsKey(index) && (old == null || old.capacity() != size)) {
-        ByteBuffer buffer = ByteBuffer.allocateDirect(Math.toIntExact(size));
+        ByteBuffer buffer = allocateAligned(Math.toIntExact(size));
         check(Native.bind(handle(), side.output, index, buffer));
         side.allocated.put(index, buffer);
       }
