@@ -31,7 +31,6 @@ LICENSED_PACKAGES = (
     "libzlib",
     "nlohmann_json",
     "onednn",
-    "openssl",
     "vulkan-memory-allocator",
     "xxhash",
 )

@@ -53,7 +53,7 @@ def check_python(files: Sequence[Path], cache: Path, fix: bool) -> list[str]:
         run("ruff", "format", "--no-cache", *([] if fix else ["--diff"]), *files),
         run("ruff", "check", "--no-cache", *(["--fix"] if fix else []), *files),
     ]
-    if typed := [file for file in files if not file.stem.endswith("_test")]:
+    if typed := [file for file in files if not file.stem.endswith(("_test", "conftest"))]:
         findings.append(run("mypy", "--cache-dir", cache / "mypy", *typed))
     return findings
 

@@ -6,7 +6,7 @@ endforeach
 test(
   'install',
   pytest,
-  args: files('install_test.py'),
+  args: files('install_test.py', 'hosts_test.py'),
   env: {
     'NNSL_BUILD_DIR': meson.global_build_root(),
     'NNSL_BUILT_DRIVERS': ','.join(built_drivers),
@@ -17,5 +17,14 @@ test(
   timeout: 180,
 )
 
-# Built here only so that it is held to the project's warnings.
+# Built here only so that they are held to the project's warnings.
 executable('client', 'client/client.cc', dependencies: sl_dep, override_options: test_options)
+static_library(
+  'hosts',
+  'hosts/doubler.c',
+  'hosts/exit.c',
+  'hosts/fork.c',
+  'hosts/reload.c',
+  dependencies: session_dep,
+  override_options: {'unity': 'off'},
+)

@@ -1,0 +1,52 @@
+"""Classify a drawn 1 on each driver through ctypes, in a process that may hold TensorFlow."""
+
+import argparse
+import ctypes
+import os
+import sys
+
+
+def use_tensorflow() -> None:
+    """Bring in its oneDNN, protobuf and Abseil, and check that they work."""
+    import tensorflow as tf
+
+    sums = tf.nn.conv2d(tf.ones([1, 8, 8, 16]), tf.ones([3, 3, 16, 16]), 1, "VALID")
+    assert float(tf.reduce_min(sums)) == 3 * 3 * 16
+
+
+def classify(library: ctypes.CDLL, model: str, drivers: str) -> int:
+    picture = (ctypes.c_float * 64)(*[1, 1, 1, -1, -1, 1, 1, 1] * 8)
+    scores = (ctypes.c_float * 10)()
+    session, size = ctypes.c_void_p(), ctypes.c_size_t
+    library.nnsl_session_last_error.restype = ctypes.c_char_p
+    if (
+        library.nnsl_session_create(ctypes.byref(session))
+        or library.nnsl_session_set_drivers(session, drivers.encode())
+        or library.nnsl_session_load_file(session, os.fsencode(model))
+        or library.nnsl_session_bind_input(session, size(0), picture, size(ctypes.sizeof(picture)))
+        or library.nnsl_session_bind_output(session, size(0), scores, size(ctypes.sizeof(scores)))
+        or library.nnsl_session_run(session)
+    ):
+        sys.exit(library.nnsl_session_last_error(session).decode())
+    library.nnsl_session_close(session)
+    return max(range(10), key=lambda digit: scores[digit])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tensorflow", action="store_true", help="use it before and after nnsl")
+    parser.add_argument("library")
+    parser.add_argument("model")
+    parser.add_argument("driver_lists", nargs="+")
+    args = parser.parse_args()
+    if args.tensorflow:
+        sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)  # The worst case for symbols that clash.
+        use_tensorflow()
+    library = ctypes.CDLL(args.library)
+    print(*(classify(library, args.model, drivers) for drivers in args.driver_lists))
+    if args.tensorflow:
+        use_tensorflow()
+
+
+if __name__ == "__main__":
+    main()
