@@ -37,8 +37,7 @@ vec4 Apply(uint opcode, vec4 a, vec4 b, vec4 c, float p, float q, float r) {
   switch (opcode) {
     case kClampOpcode: return min(max(a, p), q);
     case kQuantizeOpcode: return min(max(RoundAway(a / r), p), q) * r;
-    case kRoundToHalfOpcode:
-      return vec4(unpackHalf2x16(packHalf2x16(a.xy)), unpackHalf2x16(packHalf2x16(a.zw)));
+    case kRoundToHalfOpcode: return UnpackHalves(PackHalves(a));
     case kTruncateOpcode: return trunc(a);
     case kFloorOpcode: return floor(a);
     case kNegateOpcode: return -a;

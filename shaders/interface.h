@@ -44,18 +44,20 @@ struct Table {
   NNSL_VALUE(id + 3, type, name##3)
 // GLSL has no const array of specialization constants, but drivers fold one that is never written.
 #define NNSL_LIST(name) name##0, name##1, name##2, name##3
-#define NNSL_TABLE(id, type, name)  \
-  NNSL_FOUR(id, type, name##A)      \
-  NNSL_FOUR(id + 4, type, name##B)  \
-  NNSL_FOUR(id + 8, type, name##C)  \
-  NNSL_FOUR(id + 12, type, name##D) \
-  type name[kTableSize] =           \
-      type[](NNSL_LIST(name##A), NNSL_LIST(name##B), NNSL_LIST(name##C), NNSL_LIST(name##D));
+#define NNSL_TABLE(id, type, name)                                                           \
+  NNSL_FOUR(id, type, name##A)                                                               \
+  NNSL_FOUR(id + 4, type, name##B)                                                           \
+  NNSL_FOUR(id + 8, type, name##C)                                                           \
+  NNSL_FOUR(id + 12, type, name##D)                                                          \
+  NNSL_FOUR(id + 16, type, name##E)                                                          \
+  NNSL_FOUR(id + 20, type, name##F)                                                          \
+  type name[kTableSize] = type[](NNSL_LIST(name##A), NNSL_LIST(name##B), NNSL_LIST(name##C), \
+                                 NNSL_LIST(name##D), NNSL_LIST(name##E), NNSL_LIST(name##F));
 #define NNSL_MIRROR(scope, name, value) const uint name##scope = value;
 
 #endif
 
-const uint kTableSize = 16;
+const uint kTableSize = 24;
 
 // Every shader reads an array of inputs and writes one output. One that meets a bad value in a
 // tensor sets the fault word. The one push constant is the number of the first workgroup.
@@ -78,25 +80,25 @@ NNSL_SIZE(0, kThreads)
 
 // Tensors, by their position among the inputs. The output comes after the last.
 const uint kOutputSlot = kInputCount;
-NNSL_TABLE(256, uint, kTensorFormat)
-NNSL_TABLE(272, bool, kTensorAligned)  // Whether every access is to elements 4i to 4i + 3.
-NNSL_TABLE(288, float, kTensorScale)
-NNSL_TABLE(304, int, kTensorZeroPoint)
+NNSL_TABLE(100, uint, kTensorFormat)
+NNSL_TABLE(200, bool, kTensorAligned)  // Whether every access is to elements 4i to 4i + 3.
+NNSL_TABLE(300, float, kTensorScale)
+NNSL_TABLE(400, int, kTensorZeroPoint)
 NNSL_SIZE(1, kElements)  // Of the output.
 
 // The node's expression. An instruction's four bytes are its opcode and its three arguments. The
 // arguments of a load are its slot, and the first of its kMaxRuns runs.
 NNSL_VALUE(2, uint, kInstructionCount)
-NNSL_TABLE(320, uint, kInstruction)
-NNSL_TABLE(336, float, kParameterP)
-NNSL_TABLE(352, float, kParameterQ)
-NNSL_TABLE(368, float, kParameterR)
+NNSL_TABLE(500, uint, kInstruction)
+NNSL_TABLE(600, float, kParameterP)
+NNSL_TABLE(700, float, kParameterQ)
+NNSL_TABLE(800, float, kParameterR)
 
 // A run is a stretch of the output's axes along which a load is not broadcast, innermost first.
 // It has `extent` positions, `period` output elements apart. An extent of 0 means no run.
-const uint kMaxRuns = 4;
-NNSL_TABLE(384, uint, kRunExtent)
-NNSL_TABLE(400, uint, kRunPeriod)
+const uint kMaxRuns = 6;
+NNSL_TABLE(900, uint, kRunExtent)
+NNSL_TABLE(1000, uint, kRunPeriod)
 
 // The node's own `kind`, and its real parameters.
 NNSL_VALUE(4, uint, kKind)
@@ -174,10 +176,10 @@ NNSL_SIZE(58, kRank)
 NNSL_VALUE(59, uint, kOffset)
 NNSL_VALUE(60, uint, kFillBits)
 NNSL_SIZE(61, kPositions)
-NNSL_TABLE(416, uint, kAxisExtent)
-NNSL_TABLE(432, uint, kAxisStride)
-NNSL_TABLE(448, uint, kAxisInputExtent)
-NNSL_TABLE(464, uint, kAxisBefore)
+NNSL_TABLE(1100, uint, kAxisExtent)
+NNSL_TABLE(1200, uint, kAxisStride)
+NNSL_TABLE(1300, uint, kAxisInputExtent)
+NNSL_TABLE(1400, uint, kAxisBefore)
 
 NNSL_MIRROR(Opcode, kResult, 0)
 NNSL_MIRROR(Opcode, kLoad, 1)

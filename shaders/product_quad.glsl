@@ -39,7 +39,7 @@ Sum AddProducts(Sum sum, Quad a, Quad b) {
 
 #ifdef COOPERATIVE
 #define Quad uvec2  // Four float16.
-Quad ToQuad(vec4 values) { return uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw)); }
+Quad ToQuad(vec4 values) { return PackHalves(values); }
 #else
 #define Quad vec4
 Quad ToQuad(vec4 values) { return values; }

@@ -66,6 +66,21 @@ uint PackBytes(uvec4 bytes) {
   return bytes.x | bytes.y | bytes.z | bytes.w;
 }
 
+// Four float16, each the nearest to its value. packHalf2x16 may round towards zero, as AMD's does,
+// and that bias would grow from layer to layer. So it is given values that need no rounding.
+uvec2 PackHalves(vec4 values) {
+  const uvec4 bits = floatBitsToUint(values);
+  const uvec4 magnitude = bits & 0x7fffffff;
+  const uvec4 infinity = uvec4(0x7f800000);
+  uvec4 rounded = (magnitude + 0xfff + (magnitude >> 13 & 1)) & ~0x1fff;
+  rounded = mix(rounded, infinity, greaterThanEqual(rounded, uvec4(floatBitsToUint(65536.0))));
+  rounded = mix(rounded, magnitude, greaterThan(magnitude, infinity));  // A NaN stays one.
+  values = uintBitsToFloat(rounded | (bits ^ magnitude));
+  return uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw));
+}
+
+vec4 UnpackHalves(uvec2 halves) { return vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y)); }
+
 // The elements as they are stored, extended with zeros.
 uvec4 LoadBits(Tensor tensor, uvec4 indices) {
   const uint width = ElementBits(tensor);
@@ -96,9 +111,7 @@ ivec4 LoadIntegers(Tensor tensor, uvec4 indices) {
 vec4 LoadUnscaled(Tensor tensor, uvec4 indices) {
   const uvec4 bits = LoadBits(tensor, indices);
   if (tensor.format == kFloat32) return uintBitsToFloat(bits);
-  if (tensor.format == kFloat16) {
-    return vec4(unpackHalf2x16(bits.x | bits.y << 16), unpackHalf2x16(bits.z | bits.w << 16));
-  }
+  if (tensor.format == kFloat16) return UnpackHalves(bits.xz | bits.yw << 16);
   if (tensor.format == kBool) return vec4(notEqual(bits, uvec4(0)));
   const ivec4 stored = tensor.format == kInt8 ? bitfieldExtract(ivec4(bits), 0, 8) : ivec4(bits);
   return vec4(stored - tensor.zero_point);
@@ -148,7 +161,7 @@ void StoreReals(Span span, vec4 values) {
   if (tensor.format == kFloat32) {
     bits = floatBitsToUint(values);
   } else if (tensor.format == kFloat16) {
-    bits = uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw)).xxyy >> (kLane % 2 * 16);
+    bits = PackHalves(values).xxyy >> (kLane % 2 * 16);
   } else if (tensor.format == kBool) {
     bits = uvec4(notEqual(values, vec4(0)));
   } else if (tensor.format == kInt32) {

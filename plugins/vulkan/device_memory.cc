@@ -57,6 +57,7 @@ absl::StatusOr<Route> Memory::RouteTo(const NnslBuffer& buffer, size_t bytes, co
       .memory = memory->id_,
       .buffer = imported ? memory->import_.buffer.get() : memory->allocation_->handle(),
       .offset = offset,
+      .imported = imported,
   };
 }
 

@@ -26,6 +26,7 @@ struct Route {
   uint64_t memory = 0;  // Unlike a handle, this is never reused.
   VkBuffer buffer = VK_NULL_HANDLE;
   size_t offset = 0;
+  bool imported = false;
 
   friend bool operator==(const Route&, const Route&) = default;
 };

@@ -24,7 +24,7 @@ Frame::Frame(const Executable& executable)
       ports_(plan_.port_bytes.size()),
       routes_(plan_.port_bytes.size()) {}
 
-absl::Status Frame::Start(const NnslRequest& request, NnslDeadline deadline, Timing timing) {
+absl::Status Frame::Start(const NnslRequest& request, NnslDeadline deadline, bool profile) {
   NNSL_ASSIGN_OR_RETURN(DriverUse use, executable_.context().Enter());
   request_ = &request;
   deadline_ = deadline;
@@ -32,7 +32,8 @@ absl::Status Frame::Start(const NnslRequest& request, NnslDeadline deadline, Tim
     NNSL_ASSIGN_OR_RETURN(
         routes_[port], Memory::RouteTo(BufferAt(port), plan_.port_bytes[port], *executable_.gpu));
   }
-  NNSL_RETURN_IF_ERROR(FindOrRecord(timing));
+  const Timing wanted = request.measure ? Timing::kSubmissions : Timing::kNothing;
+  NNSL_RETURN_IF_ERROR(FindOrRecord(profile ? Timing::kDispatches : wanted));
 
   for (size_t port = 0; port < plan_.input_count; ++port) {
     if (routes_[port].kind != Route::kStaged || plan_.port_bytes[port] == 0) continue;
@@ -110,6 +111,7 @@ absl::Status Frame::FindOrRecord(Timing timing) {
       Ensure(faults_, plan_.fault_operations.size() * device_.alignment, Buffer::kHost));
   for (size_t port = 0; port < ports_.size(); ++port) {
     NNSL_ASSIGN_OR_RETURN(buffers.ports[port], Connect(port));
+    if (routes_[port].imported) buffers.imports.insert(routes_[port].buffer);
   }
   NNSL_ASSIGN_OR_RETURN(Recording recording, Record(executable_, buffers, timing));
   recordings_.push_front({routes_, timing, std::move(recording)});

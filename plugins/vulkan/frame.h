@@ -22,9 +22,8 @@ class Frame {
   explicit Frame(const Executable& executable);
 
   // Copies what inputs it must, and hands the work to the device. A request whose routes are like
-  // those of a recent one needs no allocation and no recording.
-  absl::Status Start(const NnslRequest& request, NnslDeadline deadline,
-                     Timing timing = Timing::kSubmissions);
+  // those of a recent one needs no allocation and no recording. `profile` times every dispatch.
+  absl::Status Start(const NnslRequest& request, NnslDeadline deadline, bool profile = false);
   // Waits until the outputs are complete. Work that has been submitted cannot be taken back, so the
   // deadline only stops further submissions.
   absl::Status Finish(NnslReport& report);

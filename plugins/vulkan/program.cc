@@ -46,7 +46,7 @@ absl::Status Program::Profile(const NnslRequest& request, NnslReport& report,
                               const NnslProfileWriter& writer) {
   NNSL_ASSIGN_OR_RETURN(const DriverUse use, executable_.context().Enter());
   NNSL_ASSIGN_OR_RETURN(const FramePool::Lease frame, frames_.Take());
-  NNSL_RETURN_IF_ERROR(frame->Start(request, request.deadline, Timing::kDispatches));
+  NNSL_RETURN_IF_ERROR(frame->Start(request, request.deadline, /*profile=*/true));
   NNSL_RETURN_IF_ERROR(frame->Finish(report));
   NNSL_ASSIGN_OR_RETURN(const std::vector<uint64_t> spans, frame->Spans());
 

@@ -46,15 +46,17 @@ class Recorder {
     const std::vector<Dispatch>& dispatches = plan_.submissions[index];
     const bool each = timing_ == Timing::kDispatches;
     NNSL_ASSIGN_OR_RETURN(Commands commands, Commands::Begin(context_));
+    for (VkBuffer buffer : buffers_.imports) commands.Acquire(buffer);
     if (index == 0) CopyInputs(commands);
-    NNSL_ASSIGN_OR_RETURN(Stopwatch stopwatch,
-                          Stopwatch::Start(context_, commands, each ? dispatches.size() : 1));
+    const size_t spans = each ? dispatches.size() : size_t{timing_ == Timing::kSubmissions};
+    NNSL_ASSIGN_OR_RETURN(Stopwatch stopwatch, Stopwatch::Start(context_, commands, spans));
     for (const Dispatch& dispatch : dispatches) {
       if (dispatch.waits || each) commands.Barrier(Stage::kShader, Stage::kShader);
       NNSL_RETURN_IF_ERROR(RecordDispatch(commands, dispatch));
       if (each || &dispatch == &dispatches.back()) stopwatch.Mark(commands);
     }
     if (index + 1 == plan_.submissions.size()) CopyOutputs(commands);
+    for (VkBuffer buffer : buffers_.imports) commands.Release(buffer);
     NNSL_RETURN_IF_ERROR(commands.End());
     recording_.submissions.push_back({std::move(commands), std::move(stopwatch)});
     return absl::OkStatus();

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "plugins/vulkan/executable.h"
@@ -18,12 +19,14 @@ struct Buffers {
     std::optional<Slice> outside;  // What it is copied from if it is an input, and otherwise to.
   };
   std::vector<Port> ports;
+  std::set<VkBuffer> imports;  // Those among the ports that others own between submissions.
   VkBuffer arena = VK_NULL_HANDLE;
   VkBuffer faults = VK_NULL_HANDLE;
 };
 
 // What the stopwatches time.
 enum class Timing {
+  kNothing,
   kSubmissions,
   kDispatches,  // One after another, which is slower than a normal run.
 };

@@ -11,6 +11,7 @@ namespace {
 static_assert(ir::kMaxInstructions <= shader::kTableSize);
 static_assert(ir::kMaxLoads * shader::kMaxRuns <= shader::kTableSize);
 static_assert(kMaxRank <= shader::kTableSize);
+static_assert(DivideUp(kMaxRank, 2) <= shader::kMaxRuns);  // An axis lies between any two runs.
 
 // What a dispatch and its barrier cost, however small, in multiply-adds.
 constexpr uint64_t kWorkPerDispatch = uint64_t{1} << 20;
@@ -189,10 +190,6 @@ void DispatchBuilder::EncodeExpression(bool aligned) {
 
 void DispatchBuilder::EncodeLoad(int position, uint32_t first_run, bool aligned) {
   const std::vector<Run> runs = BroadcastRuns(input(position).shape, output().shape);
-  if (runs.size() > shader::kMaxRuns) {
-    return status_.Update(OpFailed("broadcasting ", input(position).shape, " to ", output().shape,
-                                   " alternates too often for the device"));
-  }
   for (uint32_t i = 0; i < runs.size(); ++i) {
     Set(shader::kRunExtent[first_run + i], runs[i].extent);
     Set(shader::kRunPeriod[first_run + i], runs[i].period);

@@ -18,6 +18,7 @@
   X(vkEnumeratePhysicalDevices)                        \
   X(vkGetDeviceProcAddr)                               \
   X(vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
+  X(vkGetPhysicalDeviceExternalBufferProperties)       \
   X(vkGetPhysicalDeviceFeatures2)                      \
   X(vkGetPhysicalDeviceProperties)                     \
   X(vkGetPhysicalDeviceProperties2)                    \

@@ -7,6 +7,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "plugins/vulkan/gpu/buffer.h"
 #include "shaders/interface.h"
 
 namespace nnsl::vulkan {
@@ -139,12 +140,38 @@ class Inspector {
     result.max_allocation_bytes = Query<VkPhysicalDeviceMaintenance3Properties>(
                                       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
                                       .maxMemoryAllocationSize;
+    if (version_ < VK_API_VERSION_1_3) return;
+    const auto buffers = Query<VkPhysicalDeviceMaintenance4Properties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+    result.max_allocation_bytes = std::min<size_t>(result.max_allocation_bytes, buffers.maxBufferSize);
+  }
+
+  // Having the extension does not mean that a storage buffer can be imported with it.
+  bool CanImport(std::string_view extension, VkExternalMemoryHandleTypeFlagBits kind) const {
+    if (!Has(extension)) return false;
+    const VkPhysicalDeviceExternalBufferInfo buffer = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = kBufferUsage,
+        .handleType = kind,
+    };
+    VkExternalBufferProperties properties = {VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    api_.vkGetPhysicalDeviceExternalBufferProperties(device_, &buffer, &properties);
+    const auto features = properties.externalMemoryProperties.externalMemoryFeatures;
+    return (features & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) != 0 &&
+           (features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
   }
 
   void FindImports(Capabilities& result) const {
+    if (Has(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME)) {
+      result.outside_family = VK_QUEUE_FAMILY_FOREIGN_EXT;
+    }
     result.dma_buf_import = Has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME) &&
-                            Has(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
-    if (!Has(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) return;
+                            CanImport(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
+                                      VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT);
+    if (!CanImport(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+                   VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT)) {
+      return;
+    }
     result.host_import_alignment =
         Query<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
@@ -217,6 +244,9 @@ absl::StatusOr<VkDevice> CreateDevice(const Instance& instance, VkPhysicalDevice
   if (capabilities.dma_buf_import) {
     extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
+  }
+  if (capabilities.outside_family == VK_QUEUE_FAMILY_FOREIGN_EXT) {
+    extensions.push_back(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME);
   }
   if (capabilities.packed_dot_product) {
     extensions.push_back(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);

@@ -30,6 +30,19 @@ Access AccessOf(Stage stage) {
   return {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT, VK_ACCESS_HOST_WRITE_BIT};
 }
 
+// Whatever a submission does to a buffer.
+constexpr Access kAnyWork = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                             VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT,
+                             VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+
+VkBufferMemoryBarrier Handover(VkBuffer buffer, uint32_t from_family, uint32_t to_family) {
+  return {.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+          .srcQueueFamilyIndex = from_family,
+          .dstQueueFamilyIndex = to_family,
+          .buffer = buffer,
+          .size = VK_WHOLE_SIZE};
+}
+
 }  // namespace
 
 absl::StatusOr<Commands> Commands::Begin(Context& context) {
@@ -77,6 +90,22 @@ void Commands::Barrier(Stage before, Stage after) {
                                        nullptr, 0, nullptr);
 }
 
+void Commands::Acquire(VkBuffer buffer) {
+  const Capabilities& device = context_->capabilities();
+  VkBufferMemoryBarrier barrier = Handover(buffer, device.outside_family, device.queue_family);
+  barrier.dstAccessMask = kAnyWork.reads | kAnyWork.writes;
+  context_->api().vkCmdPipelineBarrier(buffer_, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, kAnyWork.stage, 0,
+                                       0, nullptr, 1, &barrier, 0, nullptr);
+}
+
+void Commands::Release(VkBuffer buffer) {
+  const Capabilities& device = context_->capabilities();
+  VkBufferMemoryBarrier barrier = Handover(buffer, device.queue_family, device.outside_family);
+  barrier.srcAccessMask = kAnyWork.writes;
+  context_->api().vkCmdPipelineBarrier(buffer_, kAnyWork.stage, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                       0, 0, nullptr, 1, &barrier, 0, nullptr);
+}
+
 absl::Status Commands::End() {
   return context_->Check(context_->api().vkEndCommandBuffer(buffer_), "record commands");
 }
@@ -91,23 +120,25 @@ absl::Status Commands::Submit() {
 absl::Status Commands::Wait() {
   const DeviceApi& api = context_->api();
   VkFence fence = fence_.get();
+  const auto busy = [&] { return api.vkGetFenceStatus(context_->device(), fence) == VK_NOT_READY; };
   // A software device needs the core that spinning would take.
   if (context_->capabilities().kind != Capabilities::kSoftware) {
     const auto limit = std::chrono::steady_clock::now() + kSpin;
-    while (api.vkGetFenceStatus(context_->device(), fence) == VK_NOT_READY &&
-           std::chrono::steady_clock::now() < limit) {
-      std::this_thread::yield();
-    }
+    while (busy() && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
   }
   // Vulkan promises that this returns even if the device is lost.
-  return context_->Check(api.vkWaitForFences(context_->device(), 1, &fence, VK_TRUE,
-                                             std::numeric_limits<uint64_t>::max()),
-                         "finish its work");
+  const VkResult result = api.vkWaitForFences(context_->device(), 1, &fence, VK_TRUE,
+                                              std::numeric_limits<uint64_t>::max());
+  // A wait that ran out of memory leaves the work running, on buffers that may be about to go.
+  while (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST && busy()) {
+    std::this_thread::sleep_for(kSpin);
+  }
+  return context_->Check(result, "finish its work");
 }
 
 absl::StatusOr<Stopwatch> Stopwatch::Start(Context& context, Commands& commands, uint32_t spans) {
   Stopwatch stopwatch(context);
-  if (context.capabilities().timestamp_bits == 0) return stopwatch;
+  if (context.capabilities().timestamp_bits == 0 || spans == 0) return stopwatch;
   const DeviceApi& api = context.api();
   const VkQueryPoolCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,

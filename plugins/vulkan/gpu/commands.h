@@ -28,9 +28,13 @@ class Commands {
   void Copy(const Slice& from, const Slice& to);
   // Makes what `after` does next wait for what `before` has done, and see what it wrote.
   void Barrier(Stage before, Stage after);
+  // Take an imported buffer over from whatever else uses its memory, and hand it back.
+  void Acquire(VkBuffer buffer);
+  void Release(VkBuffer buffer);
   absl::Status End();
 
   absl::Status Submit();
+  // Even if it fails, the device is done with the commands and their buffers.
   absl::Status Wait();
 
  private:
@@ -42,7 +46,7 @@ class Commands {
   VkCommandBuffer buffer_ = VK_NULL_HANDLE;
 };
 
-// Times the spans between marks in a command buffer. On a device without a clock it does nothing.
+// Times the spans between marks in a command buffer. Without a clock or a span it does nothing.
 class Stopwatch {
  public:
   // Records the start of the first of `spans` spans.

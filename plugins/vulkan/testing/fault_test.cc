@@ -24,6 +24,7 @@ int AddOne(const client::Model& model, const char* device = kDiscreteDevice) {
   client::Compilation compilation(model, {DeviceNamed(device)});
   if (const int result = compilation.Finish(); result != kOk) return result;
   PlainRun run(compilation, kFaultCount);
+  run.execution.SetMeasureTiming(true);
   const int result = run.execution.Compute();
   if (result == kOk) {
     EXPECT_THAT(run.output, Each(2));

@@ -47,7 +47,8 @@ struct Interposer<kSlot, Result (*)(Arguments...)> {
     if constexpr (std::is_void_v<Result>) {
       if (function == "vkCmdPipelineBarrier" && state.drops_barriers) return;
     } else if (failure != VK_SUCCESS) {
-      if (function == "vkWaitForFences") real.load()(arguments...);
+      // A device that is really lost has stopped working.
+      if (function == "vkWaitForFences" && failure == VK_ERROR_DEVICE_LOST) real.load()(arguments...);
       return failure;
     }
     return real.load()(arguments...);

@@ -19,7 +19,7 @@ inline constexpr char kDiscreteDevice[] = "imitation-discrete";
 
 // The plugin exports one of these as "nnsl_vulkan_saboteur". Functions go by Vulkan's names.
 struct Saboteur {
-  // Lets `skip` calls through, and fails the next. Waiting for a fence still waits.
+  // Lets `skip` calls through, and fails the next.
   void (*fail)(const char* function, int skip, VkResult result);
   // Withdraws the failure, and tells whether it had happened.
   bool (*relent)();

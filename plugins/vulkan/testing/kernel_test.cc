@@ -37,6 +37,13 @@ constexpr Layer kLayers[] = {
        b.Apply(ANEURALNETWORKS_SOFTMAX, {x, b.Real(1)}, ResultFormat(b, ANEURALNETWORKS_SOFTMAX, x));
        b.Apply(ANEURALNETWORKS_ARGMAX, {x, b.Int(1)}, {Type::kInt32});
      }},
+    {"AlternatingBroadcast",
+     [](CaseBuilder& b) {
+       const conformance::Format format = b.AnyFormat();
+       const Id x = b.Random(format, {2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 3, 1}, {0, 1});
+       const Id y = b.Random(format, {1, 2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2}, {0, 1});
+       b.Apply(ANEURALNETWORKS_MAXIMUM, {x, y}, format);
+     }},
     {"ManyParts",
      [](CaseBuilder& b) {
        const conformance::Format format = b.AnyFormat();
