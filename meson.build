@@ -35,6 +35,7 @@ foreach name : ['reference', 'isolation']
   get_option(name).enable_if(get_option('tests'), error_message: 'the tests need it: add -Dtests=false')
 endforeach
 
+fs = import('fs')
 source_root = include_directories('.')
 plugin_install_dir = get_option('libdir') / 'nnsl'
 

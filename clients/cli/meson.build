@@ -21,7 +21,6 @@ cli_sources = files(
 )
 cli_deps = [absl_dep, conformance_dep, session_dep]
 
-fs = import('fs')
 template_files = []
 foreach file : example_c_project
   template_files += '{"@0@", R"nnsl(@1@)nnsl"}'.format(fs.name(file), fs.read(file))

@@ -93,5 +93,7 @@ def test_use_as_a_meson_subproject_with_everything_switched_off(tmp_path):
     run("meson", "setup", "build", *(f"-Dnnsl:{name}=disabled" for name in features), cwd=tmp_path)
     targets = json.loads(run("meson", "introspect", "--targets", "build", cwd=tmp_path))
     assert {target["name"] for target in targets}.isdisjoint([*features, "proxy", "nnsl-jni"])
-    # Linking would mean building the library a second time.
-    run("ninja", "-C", "build", "client.p/client.cc.o", cwd=tmp_path)
+    # Linking would mean building the library a second time, but generators may go astray here.
+    generated = "subprojects/nnsl/sl/libneuralnetworks.so.p/sl/cache/container.pb.h"
+    run("ninja", "-C", "build", "client.p/client.cc.o", generated, cwd=tmp_path)
+    assert (tmp_path / "build" / generated).exists()
