@@ -12,6 +12,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -92,8 +93,12 @@ def copy_licences(folder: Path) -> None:
     for record in toolchain.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
         licences = Path(package.get("extracted_package_dir", ""), "info/licenses")
-        if package["name"] in LICENSED_PACKAGES and licences.is_dir():
+        if package["name"] not in LICENSED_PACKAGES:
+            continue
+        if licences.is_dir():
             shutil.copytree(licences, folder / package["name"], dirs_exist_ok=True)
+        else:
+            print(f"warning: conda's cache has no licence of {package['name']}", file=sys.stderr)
 
 
 def main() -> None:

@@ -135,7 +135,7 @@ class Tidy:
             # An #undef makes readability-duplicate-include forget the previous source's includes.
             own = [*source.read_text().split("\n"), "#undef NNSL_NEXT_SOURCE"]
             lines += own
-            origins += [f"{source}:{number + 1}" for number in range(len(own))]
+            origins += [f"{os.path.relpath(source, BUILD)}:{n + 1}" for n in range(len(own))]
         with tempfile.NamedTemporaryFile("w", suffix=unit.sources[0].suffix) as joined:
             print(*lines, sep="\n", file=joined, flush=True)
             command = ["clang-tidy", "--quiet", f"--config-file={CONFIGURATION}", joined.name]

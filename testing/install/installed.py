@@ -37,7 +37,7 @@ class Shell:
         environment = {
             "PATH": f"{self.prefix}/bin:{SYSTEM_PATH}",
             "PKG_CONFIG_PATH": f"{self.prefix}/lib/pkgconfig",
-            "HOME": str(self.folder),
+            "HOME": str(self.prefix.parent),  # Shared, so that Mesa compiles a shader once.
             "PREFIX": str(self.prefix),
             "MODEL": f"{self.prefix}/share/nnsl/demo/digits.tflite",
             "TESTS": str(FOLDER),
