@@ -12,10 +12,12 @@ namespace nnsl::cpu {
 
 Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros)
     : bytes_(type != Type::kFloat32),
-      widens_(bytes_ && ThisMachine().lane_integers == 2),
+      widens_(type == Type::kUint8 && ThisMachine().lane_integers == 2),
       layout_(std::move(layout)),
       zeros_(zeros),
-      row_factor_(widens_ ? 0 : (zeros.unsigned_weights ? 128 : 0) - zeros.weight) {
+      row_factor_(ThisMachine().lane_integers == 2
+                      ? 0
+                      : (zeros.unsigned_weights ? 128 : 0) - zeros.weight) {
   const Machine& machine = ThisMachine();
   const int64_t steps_per_run = CeilDivide(layout_.run_length, bytes_ ? machine.lane_integers : 1);
   step_offsets_.reserve(steps_per_run * layout_.run_offsets.size());
@@ -100,7 +102,7 @@ void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte
 
 template <typename Integer>
 void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
-                        std::byte* packed) const {
+                        std::byte* packed, int64_t stride) const {
   constexpr int64_t kInLane = 4 / sizeof(Integer);
   // A signed byte with its top bit flipped is an unsigned one 128 higher.
   const uint8_t flip = zeros_.unsigned_weights ? 0 : 0x80;
@@ -119,7 +121,7 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
         // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
         uint32_t sum = row_factor_ * depth;
         for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
-          const uint8_t* from = weights + column * depth + first;
+          const uint8_t* from = weights + column * stride + first;
           for (int64_t k = 0; k < length; ++k)
             sum += to[k] = static_cast<Integer>((from[k] ^ flip) - zero);
         }
@@ -133,9 +135,11 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
 }
 
 void Gemm::PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
-                     std::byte* packed) const {
-  if (widens_) return PackIntegers<int16_t>(weights, biases, factors, packed);
-  PackIntegers<int8_t>(weights, biases, factors, packed);
+                     std::byte* packed, int64_t stride) const {
+  if (stride == 0) stride = layout_.depth();
+  if (ThisMachine().lane_integers == 2)
+    return PackIntegers<int16_t>(weights, biases, factors, packed, stride);
+  PackIntegers<int8_t>(weights, biases, factors, packed, stride);
 }
 
 bool Gemm::AreApart(const simd::Rows& rows) const {

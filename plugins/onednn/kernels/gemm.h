@@ -49,7 +49,7 @@ struct ProductSize {
 // of each row.
 class Gemm {
  public:
-  // `type` is that of the activations: kFloat32 or kUint8.
+  // `type` is that of the activations: kFloat32, kUint8, or kInt16 where words are multiplied.
   Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {});
 
   size_t packed_bytes() const { return packed_bytes_; }
@@ -62,10 +62,10 @@ class Gemm {
 
   // Null biases are zeros.
   void PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const;
-  // From [columns, depth], into zeros. The packed biases also take away the activations' zero
-  // point. Only sums that go through an OutputStage need factors.
+  // From columns that are `stride` apart, or consecutive, into zeros. The packed biases also take
+  // away the activations' zero point. Only sums that go through an OutputStage need factors.
   void PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
-                 std::byte* packed) const;
+                 std::byte* packed, int64_t stride = 0) const;
 
   // What Multiply needs for rows like these, or fewer of them.
   size_t scratch_bytes(const simd::Rows& rows) const;
@@ -87,7 +87,7 @@ class Gemm {
   static void ForEachVector(const PanelPlan& panel, const Body& body);
   template <typename Integer>
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
-                    std::byte* packed) const;
+                    std::byte* packed, int64_t stride) const;
 
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;

@@ -53,10 +53,10 @@ HWY_INLINE void ForEachVector(size_t size, const Body& body) {
 
 // Calls body(first) for whole vectors that cover [0, size). The last may overlap the one before,
 // and reaches beyond `size` if that is less than a vector.
-template <typename Body>
+template <size_t kWidth = kLanes, typename Body>
 HWY_INLINE void ForEachWholeVector(size_t size, const Body& body) {
-  const size_t last = size > kLanes ? size - kLanes : 0;
-  for (size_t first = 0; first < size; first += kLanes) body(HWY_MIN(first, last));
+  const size_t last = size > kWidth ? size - kWidth : 0;
+  for (size_t first = 0; first < size; first += kWidth) body(HWY_MIN(first, last));
 }
 
 // The first `count` lanes, which are at most all of them.
