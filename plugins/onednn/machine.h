@@ -8,7 +8,7 @@
 namespace nnsl::cpu {
 
 // Less work than this is done sooner than other threads can be given a share of it.
-inline constexpr double kCyclesWorthSharing = 40000;
+inline constexpr double kCyclesWorthSharing = 12000;
 
 struct Machine {
   int lanes;          // float32 values in a vector.

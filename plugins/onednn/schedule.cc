@@ -12,6 +12,10 @@ namespace {
 constexpr size_t kLongestChain = 24;
 // Each thread computes for itself the rows at the edge of its share that its neighbour also needs.
 constexpr double kMostRepeatedWork = 1.06;
+// That work also saves each link the cost of waiting for the other threads.
+constexpr double kCyclesToMeet = 1000;
+// With less work than this between meetings, even tensors that fit the cache are worth chaining.
+constexpr double kCyclesBetweenMeetings = 200000;
 
 int ThreadsFor(double cycles, int64_t most) {
   const auto worthwhile = static_cast<int64_t>(cycles / (kCyclesWorthSharing / 2));
@@ -68,6 +72,8 @@ class Chain {
 
   int threads() const { return ThreadsFor(cycles_, links_.back().rows); }
 
+  bool IsBrief() const { return ThisMachine().threads > 1 && cycles_ < kCyclesBetweenMeetings; }
+
   // Every band reads all the weights, so they too must stay in the cache.
   bool FitsCache() const { return constant_bytes_ <= ThisMachine().l2_bytes * 2 / 5; }
 
@@ -80,7 +86,7 @@ class Chain {
                   static_cast<double>(links_[i].rows);
       }
     }
-    return cycles > cycles_ * kMostRepeatedWork;
+    return cycles > cycles_ * kMostRepeatedWork + kCyclesToMeet * static_cast<double>(size());
   }
 
   // For a closed chain.
@@ -155,7 +161,7 @@ class Chain {
     double bytes = 0;
     for (const Link& link : std::span(links_).first(size() - 1))
       bytes += static_cast<double>(link.rows * link.row_bytes);
-    const double share = static_cast<double>(ThisMachine().l2_bytes) / 6 / bytes;
+    const double share = static_cast<double>(ThisMachine().l2_bytes) / 5 / bytes;
     return std::max<int64_t>(1,
                              static_cast<int64_t>(share * static_cast<double>(links_.back().rows)));
   }
@@ -231,7 +237,7 @@ std::optional<Chain> FindChain(const ir::Graph& graph, const ir::Usage& usage,
       if (chain.RepeatsTooMuch()) break;
       if (chain.size() > 1) best = chain;
       const auto bytes = static_cast<int64_t>(graph.tensors[output].bytes());
-      if (bytes <= ThisMachine().l2_bytes / 4) break;
+      if (bytes <= ThisMachine().l2_bytes / 2 && !chain.IsBrief()) break;
     }
     if (pinned[output]) break;
   }

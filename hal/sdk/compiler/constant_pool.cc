@@ -14,6 +14,12 @@ size_t ConstantPool::Reserve(size_t bytes, Packer pack) {
   return entries_.back().offset;
 }
 
+size_t ConstantPool::ReserveOnce(std::vector<uint64_t> key, size_t bytes, Packer pack) {
+  const auto [entry, is_new] = shared_.try_emplace(std::move(key), bytes_);
+  if (is_new) Reserve(bytes, std::move(pack));
+  return entry->second;
+}
+
 size_t ConstantPool::ReserveCopy(const void* data, size_t bytes) {
   return Reserve(bytes, [data, bytes](std::byte* entry) { std::memcpy(entry, data, bytes); });
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <vector>
 
 namespace nnsl::ir {
@@ -21,6 +22,9 @@ class ConstantPool {
 
   // Returns the entry's offset in the block. Entries lie in the order of these calls.
   size_t Reserve(size_t bytes, Packer pack);
+  // The same, except that calls with equal keys share one entry. A key holds all that the entry's
+  // bytes depend on.
+  size_t ReserveOnce(std::vector<uint64_t> key, size_t bytes, Packer pack);
   // An entry that is a plain copy. `data` must stay valid until Fill.
   size_t ReserveCopy(const void* data, size_t bytes);
 
@@ -42,6 +46,7 @@ class ConstantPool {
   size_t alignment_;
   size_t bytes_ = 0;
   std::vector<Entry> entries_;
+  std::map<std::vector<uint64_t>, size_t> shared_;
 };
 
 }  // namespace nnsl::ir

@@ -38,7 +38,7 @@ class Depthwise : public WindowKernel {
   }
 
   // Reserves the weights: `header` vectors and `sets` times `lines` lines for each vector of
-  // channels. pack(channel, lane, width) writes one channel's lanes, which are `width` apart.
+  // channels. pack(channels, vectors, lanes) writes those of one vector of channels.
   template <typename Pack>
   void ReserveWeights(const KernelSource& source, int header, int64_t sets, int64_t lines,
                       const Pack& pack) {
@@ -51,9 +51,8 @@ class Depthwise : public WindowKernel {
     weights_ = source.pool.Reserve(traits_.constant_bytes, [=, this](std::byte* packed) {
       for (int64_t vector = 0; vector < vectors; ++vector, packed += weight_stride_) {
         const int64_t end = std::min((vector + 1) * lanes, output_.channels);
-        auto* lane = reinterpret_cast<uint32_t*>(packed);
-        for (int64_t channel = std::max<int64_t>(end - lanes, 0); channel < end; ++channel)
-          pack(channel, lane++, lanes);
+        pack(Range{std::max<int64_t>(end - lanes, 0), end}, reinterpret_cast<uint32_t*>(packed),
+             lanes);
       }
     });
     lines_ = ReserveScratch(lines * sizeof(simd::Line));
@@ -116,11 +115,13 @@ class FloatDepthwise final : public Depthwise {
     const int64_t taps = int64_t{window_.y.size} * window_.x.size;
     ReserveWeights(
         source, 1, 1, taps / taps_,
-        [taps, channels = output_.channels, filter = source.input(1).as<uint32_t>(),
-         bias = source.input(2).as<uint32_t>()](int64_t channel, uint32_t* lane, int64_t width) {
-          lane[0] = bias[channel];
-          for (int64_t tap = 0; tap < taps; ++tap)
-            lane[(1 + tap) * width] = filter[tap * channels + channel];
+        [taps, all = output_.channels, filter = source.input(1).as<uint32_t>(),
+         bias = source.input(2).as<uint32_t>()](Range channels, uint32_t* vectors, int64_t lanes) {
+          std::copy_n(bias + channels.begin, channels.size(), vectors);
+          for (int64_t tap = 0; tap < taps; ++tap) {
+            std::copy_n(filter + tap * all + channels.begin, channels.size(),
+                        vectors + (1 + tap) * lanes);
+          }
         });
   }
 
@@ -176,14 +177,15 @@ class ByteDepthwise final : public Depthwise {
         parts_(depth_ == 4 ? PartsNeeded(source.input(1)) : 1),
         zero_point_(source.input().zero_point) {
     traits_.unit_multiple = group_;
-    ReserveWeights(
-        source, 2, sets_, splits_ * window_planes_ * parts_,
-        [this, &input = source.input(), &filter = source.input(1),
-         bias = source.input(2).as<int32_t>()](int64_t channel, uint32_t* lane, int64_t width) {
-          lane[0] =
-              bias[channel] - zero_point_ * PackTaps(filter, channel, lane + 2 * width, width);
-          lane[width] = std::bit_cast<uint32_t>(epilogue_.Factor(input, filter, channel));
-        });
+    ReserveWeights(source, 2, sets_, splits_ * window_planes_ * parts_,
+                   [this, source](Range channels, uint32_t* vectors, int64_t lanes) {
+                     for (int64_t i = 0; i < channels.size(); ++i) {
+                       vectors[i] = source.input(2).as<uint32_t>()[channels.begin + i];
+                       vectors[lanes + i] = std::bit_cast<uint32_t>(
+                           epilogue_.Factor(source.input(), source.input(1), channels.begin + i));
+                     }
+                     PackTaps(source.input(1), channels, vectors, lanes);
+                   });
     const size_t row_bytes = input_.width * input_.channels + kVectorBytes;
     padding_row_ = source.pool.Reserve(row_bytes, [this, row_bytes](std::byte* row) {
       std::memset(row, static_cast<int>(zero_point_), row_bytes);
@@ -235,44 +237,50 @@ class ByteDepthwise final : public Depthwise {
     return ((set * splits_ + split) * window_planes_ + plane) * parts_;
   }
 
-  static int WeightAt(const ir::Tensor& filter, int64_t index) {
-    const int stored =
-        filter.type == Type::kUint8 ? filter.as<uint8_t>()[index] : filter.as<int8_t>()[index];
-    return stored - filter.zero_point;
+  // A signed byte with its top bit flipped is an unsigned one 128 higher.
+  static auto Decoder(const ir::Tensor& filter) {
+    const int flip = filter.type == Type::kUint8 ? 0 : 0x80;
+    return
+        [flip, zero = flip + filter.zero_point](uint8_t stored) { return (stored ^ flip) - zero; };
   }
 
   static int PartsNeeded(const ir::Tensor& filter) {
-    int parts = 1;
-    for (int64_t i = 0, count = filter.shape.count(); i < count; ++i) {
-      const int weight = WeightAt(filter, i);
-      while (weight > parts * INT8_MAX || weight < parts * INT8_MIN) ++parts;
+    int lowest = 0;
+    int highest = 1;
+    for (const auto decode = Decoder(filter);
+         const uint8_t stored : std::span(filter.as<uint8_t>(), filter.bytes())) {
+      lowest = std::min(lowest, decode(stored));
+      highest = std::max(highest, decode(stored));
     }
-    return parts;
+    return static_cast<int>(
+        std::max(CeilDivide(highest, INT8_MAX), CeilDivide(-lowest, -INT8_MIN)));
   }
 
-  // Returns the sum of the channel's weights.
-  uint32_t PackTaps(const ir::Tensor& filter, int64_t channel, uint32_t* lane,
-                    int64_t width) const {
+  // Also takes the input's zero point, times each weight, from the biases.
+  void PackTaps(const ir::Tensor& filter, Range channels, uint32_t* vectors, int64_t lanes) const {
     const int bits = 32 / depth_;
     const int limit = 1 << (bits - 1);
-    uint32_t sum = 0;
+    const int64_t count = channels.size();
+    const uint8_t* stored = filter.as<uint8_t>() + channels.begin;
+    std::array<int, kVectorBytes / kLaneBytes> weights = {};
     for (int y = 0; y < window_.y.size; ++y) {
-      for (int x = 0; x < window_.x.size; ++x) {
-        int weight =
-            WeightAt(filter, (int64_t{y} * window_.x.size + x) * output_.channels + channel);
-        sum += weight;
-        for (int part = 0; part < parts_; ++part) {
-          const int share = std::clamp(weight, -limit, limit - 1);
-          weight -= share;
-          for (int set = 0; set < sets_; ++set) {
-            const int64_t line = WeightLine(set, x / taps_, (y + set) / depth_) + part;
-            lane[(line * taps_ + x % taps_) * width] |= (share & (2U * limit - 1))
-                                                        << ((y + set) % depth_ * bits);
+      for (int x = 0; x < window_.x.size; ++x, stored += output_.channels) {
+        for (int set = 0; set < sets_; ++set) {
+          std::transform(stored, stored + count, weights.begin(), Decoder(filter));
+          for (int64_t i = 0; set == 0 && i < count; ++i) vectors[i] -= zero_point_ * weights[i];
+          const int64_t line = WeightLine(set, slides_ ? 0 : x, (y + set) / depth_);
+          const int shift = (y + set) % depth_ * bits;
+          for (int part = 0; part < parts_; ++part) {
+            uint32_t* tap = vectors + (2 + (line + part) * taps_ + (slides_ ? x : 0)) * lanes;
+            for (int64_t i = 0; i < count; ++i) {
+              const int share = std::clamp(weights[i], -limit, limit - 1);
+              weights[i] -= share;
+              tap[i] |= (share & (2U * limit - 1)) << shift;
+            }
           }
         }
       }
     }
-    return sum;
   }
 
   void RunGroup(const Task& task, int64_t image, Range rows, int64_t phase) const {

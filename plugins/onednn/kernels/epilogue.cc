@@ -135,9 +135,10 @@ Epilogue::Epilogue(const KernelSource& source)
       .type = Type::kUint8, .scale = output.scale, .zero_point = output.zero_point + shift});
   const auto zero = static_cast<float>(stored.zero_point);
   const auto to_byte = [&](float real) {
-    return std::clamp(std::round(real / stored.scale) + zero, 0.F, 255.F);
+    return static_cast<uint32_t>(std::clamp(std::round(real / stored.scale) + zero, 0.F, 255.F));
   };
-  stage_.last = {to_byte(last.bounds.low), to_byte(last.bounds.high)};
+  stage_.lowest = to_byte(last.bounds.low) * 0x01010101;
+  stage_.highest = to_byte(last.bounds.high) * 0x01010101;
   stage_.offset = zero + 0.5F;
   result_scale_ = parts.first.grid.value_or(stored).scale;
   if (has_residual_) {

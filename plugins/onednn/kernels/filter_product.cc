@@ -1,6 +1,7 @@
 #include "plugins/onednn/kernels/filter_product.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -20,15 +21,22 @@ FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
   const ir::Tensor& filter = source.input(1);
   const int64_t depth = filter.shape.count() / filter.shape[0];
   if (IsHybrid(source.graph, source.node)) hybrid_ = MakeRescaling(source, depth);
-  packed_ =
-      source.pool.Reserve(gemm_.packed_bytes(), [this, source, &filter, depth](std::byte* packed) {
-        const ir::Tensor& bias = source.input(2);
+  const ir::Tensor& bias = source.input(2);
+  std::vector<float> factors(filter.type == Type::kFloat32 || hybrid_ ? 0 : filter.shape[0]);
+  for (int n = 0; n < std::ssize(factors); ++n)
+    factors[n] = epilogue_.Factor(source.input(), filter, n);
+
+  // The steps of an unrolled loop, and the towers of a siamese network, share their weights.
+  std::vector<uint64_t> key = gemm_.Signature();
+  key.insert(key.end(),
+             {reinterpret_cast<uintptr_t>(filter.data), reinterpret_cast<uintptr_t>(bias.data)});
+  for (const float factor : factors) key.push_back(std::bit_cast<uint32_t>(factor));
+  packed_ = source.pool.ReserveOnce(
+      std::move(key), gemm_.packed_bytes(),
+      [this, &filter, &bias, depth, factors = std::move(factors)](std::byte* packed) {
         if (filter.type == Type::kFloat32)
           return gemm_.PackFloats({filter.as<float>(), 1, depth}, bias.as<float>(), packed);
         if (hybrid_) return gemm_.PackBytes(filter.as<uint8_t>(), nullptr, nullptr, packed);
-        std::vector<float> factors(filter.shape[0]);
-        for (int n = 0; n < filter.shape[0]; ++n)
-          factors[n] = epilogue_.Factor(source.input(), filter, n);
         gemm_.PackBytes(filter.as<uint8_t>(), bias.as<int32_t>(), factors.data(), packed);
       });
 }

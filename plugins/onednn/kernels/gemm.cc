@@ -1,6 +1,7 @@
 #include "plugins/onednn/kernels/gemm.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <utility>
@@ -51,6 +52,13 @@ Range Gemm::ColumnsOf(Range panels) const {
 
 double Gemm::cycles_per_row() const {
   return static_cast<double>(packed_bytes_) / sizeof(float) / ThisMachine().float_rate();
+}
+
+std::vector<uint64_t> Gemm::Signature() const {
+  const auto facts = std::to_array<int64_t>({bytes_, panels().size(), ColumnsOf(panels()).size(),
+                                             layout_.run_length, layout_.depth(), zeros_.activation,
+                                             zeros_.weight, zeros_.unsigned_weights});
+  return {facts.begin(), facts.end()};
 }
 
 int64_t Gemm::block_rows() const {

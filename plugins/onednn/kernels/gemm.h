@@ -56,6 +56,8 @@ class Gemm {
   Range panels() const { return {0, std::ssize(panels_)}; }
   Range ColumnsOf(Range panels) const;
   double cycles_per_row() const;
+  // Equal for two that pack the same weights alike.
+  std::vector<uint64_t> Signature() const;
 
   // How many rows to multiply at once, so that they stay in the cache from panel to panel.
   int64_t block_rows() const;

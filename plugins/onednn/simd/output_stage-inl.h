@@ -75,14 +75,17 @@ class ByteResidual {
 class ByteFinisher {
  public:
   explicit ByteFinisher(const OutputStage& stage)
-      : low_(hn::Set(kByte, static_cast<uint8_t>(stage.last.low))),
-        high_(hn::Set(kByte, static_cast<uint8_t>(stage.last.high))) {}
+      : low_(Repeat(stage.lowest)), high_(Repeat(stage.highest)) {}
 
   HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
     return hn::Min(high_, hn::Max(low_, pack_(a, b, c, d)));
   }
 
  private:
+  static HWY_INLINE Bytes Repeat(uint32_t four) {
+    return hn::BitCast(kByte, hn::Set(hn::ScalableTag<uint32_t>(), four));
+  }
+
   BytePacker pack_;
   Bytes low_;
   Bytes high_;

@@ -29,6 +29,9 @@ struct OutputStage {
   float result_factor = 1;
   float residual_factor = 1;
   float offset = 0;
+  // For bytes, these stand in for `last`. Each has its bound in all four of its bytes.
+  uint32_t lowest = 0;
+  uint32_t highest = UINT32_MAX;
 };
 
 // Where a convolution's results go. A pitch is in elements, from one pixel to the next.

@@ -247,16 +247,29 @@ template <typename Lane>
 void CombineAs(const std::byte* rows, int64_t stride, std::span<const float> factors, int64_t bytes,
                std::byte* to) {
   constexpr hn::ScalableTag<Lane> kTag;
-  for (const float factor : factors) {
-    const auto scale = hn::Set(kTag, static_cast<Lane>(factor));
-    for (int64_t i = 0; factor != 0 && i < bytes; i += 4 * kLanes) {
-      auto* sum = reinterpret_cast<Lane*>(to + i);
-      hn::Store(hn::MulAdd(scale, hn::Load(kTag, reinterpret_cast<const Lane*>(rows + i)),
-                           hn::Load(kTag, sum)),
-                kTag, sum);
+  constexpr int kVectors = 8;
+  constexpr int64_t kWidth = 4 * kLanes;
+  const auto combine = [&]<int kCount>(int64_t first) NNSL_INLINE_LAMBDA {
+    hn::Vec<decltype(kTag)> sums[kCount];
+    NNSL_UNROLL
+    for (auto& sum : sums) sum = hn::Zero(kTag);
+    for (const std::byte* row = rows + first; const float factor : factors) {
+      const auto scale = hn::Set(kTag, static_cast<Lane>(factor));
+      NNSL_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        sums[i] = hn::MulAdd(scale, hn::Load(kTag, reinterpret_cast<const Lane*>(row + i * kWidth)),
+                             sums[i]);
+      }
+      row += stride;
     }
-    rows += stride;
-  }
+    NNSL_UNROLL
+    for (int i = 0; i < kCount; ++i)
+      hn::Store(sums[i], kTag, reinterpret_cast<Lane*>(to + first + i * kWidth));
+  };
+  int64_t done = 0;
+  for (; done + kVectors * kWidth <= bytes; done += kVectors * kWidth)
+    combine.template operator()<kVectors>(done);
+  for (; done < bytes; done += kWidth) combine.template operator()<1>(done);
 }
 
 }  // namespace

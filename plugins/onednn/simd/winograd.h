@@ -64,8 +64,8 @@ inline constexpr std::array<WinogradScheme, 10> kWinogradSchemes = {{{2, 3, true
                                                                      {2, 5, false, true}}};
 inline constexpr int kMostPositions = 36;
 
-// Adds up rows of float32 or of words, each times its factor, with which a filter is transformed.
-// The rows are `stride` bytes apart, and `bytes` is a whole number of vectors.
+// The sum of rows of float32 or of words, each times its factor, with which a filter is
+// transformed. The rows are `stride` bytes apart, and `bytes` is a whole number of vectors.
 void CombineRows(bool words, const std::byte* rows, int64_t stride, std::span<const float> factors,
                  int64_t bytes, std::byte* to);
 
