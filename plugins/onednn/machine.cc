@@ -41,7 +41,7 @@ Machine Examine() {
   const simd::Target target = simd::ChosenTarget();
   Machine machine = {.lanes = target.lanes,
                      .registers = target.registers,
-                     .lane_integers = target.lane_integers,
+                     .pairs_only = target.pairs_only,
                      .l1_bytes = CacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
                      .l2_bytes = CacheBytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
                      .threads = static_cast<int>(sdk::Host().thread_count())};

@@ -11,10 +11,10 @@ namespace nnsl::cpu {
 inline constexpr double kCyclesWorthSharing = 12000;
 
 struct Machine {
-  int lanes;          // float32 values in a vector.
-  int registers;      // Vector registers.
-  int lane_integers;  // In a lane of an integer dot product: four bytes or two words.
-  int64_t l1_bytes;   // Of data, for each core.
+  int lanes;         // float32 values in a vector.
+  int registers;     // Vector registers.
+  bool pairs_only;   // It has no exact dot product of four bytes.
+  int64_t l1_bytes;  // Of data, for each core.
   int64_t l2_bytes;
   int threads;
   std::string description;  // All of the above and the instruction sets, as text.

@@ -291,9 +291,7 @@ const Recipe kRecipes[] = {
     {"Winograd1x3", kOnlyFloat32, Winograd<1, 3>, "winograd \\+ residual", 2},
     {"Winograd1x5", kOnlyFloat32, Winograd<1, 5>, "winograd \\+ residual", 2},
     {"Winograd1x7", kOnlyFloat32, Winograd<1, 7>, "winograd \\+ residual", 2},
-    {"WinogradOfBytes3x3", kBytes, Winograd<3, 3>, "winograd \\+ residual.*", 2},
-    {"WinogradOfBytes1x3", kBytes, Winograd<1, 3>, "winograd \\+ residual.*", 1},
-    {"WinogradOfBytes1x5", kBytes, Winograd<1, 5>, "winograd \\+ residual.*", 1},
+    {"WinogradOfBytes", kBytes, Winograd<3, 3>, "winograd \\+ residual.*", 2},
     {"InvertedResidual", kFloatAndBytes, InvertedResidual, "dense; depthwise; (copy; )?dense.*", 3,
      true},
     {"StreamedBranches", kFloatAndBytes, StreamedBranches,
@@ -361,8 +359,8 @@ class FusionTest : public ::testing::TestWithParam<Recipe> {
   const ANeuralNetworksDevice* reference_ = nullptr;
 };
 
-// Whether this run is sure to multiply bytes as words.
-bool MultipliesWords() {
+// Whether this run is sure to have no dot product of four bytes.
+bool HasOnlyPairs() {
 #if defined(__x86_64__)
   const char* cap = std::getenv("ONEDNN_MAX_CPU_ISA");
   return cap != nullptr && std::string_view(cap) == "AVX2" && __builtin_cpu_supports("avx2");
@@ -372,8 +370,8 @@ bool MultipliesWords() {
 }
 
 TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
-  if (std::string_view(GetParam().name).starts_with("WinogradOfBytes") && !MultipliesWords()) {
-    GTEST_SKIP() << "bytes are transformed only where they are multiplied as words";
+  if (std::string_view(GetParam().name) == "WinogradOfBytes" && !HasOnlyPairs()) {
+    GTEST_SKIP() << "bytes are transformed only on a machine with no dot product of four";
   }
   for (const Type type : GetParam().types) {
     for (int round = 0; round < GetParam().rounds; ++round) {

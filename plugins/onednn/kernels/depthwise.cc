@@ -160,7 +160,8 @@ class FloatDepthwise final : public Depthwise {
   }
 };
 
-// The input's rows are taken in planes of as many as a lane holds, and interleaved into lines a
+// The input's rows are taken in planes of as many as a lane holds (four bytes, or two words
+// on a machine that has only pairs), and interleaved into lines a
 // patch at a time. Where it costs no more products, a group of output rows shares its planes, with
 // a set of weights for each place in a plane at which a window can begin.
 //
@@ -170,7 +171,7 @@ class ByteDepthwise final : public Depthwise {
  public:
   explicit ByteDepthwise(const KernelSource& source)
       : Depthwise(source),
-        depth_(ThisMachine().lane_integers),
+        depth_(ThisMachine().pairs_only ? 2 : 4),
         group_(GroupRows()),
         sets_(group_ > 1 && window_.y.stride == 1 ? 2 : 1),
         window_planes_(CeilDivide(window_.y.size + sets_ - 1, depth_)),

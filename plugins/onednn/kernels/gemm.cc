@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -10,38 +11,62 @@
 #include "plugins/onednn/simd/transpose.h"
 
 namespace nnsl::cpu {
+namespace {
+
+// Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
+// that saturate. That is small if most weights are well below the largest, as in a long column, and
+// if most activations are small too, as after a rectifier.
+bool Widens(Type type, const RowLayout& layout, const ByteZeros& zeros) {
+  return type == Type::kUint8 && ThisMachine().pairs_only &&
+         layout.run_length < (zeros.activation < 64 ? 96 : 256);
+}
+
+// Two weights can saturate only if their sum is beyond 128 either way.
+void LowerSentinel(const int8_t* __restrict column, std::span<int8_t> sentinel) {
+  int8_t* __restrict lowest = sentinel.data();
+  for (size_t k = 0, count = sentinel.size(); k < count; k += 2) {
+    const int16_t sum = column[k] + column[k + 1];
+    const int16_t sign = (sum < -128) - (sum > 128);
+    lowest[k] = static_cast<int8_t>(std::min<int16_t>(lowest[k], sign * column[k]));
+    lowest[k + 1] = static_cast<int8_t>(std::min<int16_t>(lowest[k + 1], sign * column[k + 1]));
+  }
+}
+
+}  // namespace
 
 Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros)
-    : bytes_(type != Type::kFloat32),
-      widens_(type == Type::kUint8 && ThisMachine().lane_integers == 2),
+    : type_(Widens(type, layout, zeros) ? Type::kInt16 : type),
+      widens_(type_ != type),
+      lanes_(ThisMachine().lanes),
       layout_(std::move(layout)),
       zeros_(zeros),
-      row_factor_(ThisMachine().lane_integers == 2
-                      ? 0
-                      : (zeros.unsigned_weights ? 128 : 0) - zeros.weight) {
+      row_factor_(type_ == Type::kUint8 ? (zeros.unsigned_weights ? 128 : 0) - zeros.weight : 0),
+      run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), 4)),
+      sentinel_run_(
+          type_ == Type::kUint8 && ThisMachine().pairs_only ? RoundUp(run_steps_, lanes_) * 4 : 0) {
   const Machine& machine = ThisMachine();
-  const int64_t steps_per_run = CeilDivide(layout_.run_length, bytes_ ? machine.lane_integers : 1);
-  step_offsets_.reserve(steps_per_run * layout_.run_offsets.size());
+  step_offsets_.reserve(run_steps_ * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
-    for (uint32_t step = 0; step < steps_per_run; ++step)
+    for (uint32_t step = 0; step < run_steps_; ++step)
       step_offsets_.push_back(offset * (widens_ ? 2 : 1) + 4 * step);
   }
 
-  const int64_t vector_bytes = (std::ssize(step_offsets_) + (bytes_ ? 2 : 1)) * machine.lanes * 4;
+  const int64_t vector_bytes =
+      (std::ssize(step_offsets_) + (type == Type::kFloat32 ? 1 : 2)) * lanes_ * 4;
   int64_t widest = simd::kWidestPanel;
-  if (size.rows > simd::TileRows(machine.registers, simd::kWidestPanel)) {
+  if (size.rows > machine.registers / 8) {
     // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
     widest = std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes, 2, machine.registers / 8);
   }
-  const Range vectors = {0, CeilDivide(size.columns, machine.lanes)};
+  const Range vectors = {0, CeilDivide(size.columns, lanes_)};
   const int64_t count = CeilDivide(vectors.size(), widest);
   for (int64_t panel = 0; panel < count; ++panel) {
     const Range piece = vectors.Piece(panel, count);
-    const int64_t first = piece.begin * machine.lanes;
-    panels_.push_back(
-        {packed_bytes_, first, static_cast<int32_t>(piece.size()),
-         static_cast<int32_t>(std::min(piece.end * machine.lanes, size.columns) - first)});
+    const int64_t first = piece.begin * lanes_;
+    panels_.push_back({packed_bytes_, first, static_cast<int32_t>(piece.size()),
+                       static_cast<int32_t>(std::min(piece.end * lanes_, size.columns) - first)});
     packed_bytes_ += piece.size() * vector_bytes;
+    if (sentinel_run_ > 0) packed_bytes_ += lanes_ * 4 + sentinel_run_ * layout_.run_offsets.size();
   }
 }
 
@@ -51,13 +76,14 @@ Range Gemm::ColumnsOf(Range panels) const {
 }
 
 double Gemm::cycles_per_row() const {
-  return static_cast<double>(packed_bytes_) / sizeof(float) / ThisMachine().float_rate();
+  return static_cast<double>(packed_bytes_) / sizeof(float) / ThisMachine().float_rate() *
+         (sentinel_run_ > 0 ? 2 : 1);
 }
 
 std::vector<uint64_t> Gemm::Signature() const {
-  const auto facts = std::to_array<int64_t>({bytes_, panels().size(), ColumnsOf(panels()).size(),
-                                             layout_.run_length, layout_.depth(), zeros_.activation,
-                                             zeros_.weight, zeros_.unsigned_weights});
+  const auto facts = std::to_array<int64_t>(
+      {ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(), layout_.run_length,
+       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights});
   return {facts.begin(), facts.end()};
 }
 
@@ -66,7 +92,8 @@ int64_t Gemm::block_rows() const {
   const Machine& machine = ThisMachine();
   const auto packed = static_cast<int64_t>(packed_bytes_);
   const int64_t input_bytes = std::ssize(step_offsets_) * 4;
-  const int64_t both_bytes = input_bytes + ColumnsOf(panels()).size() * (bytes_ ? 1 : 4);
+  const int64_t both_bytes =
+      input_bytes + ColumnsOf(panels()).size() * (type_ == Type::kFloat32 ? 4 : 1);
   int64_t rows = machine.l2_bytes / 4 / both_bytes;
   if (packed <= machine.l1_bytes / 2) rows = machine.l1_bytes / 2 / both_bytes;
   // Weights that do not stay in the cache should pass through it as seldom as they can.
@@ -88,7 +115,7 @@ void Gemm::ForEachVector(const PanelPlan& panel, const Body& body) {
 void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const {
   const int64_t depth = layout_.depth();
   for (const PanelPlan& panel : panels_) {
-    const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
+    const int64_t width = int64_t{panel.vectors} * lanes_;
     auto* header = reinterpret_cast<float*>(packed + panel.offset);
     ForEachVector(panel, [&](int64_t lane, Range columns) {
       for (int64_t i = 0; i < columns.size(); ++i)
@@ -119,9 +146,11 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
   // A vector's columns, with each run filled up to whole steps.
-  std::vector<Integer> rows(ThisMachine().lanes * steps * kInLane);
+  std::vector<Integer> rows(lanes_ * steps * kInLane);
+  std::vector<int8_t> sentinel(sentinel_run_ > 0 ? 4 * steps : 0);
   for (const PanelPlan& panel : panels_) {
-    const int64_t width = int64_t{panel.vectors} * ThisMachine().lanes;
+    const int64_t width = int64_t{panel.vectors} * lanes_;
+    std::ranges::fill(sentinel, 0);
     ForEachVector(panel, [&](int64_t lane, Range columns) {
       auto* header = reinterpret_cast<uint32_t*>(packed + panel.offset) + lane;
       Integer* to = rows.data();
@@ -133,20 +162,33 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
           for (int64_t k = 0; k < length; ++k)
             sum += to[k] = static_cast<Integer>((from[k] ^ flip) - zero);
         }
+        if constexpr (kInLane == 4) LowerSentinel(to - steps * kInLane, sentinel);
         header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
         if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
       }
       simd::TransposeWords(rows.data(), steps * 4, columns.size(), steps, header + 2 * width,
                            width * 4);
     });
+    if (sentinel_run_ > 0) PackSentinel(sentinel, packed + SentinelOffset(panel));
+  }
+}
+
+size_t Gemm::SentinelOffset(const PanelPlan& panel) const {
+  return panel.offset + (2 + step_offsets_.size()) * panel.vectors * lanes_ * 4;
+}
+
+void Gemm::PackSentinel(std::span<const int8_t> steps, std::byte* packed) const {
+  *packed = static_cast<std::byte>(*std::ranges::min_element(steps) < 0);
+  std::byte* run = packed + lanes_ * 4;
+  for (; !steps.empty(); steps = steps.subspan(4 * run_steps_), run += sentinel_run_) {
+    std::memcpy(run, steps.data(), 4 * run_steps_);
   }
 }
 
 void Gemm::PackBytes(const uint8_t* weights, const int32_t* biases, const float* factors,
                      std::byte* packed, int64_t stride) const {
   if (stride == 0) stride = layout_.depth();
-  if (ThisMachine().lane_integers == 2)
-    return PackIntegers<int16_t>(weights, biases, factors, packed, stride);
+  if (type_ == Type::kInt16) return PackIntegers<int16_t>(weights, biases, factors, packed, stride);
   PackIntegers<int8_t>(weights, biases, factors, packed, stride);
 }
 
@@ -191,12 +233,19 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                   static_cast<int>(layout_.run_length), row_factor_, terms);
     rows.terms = terms;
   }
-  const int64_t element_bytes = bytes_ && destination.stage != nullptr ? 1 : 4;
+  const auto multiply = type_ == Type::kFloat32 ? simd::MultiplyFloats
+                        : type_ == Type::kInt16 ? simd::MultiplyWords
+                                                : simd::MultiplyBytes;
+  const int64_t element_bytes = type_ != Type::kFloat32 && destination.stage != nullptr ? 1 : 4;
   for (int64_t index = panels.begin; index < panels.end; ++index) {
     const PanelPlan& plan = panels_[index];
-    const simd::Panel panel = {packed + plan.offset, step_offsets_.data(),
-                               static_cast<int32_t>(step_offsets_.size()), plan.vectors,
-                               plan.columns};
+    simd::Panel panel = {packed + plan.offset, step_offsets_.data(),
+                         static_cast<int32_t>(step_offsets_.size()), plan.vectors, plan.columns};
+    if (sentinel_run_ > 0) {
+      const auto* flag = reinterpret_cast<const int8_t*>(packed + SentinelOffset(plan));
+      panel.sentinel = *flag != 0 ? flag + lanes_ * 4 : nullptr;
+      panel.run_steps = static_cast<int32_t>(run_steps_);
+    }
     simd::Destination columns = destination;
     columns.output = static_cast<std::byte*>(columns.output) + plan.first_column * element_bytes;
     if (columns.residual != nullptr) {
@@ -204,7 +253,7 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
           static_cast<const std::byte*>(columns.residual) + plan.first_column * element_bytes;
       columns.residual_columns -= plan.first_column;
     }
-    (bytes_ ? simd::MultiplyBytes : simd::MultiplyFloats)(rows, panel, columns);
+    multiply(rows, panel, columns);
   }
 }
 

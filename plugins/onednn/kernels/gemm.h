@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "plugins/onednn/kernel.h"
@@ -43,13 +44,15 @@ struct ProductSize {
   int64_t columns;
 };
 
-// Where the processor multiplies words, the weights are packed as words without their zero point,
-// and rows are widened before they are multiplied. Where it multiplies bytes, unsigned weights are
-// packed as signed ones 128 lower, and what is left of their zero point is corrected with the sum
-// of each row.
+// A machine that has only pairs may widen rows of bytes to words before it multiplies them.
+//
+// For words, weights are packed without their zero point. For bytes, unsigned ones are packed as
+// signed ones 128 lower, and what is left of their zero point is corrected with the sum of each
+// row.
 class Gemm {
  public:
-  // `type` is that of the activations: kFloat32, kUint8, or kInt16 where words are multiplied.
+  // `type` is that of the activations: kFloat32, kUint8, or kInt16 on a machine that has only
+  // pairs.
   Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {});
 
   size_t packed_bytes() const { return packed_bytes_; }
@@ -91,17 +94,25 @@ class Gemm {
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                     std::byte* packed, int64_t stride) const;
 
+  void PackSentinel(std::span<const int8_t> steps, std::byte* packed) const;
+  // Behind a panel's steps: a vector whose first byte says whether a sentinel follows.
+  size_t SentinelOffset(const PanelPlan& panel) const;
+
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;
   // The bytes from the first row's start to the last row's end.
   int64_t Extent(const simd::Rows& rows) const;
   simd::Rows Widen(const simd::Rows& rows, std::byte* scratch) const;
 
-  bool bytes_;
+  Type type_;  // That is multiplied.
   bool widens_;
+  int64_t lanes_;
   RowLayout layout_;
   ByteZeros zeros_;
   int32_t row_factor_;  // What is left of the weights' zero point, negated.
+  int64_t run_steps_;
+  int64_t
+      sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if products are exact.
   std::vector<uint32_t> step_offsets_;
   std::vector<PanelPlan> panels_;
   size_t packed_bytes_ = 0;

@@ -325,18 +325,19 @@ KernelPointer MakeWinograd(const KernelSource& source) {
   const Machine& machine = ThisMachine();
   const bool bytes = source.input().type != Type::kFloat32;
   // Transformed bytes are words, and so gain too little where bytes are multiplied twice as fast.
-  if (narrower_residual || IsHybrid(source.graph, source.node) ||
-      (bytes && machine.lane_integers != 2) || input[3] < machine.lanes * (bytes ? 2 : 1) ||
-      output[3] < machine.lanes) {
+  if (narrower_residual || IsHybrid(source.graph, source.node) || (bytes && !machine.pairs_only) ||
+      input[3] < machine.lanes * (bytes ? 2 : 1) || output[3] < machine.lanes) {
     return nullptr;
   }
 
   // The transforms round a little more, so a small gain or a small layer is not worth them.
   constexpr double kWorthwhile = 0.85;
+  constexpr double kBytesToFloats = 2.3;  // In speed, where words are taken to be 2.
   constexpr double kFewestCycles = 50000;
   const double direct =
       static_cast<double>(output.Product(0, 3) * RoundUp(output[3], ThisMachine().lanes)) *
-      window.y.size * window.x.size * input[3] / machine.float_rate() / (bytes ? 2 : 1);
+      window.y.size * window.x.size * input[3] / machine.float_rate() /
+      (bytes ? kBytesToFloats : 1);
   if (direct < kFewestCycles) return nullptr;
   int best = -1;
   double least = direct * kWorthwhile;

@@ -61,7 +61,7 @@ struct FloatDepthwise : FloatProducts {
   }
 };
 
-struct ByteDepthwise : ByteProducts {
+struct ByteDepthwise : std::conditional_t<kPairsOnly, WordProducts, ByteProducts> {
   static HWY_INLINE void Store(Ints (&sums)[kTile], const int32_t* header, const DepthwiseRow& row,
                                Spot spot) {
     const ByteScaler scale(*row.destination.stage);
@@ -171,8 +171,7 @@ void ConvolveBytes(const DepthwiseRow& row) { ConvolveAnyRow<ByteDepthwise>(row)
 
 void Interleave(const Interleaving& shared, uint32_t* line) {
   const Interleaving source = shared;
-  const Ints padding =
-      hn::Set(kInt, source.padding * (kLaneIntegers == 4 ? 0x01010101U : 0x00010001U));
+  const Ints padding = hn::Set(kInt, source.padding * (kPairsOnly ? 0x00010001U : 0x01010101U));
   const auto pad = [&](int64_t columns) {
     for (int64_t i = 0; i < columns * source.channels; i += kLanes) {
       hn::StoreU(padding, kInt, reinterpret_cast<int32_t*>(line + i));
@@ -188,7 +187,7 @@ void Interleave(const Interleaving& shared, uint32_t* line) {
         return hn::LoadU(kByte, source.rows[row] + run * source.stride + i);
       };
       auto* to = reinterpret_cast<uint8_t*>(line + i);
-      if constexpr (kLaneIntegers == 4) {
+      if constexpr (!kPairsOnly) {
         hn::StoreInterleaved4(load(0), load(1), load(2), load(3), kByte, to);
       } else {
         hn::StoreInterleaved4(load(0), hn::Zero(kByte), load(1), hn::Zero(kByte), kByte, to);

@@ -101,7 +101,8 @@ HWY_INLINE void StoreTile(const Sweep& sweep, int64_t first, const Lanes& lanes)
   });
 }
 
-// Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors and Store.
+// Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors, Store,
+// perhaps Begin, and the kSpareRegisters that it does not need for itself.
 template <typename Product, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
   using Lane = typename Product::Lane;
@@ -115,10 +116,12 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     shared.cursor.Take(shared.rows, rows);
 
     Sums sums[kRows][kVectors];
-    NNSL_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      NNSL_UNROLL
-      for (int r = 0; r < kRows; ++r) sums[r][v] = hn::Load(kTag, biases + v * kLanes);
+    if constexpr (requires { Product::Begin(sums, rows, shared.panel); }) {
+      Product::Begin(sums, rows, shared.panel);
+    } else {
+      ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
+        sums[r][v] = hn::Load(kTag, biases + v * kLanes);
+      });
     }
 
     const Lane* weights = biases + Product::kHeaderVectors * kVectors * kLanes;
@@ -152,7 +155,7 @@ using TileFunction = void (*)(Sweep&, int64_t);
 
 template <typename Product, int kVectors, int kRows>
 constexpr TileFunction TileOrNull() {
-  if constexpr (kRows <= TileRows(kRegisters, kVectors)) {
+  if constexpr (kRows <= TileRows(Product::kSpareRegisters, kVectors)) {
     return &MultiplyTiles<Product, kRows, kVectors>;
   }
   return nullptr;
@@ -170,7 +173,7 @@ HWY_INLINE void MultiplyPanel(const Rows& rows, const Panel& panel,
   const TileFunction* by_rows = &kFunctions[(panel.vectors - 1) * 8];
   // Tiles of two neighbouring heights, so that none is so short that it waits for its own sums.
   const auto count = static_cast<uint32_t>(rows.count);
-  const uint32_t tallest = TileRows(kRegisters, panel.vectors);
+  const uint32_t tallest = TileRows(Product::kSpareRegisters, panel.vectors);
   const uint32_t tiles = (count + tallest - 1) / tallest;
   const uint32_t height = count / tiles;
   const uint32_t taller = count % tiles;

@@ -16,7 +16,7 @@ inline constexpr int kWidestPanel = 4;
 // their sums fill the registers.
 constexpr int TileRows(int registers, int vectors) {
   if (registers >= 32) return vectors == 4 ? 6 : 8;
-  return vectors == 1 ? 8 : vectors == 2 ? 6 : 2;
+  return vectors == 1 ? 8 : (registers - 1) / vectors - 1;
 }
 
 // The rows of a product, which may overlap as the windows of a convolution do. They come in lines
@@ -41,10 +41,17 @@ struct Panel {
   int32_t steps = 0;
   int32_t vectors = 0;
   int32_t columns = 0;
+  // For bytes on a machine that has only pairs, or null if no pair can saturate. It is a column of
+  // weights that saturates downwards whenever one of the panel's saturates at all. Each run of
+  // steps is filled up to whole vectors.
+  const int8_t* sentinel = nullptr;
+  int32_t run_steps = 0;
 };
 
-// Both prefetch the memory behind the panel, which is usually the next one.
+// All prefetch the memory behind the panel, which is usually the next one. Bytes are read up to a
+// vector beyond each run. Words are for a machine that has only pairs.
 void MultiplyFloats(const Rows& rows, const Panel& panel, const Destination& destination);
+void MultiplyWords(const Rows& rows, const Panel& panel, const Destination& destination);
 void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination);
 
 // Copies `count` runs of `length` bytes as words. It reads and writes up to a vector beyond each.

@@ -1,3 +1,6 @@
+#include <array>
+#include <bit>
+
 #include "plugins/onednn/simd/gemm.h"
 
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/gemm_bytes.cc"
@@ -9,13 +12,13 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-struct ByteGemm : ByteProducts {
+struct IntegerGemm {
   static constexpr int kHeaderVectors = 2;
 
   template <int kRows, int kVectors>
   static HWY_INLINE void Store(Ints (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {
     const Destination& to = sweep.destination;
-    if (const int32_t* terms = sweep.rows.terms; kLaneIntegers == 4 && terms != nullptr) {
+    if (const int32_t* terms = sweep.rows.terms) {
       ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
         sums[r][v] = hn::Add(sums[r][v], hn::Set(kInt, terms[first + r]));
       });
@@ -80,6 +83,96 @@ struct ByteGemm : ByteProducts {
   }
 };
 
+struct WordGemm : IntegerGemm, WordProducts {
+  static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
+};
+
+// Calls body(step, lowest) for each vector of each run of some rows, with the lowest of the rows'
+// products with the sentinel for each pair from that step on.
+template <typename Body>
+HWY_INLINE void TrySentinel(const std::byte* const* rows, int count, const Panel& panel,
+                            const Body& body) {
+  const auto* sentinel = reinterpret_cast<const int32_t*>(panel.sentinel);
+  for (int32_t run = 0; run < panel.steps; run += panel.run_steps) {
+    for (int32_t step = run; step < run + panel.run_steps; step += kLanes, sentinel += kLanes) {
+      const auto product = [&, offset = panel.offsets[step]](int r) NNSL_INLINE_LAMBDA {
+        const Bytes x = hn::LoadU(kByte, reinterpret_cast<const uint8_t*>(rows[r]) + offset);
+        return ByteProducts::Pairs(hn::BitCast(kInt, x), hn::Load(kInt, sentinel));
+      };
+      auto lowest = product(0);
+      _Pragma("GCC unroll 8") for (int r = 1; r < count; ++r) lowest = hn::Min(lowest, product(r));
+      body(step, lowest);
+    }
+  }
+}
+
+// Lanes that are not zero where either of their pairs has saturated.
+HWY_INLINE Ints Saturated(hn::Vec<decltype(kShort)> lowest) {
+  return hn::BitCast(kInt, hn::VecFromMask(kShort, hn::Eq(lowest, hn::Set(kShort, INT16_MIN))));
+}
+
+// Gives each row of a tile the biases, plus all that saturation will take from its sums. Each
+// product alone fits 16 bits, and so does what a pair loses.
+[[maybe_unused]] HWY_NOINLINE void MakeUpForSaturation(const std::byte* const* rows, int count,
+                                                       const Panel& panel, int32_t* sums) {
+  const int64_t width = panel.vectors * kLanes;
+  const auto* header = reinterpret_cast<const int32_t*>(panel.weights);
+  for (int64_t i = 0; i < width; i += kLanes) {
+    for (int r = 0; r < count; ++r)
+      hn::Store(hn::Load(kInt, header + i), kInt, sums + r * width + i);
+  }
+  TrySentinel(rows, count, panel, [&](int32_t first, auto lowest) NNSL_INLINE_LAMBDA {
+    uint64_t risky = hn::BitsFromMask(kInt, hn::Ne(Saturated(lowest), hn::Zero(kInt)));
+    for (; risky != 0; risky &= risky - 1) {
+      const int32_t step = first + std::countr_zero(risky);
+      for (int r = 0; r < count; ++r) {
+        int32_t lane;
+        std::memcpy(&lane, rows[r] + panel.offsets[step], sizeof lane);
+        const Ints x = hn::Set(kInt, lane);
+        const Ints even = hn::And(x, hn::Set(kInt, 0x00FF00FF));
+        for (int64_t i = 0; i < width; i += kLanes) {
+          const Ints weight = hn::Load(kInt, header + (2 + step) * width + i);
+          const auto lost = hn::Sub(hn::Add(ByteProducts::Pairs(even, weight),
+                                            ByteProducts::Pairs(hn::Xor(x, even), weight)),
+                                    ByteProducts::Pairs(x, weight));
+          int32_t* sum = sums + r * width + i;
+          hn::Store(WordProducts::MulAdd(hn::BitCast(kInt, lost), hn::Set(kInt, 0x10001),
+                                         hn::Load(kInt, sum)),
+                    kInt, sum);
+        }
+      }
+    }
+  });
+}
+
+struct ByteGemm : IntegerGemm, ByteProducts {
+  static constexpr int kSpareRegisters = kRegisters == 16 ? 14 : kRegisters;
+
+  // A pair saturates only if large activations meet large weights, which is rare and quick to see.
+  template <int kRows, int kVectors>
+    requires kPairsOnly
+  static HWY_INLINE void Begin(Ints (&sums)[kRows][kVectors], const std::byte* const (&rows)[kRows],
+                               const Panel& panel) {
+    const auto* start = reinterpret_cast<const int32_t*>(panel.weights);
+    int64_t stride = 0;
+    HWY_ALIGN int32_t corrected[kRows * kVectors * kLanes];
+    if (panel.sentinel != nullptr) {
+      auto least = hn::Zero(kShort);
+      TrySentinel(rows, kRows, panel,
+                  [&](int32_t, auto lowest) NNSL_INLINE_LAMBDA { least = hn::Min(least, lowest); });
+      if (HWY_UNLIKELY(!hn::AllBits0(kInt, Saturated(least)))) {
+        // A copy, so that the originals stay in registers.
+        MakeUpForSaturation(std::to_array(rows).data(), kRows, panel, corrected);
+        start = corrected;
+        stride = kVectors * kLanes;
+      }
+    }
+    ForEachSum<kRows, kVectors>([&](int r, int v) NNSL_INLINE_LAMBDA {
+      sums[r][v] = hn::Load(kInt, start + r * stride + v * kLanes);
+    });
+  }
+};
+
 // Two rows share a reduction, in the halves of 64-bit lanes.
 template <typename Tag>
 HWY_INLINE void SumRowsWith(Tag tag, const Rows& rows, const uint32_t* offsets, int runs,
@@ -116,6 +209,10 @@ void MultiplyBytePanel(const Rows& rows, const Panel& panel, const Destination& 
   MultiplyPanel<ByteGemm>(rows, panel, destination);
 }
 
+void MultiplyWordPanel(const Rows& rows, const Panel& panel, const Destination& destination) {
+  MultiplyPanel<std::conditional_t<kPairsOnly, WordGemm, ByteGemm>>(rows, panel, destination);
+}
+
 void WidenByteRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length,
                    int16_t* to) {
   constexpr hn::Half<decltype(kByte)> kHalf;
@@ -143,11 +240,16 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MultiplyBytePanel);
+HWY_EXPORT(MultiplyWordPanel);
 HWY_EXPORT(WidenByteRuns);
 HWY_EXPORT(SumByteRows);
 
 void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination) {
   HWY_DYNAMIC_DISPATCH(MultiplyBytePanel)(rows, panel, destination);
+}
+
+void MultiplyWords(const Rows& rows, const Panel& panel, const Destination& destination) {
+  HWY_DYNAMIC_DISPATCH(MultiplyWordPanel)(rows, panel, destination);
 }
 
 void WidenRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length, int16_t* to) {

@@ -11,6 +11,7 @@ namespace {
 
 struct FloatGemm : FloatProducts {
   static constexpr int kHeaderVectors = 1;
+  static constexpr int kSpareRegisters = kRegisters;
 
   template <int kRows, int kVectors>
   static HWY_INLINE void Store(Floats (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {

@@ -146,7 +146,7 @@ int32_t FloorDivide(int32_t a, int32_t b) {
 
 }  // namespace
 
-Target DescribeTarget() { return {hwy::TargetName(HWY_TARGET), kLanes, kRegisters, kLaneIntegers}; }
+Target DescribeTarget() { return {hwy::TargetName(HWY_TARGET), kLanes, kRegisters, kPairsOnly}; }
 
 void DecodeSpan(const Format& format, const void* from, size_t size, float* to) {
   const Floats zero = Splat(static_cast<float>(format.zero_point));

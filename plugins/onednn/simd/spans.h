@@ -15,7 +15,7 @@ struct Target {
   const char* name;
   int lanes;
   int registers;
-  int lane_integers;
+  bool pairs_only;
 };
 
 // The target whose code every function in this folder runs.

@@ -30,11 +30,10 @@ inline constexpr hn::ScalableTag<uint8_t> kByte;
 inline constexpr size_t kLanes = hn::MaxLanes(kFloat);
 inline constexpr int kRegisters = HWY_REGISTERS;
 
-// How many integers a lane holds for a dot product: four bytes where one instruction multiplies
-// them exactly, and otherwise two words. SSE2, whose speed hardly matters, takes bytes so that
-// every x86 processor can test both forms.
-inline constexpr int kLaneIntegers =
-    (HWY_TARGET & (HWY_AVX2 | HWY_AVX3 | HWY_NEON | HWY_NEON_WITHOUT_AES)) != 0 ? 2 : 4;
+// Whether the target has no exact dot product of bytes, but a fast one of words, and one of pairs
+// of bytes that saturates. SSE2, whose speed hardly matters, emulates the exact one, so that every
+// x86 processor can test both forms.
+inline constexpr bool kPairsOnly = (HWY_TARGET & (HWY_AVX2 | HWY_AVX3)) != 0;
 
 using Floats = hn::Vec<decltype(kFloat)>;
 using Ints = hn::Vec<decltype(kInt)>;
@@ -190,8 +189,8 @@ HWY_INLINE void Pin([[maybe_unused]] Vector& first, [[maybe_unused]] Vector& sec
 #endif
 }
 
-// The two kinds of product that convolutions are made of. Both work on 32-bit lanes, which hold one
-// float32 or kLaneIntegers unsigned activations or signed weights.
+// The kinds of product that convolutions are made of. All work on 32-bit lanes, which hold one
+// float32, two words or four bytes. Activations are unsigned bytes, and weights signed ones.
 struct FloatProducts {
   using Sums = Floats;
   using Lane = float;
@@ -201,20 +200,36 @@ struct FloatProducts {
   }
 };
 
-struct ByteProducts {
+struct IntegerProducts {
   using Sums = Ints;
   using Lane = int32_t;
   static constexpr auto kTag = kInt;
+};
+
+struct WordProducts : IntegerProducts {
   static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
-    if constexpr (kLaneIntegers == 4) {
-      sum = hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(kByte, x),
-                                       hn::BitCast(hn::ScalableTag<int8_t>(), weight), sum);
-    } else {
-      Ints products =
-          hn::WidenMulPairwiseAdd(kInt, hn::BitCast(kShort, x), hn::BitCast(kShort, weight));
-      Pin(products, sum);
-      sum = hn::Add(sum, products);
+    Ints products =
+        hn::WidenMulPairwiseAdd(kInt, hn::BitCast(kShort, x), hn::BitCast(kShort, weight));
+    Pin(products, sum);
+    sum = hn::Add(sum, products);
+    Pin(sum);
+    return sum;
+  }
+};
+
+// With kPairsOnly, the sum of each half of a lane saturates at 16 bits.
+struct ByteProducts : IntegerProducts {
+  static HWY_INLINE auto Pairs(Ints x, Ints weight) {
+    return hn::SatWidenMulPairwiseAdd(kShort, hn::BitCast(kByte, x),
+                                      hn::BitCast(hn::ScalableTag<int8_t>(), weight));
+  }
+
+  static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
+    if constexpr (kPairsOnly) {
+      return WordProducts::MulAdd(hn::BitCast(kInt, Pairs(x, weight)), hn::Set(kInt, 0x10001), sum);
     }
+    sum = hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(kByte, x),
+                                     hn::BitCast(hn::ScalableTag<int8_t>(), weight), sum);
     Pin(sum);
     return sum;
   }

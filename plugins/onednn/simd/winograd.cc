@@ -189,8 +189,8 @@ struct Transforms {
   }
 
   static void OutputBytes(const OutputTile& shared) {
-    constexpr int kPixels = kThis.square ? kOutputs * kOutputs : kOutputs;
-    constexpr uint32_t kMultiple = kThis.multiple() * (kThis.square ? kThis.multiple() : 1);
+    constexpr int kPixels = kOutputs * kOutputs;
+    constexpr uint32_t kMultiple = kThis.multiple() * kThis.multiple();
     constexpr auto kInverse = static_cast<int32_t>(Inverse(kMultiple >> kThis.lost_bits()));
     const OutputTile tile = shared;
     const ByteScaler scale(*tile.stage);
@@ -210,9 +210,9 @@ struct Transforms {
       NNSL_UNROLL
       for (int first = 0; first < kPixels; first += 4) {
         const Ints* some = results + first;
-        const Bytes bytes = finish(some[0], some[1], some[2 % kPixels], some[3 % kPixels]);
+        const Bytes bytes = finish(some[0], some[1], some[2], some[3]);
         NNSL_UNROLL
-        for (int i = 0; i < HWY_MIN(kPixels, 4); ++i) {
+        for (int i = 0; i < 4; ++i) {
           StoreLanes(Quarter(bytes, i), reinterpret_cast<uint8_t*>(tile.pixels[first + i]) + c,
                      Whole());
         }
@@ -230,7 +230,7 @@ template <int kScheme>
 constexpr TileFunctions FunctionsOf() {
   if constexpr (!kWinogradSchemes[kScheme].bytes) {
     return {&Transforms<kScheme>::InputTile, &Transforms<kScheme>::OutputFloats};
-  } else if constexpr (kLaneIntegers == 2) {
+  } else if constexpr (kPairsOnly) {
     return {&Transforms<kScheme>::InputTile, &Transforms<kScheme>::OutputBytes};
   }
   return {};

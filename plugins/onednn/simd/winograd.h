@@ -19,10 +19,10 @@
 namespace nnsl::cpu::simd {
 
 struct WinogradScheme {
-  int outputs;  // m
-  int taps;     // r
-  bool square;  // It applies to both axes, and not only to one.
-  bool bytes = false;
+  int outputs;         // m
+  int taps;            // r
+  bool square;         // It applies to both axes, and not only to one.
+  bool bytes = false;  // If so, it is square.
 
   constexpr int points() const { return outputs + taps - 1; }
   constexpr int positions() const { return square ? points() * points() : points(); }
@@ -47,21 +47,19 @@ struct WinogradScheme {
     return divisor;
   }
 
-  // For bytes: the least common multiple of the divisors, and the low bits that its power takes.
+  // For bytes: the least common multiple of the divisors, and the low bits that its square takes.
   constexpr uint32_t multiple() const { return points() == 4 ? 2 : 24; }
-  constexpr int lost_bits() const { return std::countr_zero(multiple()) * (square ? 2 : 1); }
+  constexpr int lost_bits() const { return 2 * std::countr_zero(multiple()); }
 };
 
-inline constexpr std::array<WinogradScheme, 10> kWinogradSchemes = {{{2, 3, true},
-                                                                     {4, 3, true},
-                                                                     {2, 5, true},
-                                                                     {4, 3, false},
-                                                                     {4, 5, false},
-                                                                     {2, 7, false},
-                                                                     {2, 3, true, true},
-                                                                     {4, 3, true, true},
-                                                                     {4, 3, false, true},
-                                                                     {2, 5, false, true}}};
+inline constexpr std::array<WinogradScheme, 8> kWinogradSchemes = {{{2, 3, true},
+                                                                    {4, 3, true},
+                                                                    {2, 5, true},
+                                                                    {4, 3, false},
+                                                                    {4, 5, false},
+                                                                    {2, 7, false},
+                                                                    {2, 3, true, true},
+                                                                    {4, 3, true, true}}};
 inline constexpr int kMostPositions = 36;
 
 // The sum of rows of float32 or of words, each times its factor, with which a filter is
