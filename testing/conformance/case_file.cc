@@ -23,14 +23,15 @@ absl::StatusOr<std::string> Decompress(const fs::path& path) {
   if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot open it");
   std::string bytes;
   std::array<char, 1 << 16> block;
-  for (int length = 0; (length = gzread(file.get(), block.data(), block.size())) > 0;) {
+  while (true) {
+    const int length = gzread(file.get(), block.data(), block.size());
+    int error = Z_OK;
+    gzerror(file.get(), &error);  // The next read would forget that the file ended early.
+    if (length < 0 || error != Z_OK) return BadData("it is truncated or damaged");
+    if (length == 0) return bytes;
     bytes.append(block.data(), length);
     if (bytes.size() > kLargestFile) return BadData("it expands to more than 256 MiB");
   }
-  int error = Z_OK;
-  gzerror(file.get(), &error);
-  if (error != Z_OK) return BadData("it is truncated or damaged");
-  return bytes;
 }
 
 template <typename Repeated>
