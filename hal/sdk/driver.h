@@ -91,13 +91,13 @@ class Device {
 
 // The optional tables that a driver provides.
 struct Features {
-  bool caching = false;    // Program::Save and Device::Restore.
-  bool memory = false;     // Device::Allocate, and Device::Import if it can.
-  bool fenced = false;     // Program::Start.
-  bool binding = false;    // Program::Bind.
-  bool profiling = false;  // Program::Profile.
-  bool shapes = false;     // Device::InferShapes.
-  bool revival = false;    // Device::Revive.
+  bool caching = false;               // Program::Save and Device::Restore.
+  bool memory = false;                // Device::Allocate, and Device::Import if it can.
+  bool fenced = false;                // Program::Start.
+  bool binding = false;               // Program::Bind.
+  bool profiling = false;             // Program::Profile.
+  bool shapes = false;                // Device::InferShapes.
+  bool revival = false;               // Device::Revive.
   absl::Status (*probe)() = nullptr;  // As NnslDriver::probe.
 };
 

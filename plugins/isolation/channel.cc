@@ -74,7 +74,8 @@ absl::Status Channel::Send(const Message& message, std::span<const int> attachme
   const size_t total = sizeof prefix + size;
   if (buffer_.size() < total) buffer_.resize(total);
   std::memcpy(buffer_.data(), &prefix, sizeof prefix);
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) + sizeof prefix);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(buffer_.data()) +
+                                          sizeof prefix);
 
   for (size_t sent = 0; sent < total;) {
     iovec rest = {buffer_.data() + sent, total - sent};
@@ -99,7 +100,8 @@ absl::Status Channel::Receive(Message& message, std::vector<Descriptor>& attachm
                               NnslDeadline deadline, Wait wait) {
   attachments.clear();
   received_ = 0;
-  // Spinning would take the CPU from a peer that shares it, or from the threads of a long execution.
+  // Spinning would take the CPU from a peer that shares it, or from the threads of a long
+  // execution.
   const bool spin = wait == Wait::kEagerly && peer_was_quick_ && peer_cpu_ != sched_getcpu();
   const NnslDeadline soon = DeadlineAfter(kSpinNanoseconds);
   Prefix prefix;

@@ -63,9 +63,9 @@ TEST_F(ChannelTest, ReportsAClosedPeerWithoutASignal) {
 TEST_F(ChannelTest, RefusesBytesThatAreNoMessage) {
   using namespace std::string_view_literals;
   const std::pair<std::string_view, ResultCode> cases[] = {
-      {"\xff\xff\xff\xff-cpu"sv, ANEURALNETWORKS_DEAD_OBJECT},  // Too long.
-      {"\1\0\0\0-cpu\xff"sv, ANEURALNETWORKS_DEAD_OBJECT},  // No protobuf.
-      {"\0\0\0\0-cpu\0\0\0\0-cpu"sv, ANEURALNETWORKS_DEAD_OBJECT},  // Out of turn.
+      {"\xff\xff\xff\xff-cpu"sv, ANEURALNETWORKS_DEAD_OBJECT},              // Too long.
+      {"\1\0\0\0-cpu\xff"sv, ANEURALNETWORKS_DEAD_OBJECT},                  // No protobuf.
+      {"\0\0\0\0-cpu\0\0\0\0-cpu"sv, ANEURALNETWORKS_DEAD_OBJECT},          // Out of turn.
       {"\0\0\0\x3f-cpu\x08"sv, ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT},  // Never finished.
   };
   for (const auto& [bytes, expected] : cases) {

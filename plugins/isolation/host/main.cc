@@ -69,7 +69,7 @@ void ServeWhileAlive(pid_t parent) {
 }  // namespace
 }  // namespace nnsl::isolation
 
-int main() {  // NOLINT(bugprone-exception-escape): the proxy reports this process's death.
+int main() {
   ucred parent = {};
   socklen_t size = sizeof parent;
   if (getsockopt(nnsl::isolation::kControlDescriptor, SOL_SOCKET, SO_PEERCRED, &parent, &size) !=
@@ -79,7 +79,7 @@ int main() {  // NOLINT(bugprone-exception-escape): the proxy reports this proce
   }
   nnsl::isolation::CloseInheritedDescriptors();
   nnsl::isolation::ServeWhileAlive(parent.pid);
-  kill(-getpid(),
-       SIGKILL);  // The group that this process leads: it and whatever the driver started.
+  // The group that this process leads: it and whatever the driver started.
+  kill(-getpid(), SIGKILL);
   _exit(EXIT_SUCCESS);
 }

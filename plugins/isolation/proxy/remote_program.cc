@@ -132,8 +132,7 @@ class Binding : public sdk::Binding {
 };
 
 // A job whose fence is the driver's own. Clients may wait for that fence alone, so a thread asks
-// for the result as soon as the job is free to run: if the driver hangs, killing it fails the
-// fence.
+// for the result as soon as the job is free to run: killing a hung driver fails its fence.
 class Job : public sdk::Job {
  public:
   Job(Process& process, uint64_t id, Graph graph, const NnslRequest& request,

@@ -26,8 +26,7 @@ absl::Status ReadProfile(const wire::Reply& reply, Graph graph, const NnslProfil
 
 absl::Status ReadBlobs(const Answer& answer, uint32_t blob_count, const NnslCacheWriter& writer);
 
-// The bytes of a buffer that a tensor of known shape fills, which is all of them for a vendor's
-// type.
+// The bytes of a buffer that a tensor of known shape fills, or all of them for a vendor's type.
 size_t UsedBytes(Type type, const Shape& shape, const NnslBuffer& buffer);
 
 }  // namespace nnsl::isolation

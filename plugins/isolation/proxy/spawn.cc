@@ -17,6 +17,7 @@ namespace nnsl::isolation {
 absl::StatusOr<pid_t> Spawn(const std::string& program, int control) {
   // Duplicating a descriptor onto itself would leave it to be closed by exec.
   const Descriptor source(fcntl(control, F_DUPFD_CLOEXEC, kControlDescriptor + 1));
+  if (!source.valid()) return OpFailed("cannot start ", program, ": ", ErrnoText());
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawnattr_t attributes;
@@ -36,11 +37,10 @@ absl::StatusOr<pid_t> Spawn(const std::string& program, int control) {
 
   pid_t child = 0;
   char* const arguments[] = {const_cast<char*>(program.c_str()), nullptr};
-  if (source.valid()) {
-    errno = posix_spawn_file_actions_adddup2(&actions, source.get(), kControlDescriptor);
-  }
-  if (errno == 0)
+  errno = posix_spawn_file_actions_adddup2(&actions, source.get(), kControlDescriptor);
+  if (errno == 0) {
     errno = posix_spawn(&child, arguments[0], &actions, &attributes, arguments, environ);
+  }
   if (errno != 0) return OpFailed("cannot start ", program, ": ", ErrnoText());
   return child;
 }
