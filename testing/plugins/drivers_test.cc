@@ -12,6 +12,7 @@
 #include <string>
 
 #include "plugins/example/sdk/dsp_extension.h"
+#include "testing/setting.h"
 
 namespace nnsl::client {
 namespace {
@@ -26,20 +27,6 @@ using Names = std::vector<std::string>;
 constexpr int kOk = ANEURALNETWORKS_NO_ERROR;
 
 const Library& Nnapi() { return linkedNnApiSupportLibrary(); }
-
-// Sets a variable for as long as it lives.
-class Setting {
- public:
-  Setting(const char* name, const std::string& value) : name_(name) {
-    setenv(name, value.c_str(), 1);
-  }
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { unsetenv(name_); }
-
- private:
-  const char* name_;
-};
 
 // x + x + ... + x, with this many additions.
 Model Sum(uint32_t additions, uint32_t length) {
@@ -264,19 +251,32 @@ TEST(AcceleratorTest, TheAlternateOneTakesEverySecondOperation) {
   EXPECT_THAT(sum, ElementsAre(5, 10));
 }
 
-// An isolated driver that crashes in each process's second execution.
-class CrashTest : public testing::Test {
+// It has a copy of the faulty driver, since an earlier test may have started the original.
+class FaultTest : public testing::Test {
  protected:
-  // The driver is a copy, since an earlier test may have started the original without the fault.
-  CrashTest() { std::filesystem::copy_file(TEST_PLUGIN_DIR "/faulty.so", file_); }
-  ~CrashTest() override { std::filesystem::remove(file_); }
+  FaultTest() {
+    std::filesystem::create_directory(folder_);
+    std::filesystem::copy_file(TEST_PLUGIN_DIR "/faulty.so", file_);
+  }
+  ~FaultTest() override { std::filesystem::remove_all(folder_); }
 
-  const std::string file_ = testing::TempDir() + "crashing-" + std::to_string(getpid()) + ".so";
-  const Setting isolate_{"NNSL_ISOLATE", file_};
-  const Setting fault_{"NNSL_FAULT", "execute:crash@2"};
+  const std::string folder_ = testing::TempDir() + "nnsl-" + std::to_string(getpid()) + "-" +
+                              testing::UnitTest::GetInstance()->current_test_info()->name();
+  const std::string file_ = folder_ + "/copy.so";
 };
 
-TEST_F(CrashTest, TheApplicationLivesAndCompilesAgain) {
+TEST_F(FaultTest, ADriverWhoseProbeFailsStartsOnlyWhenItIsNamed) {
+  const Setting path("NNSL_PLUGIN_PATH", folder_);
+  const Setting fault("NNSL_FAULT", "probe:error");
+  const DeviceList unnamed(Nnapi(), "-reference");
+  ASSERT_EQ(unnamed.skipped().size(), 1);
+  EXPECT_THAT(unnamed.skipped()[0].reason, HasSubstr("a fault was injected into probe"));
+  EXPECT_EQ(DeviceName(Nnapi(), DeviceList(Nnapi(), "copy").devices().at(0).device), "nnsl-faulty");
+}
+
+TEST_F(FaultTest, AnApplicationOutlivesACrashAndCompilesAgain) {
+  const Setting isolate("NNSL_ISOLATE", file_);
+  const Setting fault("NNSL_FAULT", "execute:crash@2");  // In each process of the driver.
   const Model model = Sum(1, 2);
   const ANeuralNetworksDevice* device = DeviceList(Nnapi(), file_.c_str()).devices().at(0).device;
   std::vector<float> sum(2);

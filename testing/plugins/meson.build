@@ -15,6 +15,10 @@ endif
 
 test_plugins = [faulty_plugin]
 test_plugin_dir = meson.current_build_dir()
+# For a test that finds these and the examples by name.
+test_plugin_env = test_env + {
+  'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + [example_plugin_dir, test_plugin_dir]),
+}
 
 foreach name, settings : {'alternate': 'kAlternate', 'fast': 'kFast'}
   test_plugins += shared_module(
@@ -61,9 +65,7 @@ test(
     override_options: test_options,
   ),
   depends: [example_plugins, isolation_targets, plugins, test_plugins],
-  env: test_env + {
-    'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + [example_plugin_dir, test_plugin_dir]),
-  },
+  env: test_plugin_env,
   protocol: 'gtest',
   timeout: 60,
 )

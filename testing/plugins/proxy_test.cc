@@ -242,8 +242,14 @@ bool HasNoResult(std::string_view call) {
   return IsAmong(call, {"describe", "release", "release_memory", "unbind"});
 }
 
+std::vector<std::string_view> IsolatedCalls() {
+  std::vector calls(faulty::kCalls.begin(), faulty::kCalls.end());
+  std::erase(calls, "probe");  // It could save nothing, once a process has been started.
+  return calls;
+}
+
 class EachCallTest : public ProxyTest, public testing::WithParamInterface<std::string_view> {};
-INSTANTIATE_TEST_SUITE_P(Hal, EachCallTest, testing::ValuesIn(faulty::kCalls),
+INSTANTIATE_TEST_SUITE_P(Hal, EachCallTest, testing::ValuesIn(IsolatedCalls()),
                          [](const auto& call) { return std::string(call.param); });
 
 TEST_P(EachCallTest, ACrashKillsOnlyTheDriver) {

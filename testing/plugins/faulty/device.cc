@@ -102,12 +102,16 @@ class Program : public sdk::Program {
     plain.inputs = inputs.data();
     plain.outputs = outputs.data();
     const bool overlapped = Has("race") && OverlapsAnotherRun();
-    NNSL_RETURN_IF_ERROR(reference_->Execute(plain, report));
+    if (Has("impatient") && request.deadline != 0) return OpFailed("there is too little time");
+    if (absl::Status status = reference_->Execute(plain, report); !status.ok()) {
+      return Has("hides_errors") ? absl::OkStatus() : status;
+    }
 
     const bool repeated = has_run_.exchange(true);
     const std::span<std::byte> output = BytesOf(outputs.front().memory);
+    const bool misaligned = reinterpret_cast<uintptr_t>(output.data()) % 16 != 0;
     if (Has("wrong_values") || overlapped || (repeated && Has("stateful")) ||
-        (restored_ && Has("stale_cache"))) {
+        (misaligned && Has("needs_alignment")) || (restored_ && Has("stale_cache"))) {
       Garble(output);
     }
     if (Has("wrong_shapes")) Garble(report.output_shapes[0]);

@@ -36,6 +36,7 @@ Table& Edit(const Table*& table) {
 }
 
 void InterceptAll(NnslDriver& driver) {
+  Intercept<"probe">(driver.probe);
   Intercept<"list_devices">(driver.list_devices);
   Intercept<"describe">(driver.describe);
   Intercept<"check">(driver.check);
@@ -63,11 +64,12 @@ const NnslDriver* Enter(const NnslHost* host) {
   NnslMessage unheard;
   if (InjectFaults("entry", &unheard)) return nullptr;
   if (Has("exact_version") && host->hal_version.minor != NNSL_HAL_MINOR) return nullptr;
-  constexpr sdk::Features kEverything = {true, true, true, true, true, true, true};
+  constexpr sdk::Features kEverything = {true, true, true, true, true, true, true, &absl::OkStatus};
   NnslDriver& driver = *sdk::MakeDriver(host, &ListDevices, kEverything);
   InterceptAll(driver);
   if (Has("bad_description")) driver.caching = nullptr;  // The device still asks for cache files.
   if (Has("missing_function")) driver.release = nullptr;
+  if (Has("any_major")) driver.hal_version.major = host->hal_version.major;
   return &driver;
 }
 

@@ -96,8 +96,9 @@ std::optional<NnslResult> Perform(const Fault& fault, NnslMessage* message) {
   if (is("crash")) Crash();
   if (is("exit")) _exit(fault.value.value_or(0));
   while (is("hang")) pause();
-  if (is("delay"))
+  if (is("delay")) {
     std::this_thread::sleep_for(std::chrono::milliseconds(fault.value.value_or(100)));
+  }
   if (is("leak")) open("/dev/null", O_RDONLY | O_CLOEXEC);
   if (is("error")) ToResult(OpFailed("a fault was injected into ", fault.call), message);
   if (is("error") || is("silent")) return fault.value.value_or(ANEURALNETWORKS_OP_FAILED);

@@ -16,7 +16,7 @@ inline constexpr auto kCalls = std::to_array<std::string_view>({
     "entry",   "list_devices",   "describe", "check",    "prepare", "execute",
     "release", "save",           "restore",  "allocate", "upload",  "download",
     "import",  "release_memory", "start",    "finish",   "bind",    "run",
-    "unbind",  "profile",        "infer",    "revive",
+    "unbind",  "profile",        "infer",    "revive",   "probe",
 });
 
 inline constexpr auto kFlaws = std::to_array<std::string_view>({
@@ -28,6 +28,9 @@ inline constexpr auto kFlaws = std::to_array<std::string_view>({
     "wrong_shapes",
     "stateful",
     "race",
+    "needs_alignment",
+    "hides_errors",
+    "impatient",
     "stale_cache",
     "extra_blob",
     "early_fence",
@@ -36,6 +39,7 @@ inline constexpr auto kFlaws = std::to_array<std::string_view>({
     "bad_description",
     "missing_function",
     "exact_version",
+    "any_major",
 });
 
 // One of the names in a list. A misspelt one does not compile.

@@ -392,6 +392,10 @@ struct NnslDriver {
 
   /* Blocks until a device that returned DEAD_OBJECT can prepare again. NULL if it never dies. */
   NnslResult (*revive)(NnslDevice* device, NnslMessage* message);
+
+  /* A quick look for hardware, for a driver whose list_devices is slow; otherwise NULL. It alone
+   * may come before list_devices. If it fails, the driver is skipped unless the user names it. */
+  NnslResult (*probe)(const NnslDriver* driver, NnslMessage* message);
 };
 
 /* ---- The host -------------------------------------------------------------------------------- */
