@@ -37,13 +37,16 @@ Json Summarize(const DeviceResults& device, bool verbose) {
   for (const auto& [name, passed] : CountByMode(device.cases)) modes.emplace_back(name, passed);
   Json::Array cases;
   for (const Result& result : device.cases) {
-    if (verbose || result.verdict == conformance::Verdict::kFailed) cases.push_back(Summarize(result));
+    if (verbose || result.verdict == conformance::Verdict::kFailed)
+      cases.push_back(Summarize(result));
   }
   Json::Array rules;
   for (const Result& result : device.rules) rules.push_back(Summarize(result));
 
   Json::Object json = Summarize(Count(device.cases));
-  json.insert(json.begin(), {{"device", device.device}, {"plugin_file", device.plugin_file}});
+  json.insert(json.begin(), {{"device", device.device},
+                             {"plugin_file", device.plugin_file},
+                             {"isolated", device.isolated}});
   json.emplace_back("operations", std::move(operations));
   json.emplace_back("passed_by_mode", std::move(modes));
   json.emplace_back("cases", std::move(cases));
@@ -51,7 +54,8 @@ Json Summarize(const DeviceResults& device, bool verbose) {
   return json;
 }
 
-// One line of a terminal, redrawn ten times a second and erased at the end.
+// On a terminal, one line that is redrawn often and erased at the end. In a log, a new line now and
+// then.
 class ProgressLine {
  public:
   ProgressLine() = default;
@@ -63,17 +67,18 @@ class ProgressLine {
 
   void Show(const conformance::Progress& progress) {
     const auto now = std::chrono::steady_clock::now();
-    if (!on_terminal_ || now - drawn_ < std::chrono::milliseconds(100)) return;
+    if (now - drawn_ < std::chrono::milliseconds(on_terminal_ ? 100 : 10'000)) return;
     drawn_ = now;
-    absl::FPrintF(stderr, "%s%s: %d of %d %s, %d failed", kErase, progress.device, progress.done,
-                  progress.total, progress.what, progress.failed);
+    absl::FPrintF(stderr, "%s%s: %d of %d %s, %d failed%s", on_terminal_ ? kErase : "",
+                  progress.device, progress.done, progress.total, progress.what, progress.failed,
+                  on_terminal_ ? "" : "\n");
   }
 
  private:
   static constexpr char kErase[] = "\r\033[K";
 
   const bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::chrono::steady_clock::time_point drawn_;
+  std::chrono::steady_clock::time_point drawn_ = std::chrono::steady_clock::now();
 };
 
 class ConformCommand final : public Command {

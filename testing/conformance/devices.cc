@@ -37,16 +37,18 @@ absl::StatusOr<std::vector<DeviceEntry>> ChooseDevices(const client::Library& li
                                                        const Supervision& supervision) {
   std::vector<DeviceEntry> devices;
   absl::Status status;
-  // A message is a device's name and file, or else an error.
+  // A message is a device's name, its file and whether it is isolated, or else an error.
   const auto list = [&](size_t, const Send& send) {
     const absl::StatusOr<client::DeviceList> found = List(library, drivers);
     if (!found.ok()) return send({std::string(found.status().message())});
     for (const NnslListedDevice& listed : found->devices()) {
-      send({client::DeviceName(library, listed.device), listed.plugin_file});
+      send({client::DeviceName(library, listed.device), listed.plugin_file,
+            listed.isolated ? "yes" : ""});
     }
   };
   const auto receive = [&](size_t, const Message& message) {
-    if (message.size() == 2) return devices.push_back({message[0], message[1]});
+    if (message.size() == 3)
+      return devices.push_back({message[0], message[1], !message[2].empty()});
     status = OpFailed(message.at(0));
   };
   const auto end = [&](size_t, const absl::Status& fate) {

@@ -18,6 +18,7 @@ inline constexpr char kReferenceDevice[] = "nnapi-reference";
 struct DeviceEntry {
   std::string name;
   std::string plugin_file;
+  bool isolated = false;
 };
 
 // The devices that Options::drivers asks for, as a child process lists them. It is an error if a

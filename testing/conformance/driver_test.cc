@@ -1,64 +1,114 @@
-// One driver against the whole kit. meson.build registers it once for each driver, with these:
-//
-//   NNSL_DRIVERS          the driver (default: reference)
-//   NNSL_CONFORM_PERCENT  the least share of the cases that must pass (default: 100)
-//   NNSL_CONFORM_MODES    as for `nnsl conform --mode` (default: cases)
-//   NNSL_CONFORM_EVERY    runs only every so-manyth of Android's cases (default: 1)
-//   NNSL_CONFORM_COUNT    the number of random cases (default: 500)
-#include <gtest/gtest.h>
+// The project's own drivers against the whole kit. meson.build runs each suite as a test of its
+// own.
+#include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <string>
 
+#include "absl/strings/str_cat.h"
+#include "testing/conformance/case_file.h"
 #include "testing/conformance/kit.h"
+#include "testing/conformance/modes.h"
+#include "testing/setting.h"
 
 namespace nnsl::conformance {
 namespace {
 
-std::string Setting(const char* name, const char* fallback) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? fallback : value;
+std::string AndroidsCases() {
+  return absl::StrCat(absl::NullSafeStringView(std::getenv("NNSL_TEST_DATA")),
+                      "/conformance/cases");
 }
 
-Options DriverOptions() {
-  return {.drivers = Setting("NNSL_DRIVERS", "reference"),
-          .count = std::stoul(Setting("NNSL_CONFORM_COUNT", "500")),
-          .modes = Setting("NNSL_CONFORM_MODES", "cases"),
-          .supervision = {.patience = std::chrono::minutes(2)}};
+#define SKIP_WITHOUT_ANDROIDS_CASES()            \
+  if (!std::filesystem::exists(AndroidsCases())) \
+  GTEST_SKIP() << "Android's test vectors are not in " << AndroidsCases()
+
+// Runs the kit on a driver of one device, and expects that nothing fails and that at least this
+// percentage of the cases passes.
+DeviceResults ExpectConformance(Options options, int percent) {
+  options.supervision.patience = std::chrono::minutes(5);
+  const auto devices = RunKit(linkedNnApiSupportLibrary(), options);
+  if (!devices.ok() || devices->size() != 1) {
+    ADD_FAILURE() << "there are no results for one device: " << devices.status();
+    return {};
+  }
+  std::cout << ToText(*devices);
+  const DeviceResults& device = devices->front();
+  const Tally cases = Count(device.cases);
+  EXPECT_EQ(device.failures(), 0);
+  EXPECT_GT(cases.passed, 0);
+  EXPECT_GE(100 * cases.passed, percent * cases.total());
+  return device;
 }
 
-void ExpectConformance(const Options& options, int least_percent) {
-  const auto results = RunKit(linkedNnApiSupportLibrary(), options);
-  ASSERT_TRUE(results.ok()) << results.status();
-  std::cout << ToText(*results);
-  for (const DeviceResults& device : *results) {
-    EXPECT_EQ(device.failures(), 0) << device.device;
-    const Tally tally = Count(device.cases.empty() ? device.rules : device.cases);
-    EXPECT_GT(tally.passed, 0) << device.device;
-    EXPECT_GE(100 * tally.passed, least_percent * tally.total()) << device.device;
+TEST(Reference, PassesAndroidsCasesInEveryMode) {
+  SKIP_WITHOUT_ANDROIDS_CASES();
+  const DeviceResults results = ExpectConformance(
+      {.drivers = "reference", .cases_path = AndroidsCases(), .modes = "cases"}, 100);
+  const std::vector<Case> cases = ReadCases(AndroidsCases()).value();
+  std::map<std::string, int> applicable;
+  for (const Mode& mode : AllModes()) {
+    applicable[std::string(mode.name)] =
+        std::ranges::count_if(cases, [&](const Case& test) { return mode.AppliesTo(test); });
+  }
+  EXPECT_EQ(CountByMode(results.cases), applicable);
+}
+
+TEST(Reference, PassesRandomCasesAndKeepsTheRules) {
+  ExpectConformance({.drivers = "reference", .count = 400}, 100);
+}
+
+// The parameter is ONEDNN_MAX_CPU_ISA, which caps the driver's own kernels too.
+class Onednn : public testing::TestWithParam<const char*> {
+  const Setting cap_{"ONEDNN_MAX_CPU_ISA", GetParam()};
+};
+INSTANTIATE_TEST_SUITE_P(Cap, Onednn, testing::Values("ALL", "AVX2"),
+                         [](const auto& cap) { return cap.param; });
+
+TEST_P(Onednn, PassesAndroidsCasesInEveryMode) {
+  SKIP_WITHOUT_ANDROIDS_CASES();
+  ExpectConformance({.drivers = "onednn", .cases_path = AndroidsCases(), .modes = "cases"}, 70);
+}
+
+TEST_P(Onednn, PassesRandomCasesAndKeepsTheRules) {
+  ExpectConformance({.drivers = "onednn", .count = 400}, 70);
+}
+
+TEST_P(Onednn, PassesManyMoreRandomCasesInOneMode) {
+  ExpectConformance({.drivers = "onednn", .seed = 2, .count = 2000, .modes = "sync"}, 70);
+}
+
+void ExpectTheSameInIsolation(Options options) {
+  options.drivers = "onednn";
+  const DeviceResults in_process = ExpectConformance(options, 70);
+  const Setting isolate("NNSL_ISOLATE", "onednn");
+  const DeviceResults isolated = ExpectConformance(options, 70);
+  EXPECT_FALSE(in_process.isolated);
+  EXPECT_TRUE(isolated.isolated);
+  ASSERT_EQ(isolated.cases.size(), in_process.cases.size());
+  for (size_t i = 0; i < isolated.cases.size(); ++i) {
+    EXPECT_EQ(isolated.cases[i].passed_modes, in_process.cases[i].passed_modes)
+        << isolated.cases[i].name;
   }
 }
 
-int LeastPercent() { return std::stoi(Setting("NNSL_CONFORM_PERCENT", "100")); }
-
-TEST(Driver, PassesAndroidsCases) {
-  Options options = DriverOptions();
-  options.cases_path = Setting("NNSL_TEST_DATA", "") + "/conformance/cases";
-  if (!std::filesystem::exists(options.cases_path)) {
-    GTEST_SKIP() << "there is no " << options.cases_path;
-  }
-  options.every = std::stoul(Setting("NNSL_CONFORM_EVERY", "1"));
-  ExpectConformance(options, LeastPercent());
+TEST(IsolatedOnednn, GivesTheSameResultsForAndroidsCases) {
+  SKIP_WITHOUT_ANDROIDS_CASES();
+  ExpectTheSameInIsolation({.cases_path = AndroidsCases(), .modes = "sync"});
+  ExpectTheSameInIsolation({.cases_path = AndroidsCases(), .every = 17, .modes = "cases"});
 }
 
-TEST(Driver, PassesRandomCases) { ExpectConformance(DriverOptions(), LeastPercent()); }
+TEST(IsolatedOnednn, GivesTheSameResultsForRandomCases) {
+  ExpectTheSameInIsolation({.count = 200, .modes = "cases"});
+}
 
-TEST(Driver, KeepsTheRules) {
-  Options options = DriverOptions();
-  options.modes = "rules";
-  ExpectConformance(options, 0);
+TEST(Examples, Conform) {
+  EXPECT_EQ(ExpectConformance({.drivers = "example", .count = 500}, 0).device, "example-cpu");
+  EXPECT_EQ(ExpectConformance({.drivers = "example-dsp", .count = 500}, 0).device, "example-dsp");
+  EXPECT_EQ(ExpectConformance({.drivers = "frozen", .count = 500}, 0).device, "test-frozen");
 }
 
 }  // namespace

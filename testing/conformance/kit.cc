@@ -6,7 +6,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -80,6 +82,24 @@ Result FromMessage(const Message& message) {
   return {message.at(0), verdict, message.at(2), message.at(3), message.at(4)};
 }
 
+// A device of few operations takes too few of the random cases to be judged by them. This finds
+// untried ones like those that it took, enough to make `least` in all.
+std::set<size_t> MoreLike(std::span<const Result> results, const std::set<size_t>& tried,
+                          size_t least) {
+  std::vector<size_t> taken;
+  for (const Result& result : results) {
+    if (result.verdict == Verdict::kFailed) return {};  // The judgement is in.
+    if (result.verdict == Verdict::kPassed) taken.push_back(IndexInName(result.name).value());
+  }
+  std::set<size_t> further;
+  for (size_t turn = 0; !taken.empty() && taken.size() + further.size() < least; ++turn) {
+    size_t& index = taken[turn % taken.size()];
+    index = NextOfItsKind(index);
+    if (!tried.contains(index)) further.insert(index);
+  }
+  return further;
+}
+
 using Announce = absl::FunctionRef<void(const Result&)>;
 
 class Kit {
@@ -93,7 +113,7 @@ class Kit {
         scratch_folder_(std::move(scratch_folder)) {}
 
   DeviceResults Test(const DeviceEntry& device) {
-    DeviceResults results{.device = device.name, .plugin_file = device.plugin_file};
+    DeviceResults results{device.name, device.plugin_file, device.isolated};
     if (chosen_.rules && options_.supervision.processes > 0) results.rules = TestRules(device);
     if (!chosen_.modes.empty()) results.cases = TestCases(device);
     return results;
@@ -157,11 +177,25 @@ class Kit {
 
   std::vector<Result> TestCases(const DeviceEntry& device) {
     const size_t count = generates() ? options_.count : file_cases_.size();
-    const size_t sampled = (count + options_.every - 1) / options_.every;
-    return Gather({device.name, "cases", 0, sampled}, options_.supervision,
-                  [&](size_t index, Announce announce) {
-                    TestCase(device, index * options_.every, announce);
-                  });
+    std::set<size_t> indices;
+    for (size_t index = 0; index < count; index += options_.every) indices.insert(index);
+    if (!generates()) return TestCases(device, "cases", indices);
+
+    const size_t least_taken = indices.size() / 10;
+    for (const std::string& filter : options_.filters) {
+      if (const std::optional<size_t> named = IndexInName(filter)) indices.insert(*named);
+    }
+    std::vector<Result> results = TestCases(device, "cases", indices);
+    const std::set<size_t> further = MoreLike(results, indices, least_taken);
+    std::ranges::move(TestCases(device, "further cases", further), std::back_inserter(results));
+    return results;
+  }
+
+  std::vector<Result> TestCases(const DeviceEntry& device, std::string_view what,
+                                const std::set<size_t>& indices) {
+    const std::vector<size_t> jobs(indices.begin(), indices.end());
+    return Gather({device.name, what, 0, jobs.size()}, options_.supervision,
+                  [&](size_t job, Announce announce) { TestCase(device, jobs[job], announce); });
   }
 
   void TestCase(const DeviceEntry& device, size_t index, Announce announce) {

@@ -31,7 +31,7 @@ struct Options {
 
   std::string cases_path;  // A case file or a folder of them. Without it, cases are generated.
   uint64_t seed = 1;
-  size_t count = 2000;  // Of generated cases.
+  size_t count = 2000;  // Of generated cases. A device that takes under a tenth gets more.
 
   // Shell patterns for the names of cases and rules, and of the operations that a case tests.
   std::vector<std::string> filters;

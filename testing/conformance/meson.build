@@ -51,3 +51,43 @@ conformance_dep = declare_dependency(
   link_with: [conformance_lib, sl_lib],
   dependencies: conformance_deps,
 )
+
+if not get_option('tests')
+  subdir_done()
+endif
+
+# The kit forks, so its tests load no driver themselves.
+conformance_test = executable(
+  'conformance_test',
+  'case_file_test.cc',
+  'driver_test.cc',
+  'judge_test.cc',
+  'kit_test.cc',
+  'random/random_case_test.cc',
+  'rules/rules_test.cc',
+  include_directories: conformance_lib.private_dir_include(), # Has case_file.pb.h.
+  cpp_args: '-DMANUAL_FILE="@0@"'.format(meson.project_source_root() / 'docs/conformance.md'),
+  dependencies: [conformance_dep, gtest_dep, sl_dep],
+  override_options: test_options,
+)
+
+conformance_suites = {'kit': '-Reference.*:*Onednn.*', 'reference': 'Reference.*'}
+if is_variable('onednn_plugin')
+  conformance_suites += {
+    'onednn': '*/Onednn.*/ALL',
+    'onednn-avx2': '*/Onednn.*/AVX2',
+    'onednn-isolated': 'IsolatedOnednn.*',
+  }
+endif
+foreach name, filter : conformance_suites
+  test(
+    'conformance-' + name,
+    conformance_test,
+    args: '--gtest_filter=' + filter,
+    depends: [example_plugins, isolation_targets, plugins, test_plugins],
+    env: test_plugin_env,
+    priority: 1, # They are long, so they start first.
+    protocol: 'gtest',
+    timeout: 300,
+  )
+endforeach

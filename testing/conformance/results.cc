@@ -118,7 +118,7 @@ std::string ToText(std::span<const DeviceResults> devices, bool verbose) {
   std::string text;
   for (const DeviceResults& device : devices) {
     absl::StrAppend(&text, text.empty() ? "" : "\n", device.device, " (", device.plugin_file,
-                    ")\n\n");
+                    device.isolated ? ", isolated" : "", ")\n\n");
     if (!device.cases.empty()) AppendTable(device.cases, text);
     AppendFindings(device.cases, verbose, text);
     AppendFindings(device.rules, verbose, text);

@@ -44,6 +44,7 @@ std::map<std::string, int> CountByMode(std::span<const Result> cases);
 struct DeviceResults {
   std::string device;
   std::string plugin_file;
+  bool isolated = false;  // For its cases. Rules are always checked on the plugin itself.
   std::vector<Result> rules;
   std::vector<Result> cases;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "hal/graph/status.h"
 #include "hal/ops/operation.h"
 #include "testing/conformance/random/layers.h"
@@ -106,6 +107,16 @@ absl::StatusOr<Case> GenerateCase(uint64_t seed, size_t index) {
   absl::StatusOr<Case> test = std::move(builder).Finish();
   if (!test.ok()) return Annotate(test.status(), absl::StrCat("the kit cannot make ", name));
   return test;
+}
+
+std::optional<size_t> IndexInName(std::string_view name) {
+  size_t index = 0;
+  if (absl::SimpleAtoi(name.substr(name.rfind('_') + 1), &index)) return index;
+  return std::nullopt;
+}
+
+size_t NextOfItsKind(size_t index) {
+  return index + CasesPerRound() * Round()[index % CasesPerRound()].types.size();
 }
 
 }  // namespace nnsl::conformance

@@ -62,8 +62,7 @@ constexpr Rule kRules[] = {
      CheckDeviceMemory},
     {19, "fence_order",
      "A fenced execution reads no input before its dependencies succeed, and signals its fence "
-     "only "
-     "once the outputs are complete.",
+     "only once the outputs are complete.",
      CheckFenceOrder},
     {20, "failed_dependency", "When a dependency fails, so do the job and its fence.",
      CheckFailedDependency},
