@@ -42,6 +42,13 @@ absl::StatusOr<WindowAxis> DecodeAxis(const Arguments& arguments, const AxisName
   return axis;
 }
 
+// A step that is never taken may have any length, and a huge one would overflow a kernel's offsets.
+void ShortenUnusedSteps(WindowAxis& axis, int32_t extent) {
+  if (axis.size == 1) axis.dilation = 1;
+  const int64_t padded = int64_t{extent} + axis.before + axis.after;
+  axis.stride = static_cast<int32_t>(std::clamp<int64_t>(padded, 1, axis.stride));
+}
+
 absl::StatusOr<int32_t> CountPlaces(const WindowAxis& axis, int32_t extent, std::string_view name) {
   const int64_t padded = int64_t{extent} + axis.before + axis.after;
   if (padded < axis.span()) {
@@ -73,6 +80,11 @@ absl::StatusOr<Window> DecodeWindow(Operation operation, const Image& image, int
   Window window;
   NNSL_ASSIGN_OR_RETURN(window.y, DecodeAxis(arguments, kVertical, image.height, height));
   NNSL_ASSIGN_OR_RETURN(window.x, DecodeAxis(arguments, kHorizontal, image.width, width));
+  // Here the stride spreads the image's pixels, and a second pixel is a step.
+  const bool spreads =
+      operation.code() == ANEURALNETWORKS_TRANSPOSE_CONV_2D && !arguments.Has("output_shape");
+  if (!spreads || image.height == 1) ShortenUnusedSteps(window.y, image.height);
+  if (!spreads || image.width == 1) ShortenUnusedSteps(window.x, image.width);
   return window;
 }
 
