@@ -163,14 +163,15 @@ absl::Status Cache::Save(const std::string& name, const std::string& key,
                          std::span<const std::string> blobs) {
   const uint64_t byte_limit = ByteLimit();
   Digest edition;
+  std::vector<std::string> checksums;
   uint64_t total = 0;
   for (const std::string& blob : blobs) {
-    edition.AddText(blob);
+    edition.AddText(checksums.emplace_back(Checksum(blob)));
     total += blob.size();
   }
   if (total > byte_limit) return OpFailed("its ", total, " bytes exceed NNSL_CACHE_MEGABYTES");
   for (size_t index = 0; index < blobs.size(); ++index) {
-    const BlobLabel label = {name, BlobKey(key, index), edition.Value()};
+    const BlobLabel label = {name, BlobKey(key, index), edition.Value(), checksums[index]};
     NNSL_RETURN_IF_ERROR(Write(label, index, blobs[index], byte_limit));
   }
   Evict(byte_limit);

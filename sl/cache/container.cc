@@ -18,6 +18,7 @@ namespace nnsl::sl {
 namespace {
 
 constexpr uint64_t kBlobAlignment = 4096;
+constexpr uint64_t kBytesWorthMapping = uint64_t{64} << 10;
 constexpr int kMaxEntries = 4096;
 constexpr uint64_t kMaxHeaderBytes = uint64_t{1} << 20;
 
@@ -25,11 +26,6 @@ struct Footer {
   uint64_t header_length;
   char header_checksum[16];
 };
-
-// The format's name is part of every checksum, so that no other format's file can pass.
-std::string Checksum(const void* data, size_t length) {
-  return Digest().AddText("nnsl cache 1").AddBytes(data, length).Value();
-}
 
 // Repeats pread or pwrite until all the bytes have moved.
 template <typename Function, typename Byte>
@@ -59,7 +55,7 @@ absl::StatusOr<cache::Header> ReadHeader(int fd) {
   std::string text(length, '\0');
   NNSL_RETURN_IF_ERROR(Transfer(pread, fd, text.data(), length, end - length));
   cache::Header header;
-  if (!std::ranges::equal(Checksum(text.data(), length), footer.header_checksum) ||
+  if (!std::ranges::equal(Checksum(text), footer.header_checksum) ||
       !header.ParseFromString(text)) {
     return damaged();
   }
@@ -75,13 +71,13 @@ absl::StatusOr<cache::Header> ReadHeader(int fd) {
 absl::Status WriteHeader(int fd, const cache::Header& header, uint64_t offset) {
   std::string text = header.SerializeAsString();
   Footer footer = {.header_length = htole64(text.size())};
-  std::ranges::copy(Checksum(text.data(), text.size()), footer.header_checksum);
+  std::ranges::copy(Checksum(text), footer.header_checksum);
   text.append(reinterpret_cast<const char*>(&footer), sizeof footer);
   return Transfer(pwrite, fd, text.data(), text.size(), offset);
 }
 
 absl::StatusOr<StoredBlob> Load(int fd, const cache::Entry& entry, Access access) {
-  if (access == Access::kMap && entry.length() > 0) {
+  if (access == Access::kMap && entry.length() >= kBytesWorthMapping) {
     NNSL_ASSIGN_OR_RETURN(const std::shared_ptr<const Mapping> mapping,
                           Mapping::OfFile(fd, entry.offset(), entry.length(), PROT_READ));
     return StoredBlob{{mapping->whole().data, entry.length()}, entry.edition(), mapping};
@@ -100,12 +96,18 @@ uint64_t NextOffset(const cache::Header& header) {
 
 }  // namespace
 
+// The format's name is part of every checksum, so that no other format's file can pass.
+std::string Checksum(std::string_view bytes) {
+  return Digest().AddText("nnsl cache 1").AddBlocks({&bytes, 1}).Value();
+}
+
 absl::StatusOr<StoredBlob> ReadBlob(int fd, std::string_view key, Access access) {
   NNSL_ASSIGN_OR_RETURN(const cache::Header header, ReadHeader(fd));
   for (const cache::Entry& entry : header.entries()) {
     if (entry.key() != key) continue;
     NNSL_ASSIGN_OR_RETURN(StoredBlob blob, Load(fd, entry, access));
-    if (Checksum(blob.bytes.data, blob.bytes.length) == entry.checksum()) return blob;
+    const std::string_view bytes(static_cast<const char*>(blob.bytes.data), blob.bytes.length);
+    if (Checksum(bytes) == entry.checksum()) return blob;
     return OpFailed("a blob does not match its checksum");
   }
   return OpFailed("the file holds other programs");
@@ -124,7 +126,7 @@ absl::Status WriteBlob(int fd, const BlobLabel& label, std::string_view bytes,
   entry.set_name(label.name);
   entry.set_key(label.key);
   entry.set_edition(label.edition);
-  entry.set_checksum(Checksum(bytes.data(), bytes.size()));
+  entry.set_checksum(label.checksum);
   entry.set_offset(offset);
   entry.set_length(bytes.size());
   if (ftruncate(fd, static_cast<off_t>(offset)) != 0) return OpFailed(ErrnoText());

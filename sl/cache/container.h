@@ -22,6 +22,7 @@ struct BlobLabel {
   std::string name;     // Which program of a model it is. A file has one blob of each name.
   std::string key;      // A digest of everything that the program depends on.
   std::string edition;  // Alike in the blobs that one call of save wrote.
+  std::string checksum;
 };
 
 struct StoredBlob {
@@ -30,7 +31,9 @@ struct StoredBlob {
   std::shared_ptr<const void> owner;  // Keeps the bytes valid.
 };
 
-// Mapping is faster, but only for a file that is replaced and never rewritten.
+std::string Checksum(std::string_view bytes);
+
+// Mapping is faster for a large blob, but only for a file that is replaced and never rewritten.
 enum class Access { kMap, kCopy };
 
 // Finds the blob with that key, and verifies its checksum.

@@ -4,9 +4,28 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <span>
+#include <vector>
+
+#include "hal/host/host.h"
 
 namespace nnsl::sl {
+namespace {
+
+constexpr size_t kPieceBytes = size_t{256} << 10;
+// Less is hashed sooner than a thread wakes.
+constexpr size_t kBytesWorthSharing = size_t{2} << 20;
+
+struct Pieces {
+  std::vector<std::string_view> bytes;
+  std::vector<XXH128_hash_t> hashes;
+
+  static void Hash(void* context, size_t index, uint32_t /*thread*/) {
+    auto& self = *static_cast<Pieces*>(context);
+    self.hashes[index] = XXH3_128bits(self.bytes[index].data(), self.bytes[index].size());
+  }
+};
+
+}  // namespace
 
 struct Digest::State {
   XXH3_state_t hash;
@@ -18,8 +37,28 @@ Digest::~Digest() = default;
 
 Digest& Digest::AddBytes(const void* data, size_t length) {
   AddNumbers(uint64_t{length});
-  Update(data, length);
+  if (length > 0) Update(data, length);
   return *this;
+}
+
+Digest& Digest::AddBlocks(std::span<const std::string_view> blocks) {
+  Pieces pieces;
+  size_t total = 0;
+  for (const std::string_view block : blocks) {
+    AddNumbers(uint64_t{block.size()});
+    total += block.size();
+    for (size_t begin = 0; begin < block.size(); begin += kPieceBytes) {
+      pieces.bytes.push_back(block.substr(begin, kPieceBytes));
+    }
+  }
+  const size_t count = pieces.bytes.size();
+  pieces.hashes.resize(count);
+  if (total >= kBytesWorthSharing) {
+    Host().parallel_for(count, Pieces::Hash, &pieces);
+  } else {
+    for (size_t index = 0; index < count; ++index) Pieces::Hash(&pieces, index, 0);
+  }
+  return AddBytes(pieces.hashes.data(), count * sizeof(XXH128_hash_t));
 }
 
 Digest& Digest::AddStructure(const NnslGraph& graph) {
@@ -48,10 +87,12 @@ Digest& Digest::AddStructure(const NnslGraph& graph) {
 }
 
 Digest& Digest::AddConstants(const NnslGraph& graph) {
+  std::vector<std::string_view> values;
+  values.reserve(graph.operand_count);
   for (const NnslOperand& operand : std::span(graph.operands, graph.operand_count)) {
-    AddBytes(operand.value.data, operand.value.length);
+    values.emplace_back(static_cast<const char*>(operand.value.data), operand.value.length);
   }
-  return *this;
+  return AddBlocks(values);
 }
 
 std::string Digest::Value() const {

@@ -2,8 +2,11 @@
 #ifndef NNSL_SL_CACHE_DIGEST_H_
 #define NNSL_SL_CACHE_DIGEST_H_
 
+#include <array>
 #include <cstddef>
+#include <cstring>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -22,11 +25,16 @@ class Digest {
   // The length counts too, so that no two sequences of calls run together.
   Digest& AddBytes(const void* data, size_t length);
   Digest& AddText(std::string_view text) { return AddBytes(text.data(), text.size()); }
+  // For much data, which the pool's threads share. The lengths count.
+  Digest& AddBlocks(std::span<const std::string_view> blocks);
 
   template <typename... Numbers>
     requires(... && std::is_arithmetic_v<Numbers>)
   Digest& AddNumbers(Numbers... numbers) {
-    (Update(&numbers, sizeof numbers), ...);
+    std::array<std::byte, (... + sizeof numbers)> packed;
+    size_t used = 0;
+    ((std::memcpy(&packed[used], &numbers, sizeof numbers), used += sizeof numbers), ...);
+    Update(packed.data(), used);
     return *this;
   }
 

@@ -1,6 +1,7 @@
 // Compilation caching. Whatever has happened to the files, a compilation gives the right result.
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,17 +16,22 @@ namespace fs = std::filesystem;
 
 constexpr uint32_t kSize = 100;
 
+Model PlusConstant(const Floats& weights) {
+  const Indices shape = {static_cast<uint32_t>(weights.size())};
+  Model model(Api());
+  const uint32_t input = model.AddOperand(kFloat, shape);
+  const uint32_t constant = model.AddOperand(kFloat, shape);
+  model.SetValue(constant, weights.data(), weights.size() * sizeof(float));
+  model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, shape)});
+  return model;
+}
+
 class CacheTest : public ApiTest {
  protected:
   // Compiles x + weight, checks what it computes, and returns whether it came from the cache.
   bool IsHit(float weight = 1, const uint8_t* token = kToken) {
     const Floats weights(kSize, weight);
-    Model model(api_);
-    const uint32_t input = model.AddOperand(kFloat, {kSize});
-    const uint32_t constant = model.AddOperand(kFloat, {kSize});
-    model.SetValue(constant, weights.data(), kSize * sizeof(float));
-    model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, {kSize})});
-    const Compilation compilation = CompileWithCache(model, token);
+    const Compilation compilation = CompileWithCache(PlusConstant(weights), token);
     EXPECT_THAT(Compute(compilation, {Floats(kSize, 10)}), Each(10 + weight));
     const uint64_t hits = compilation.counter(NNSL_COUNTER_CACHE_HITS);
     EXPECT_EQ(compilation.counter(NNSL_COUNTER_PREPARES), 1 - hits);
@@ -123,6 +129,23 @@ TEST_P(EitherCacheTest, KeepsAProgramForEachStepAndShape) {
   }
 }
 
+TEST_P(EitherCacheTest, OneChangeInLargeWeightsIsAMiss) {
+  if (!HasDriver("onednn")) GTEST_SKIP() << "the oneDNN plugin is not built";
+  device_ = DeviceOf("onednn");
+  constexpr uint32_t kLarge = 1'000'000;
+  Floats weights(kLarge, 1);
+  const auto count_hits = [&] {
+    const Compilation compilation = CompileWithCache(PlusConstant(weights));
+    EXPECT_EQ(Compute(compilation, {Floats(kLarge)}), weights);
+    return compilation.counter(NNSL_COUNTER_CACHE_HITS);
+  };
+  for (const uint32_t changed : {0U, kLarge / 2, kLarge - 1}) {
+    weights[changed] = 2;
+    EXPECT_EQ(count_hits(), 0);
+    EXPECT_EQ(count_hits(), 1);
+  }
+}
+
 TEST_P(EitherCacheTest, DriverFaultsAreAMiss) {
   for (const char* fault : {"save:error", "extra_blob", "", "restore:error"}) {
     SetVariable("NNSL_FAULT", fault);
@@ -143,6 +166,29 @@ TEST_P(EitherCacheTest, FullDiskOnlyCostsTime) {
   EXPECT_TRUE(by_descriptors_ || Files().empty());
   EXPECT_FALSE(IsHit());
   EXPECT_TRUE(IsHit());
+}
+
+TEST_F(CacheTest, ProcessKilledWhileWritingHarmsNoOther) {
+  constexpr int kModels = 50;
+  const auto compile_all = [&] {
+    for (int weight = 0; weight < kModels; ++weight) IsHit(static_cast<float>(weight));
+  };
+  const pid_t victim = fork();
+  if (victim == 0) {
+    const rlimit no_core = {};
+    const rlimit part_of_a_file = {.rlim_cur = 16, .rlim_max = 16};
+    setrlimit(RLIMIT_CORE, &no_core);
+    compile_all();
+    setrlimit(RLIMIT_FSIZE, &part_of_a_file);  // The write that crosses it is fatal.
+    IsHit(kModels);
+    _exit(0);
+  }
+  compile_all();
+  int status = 0;
+  waitpid(victim, &status, 0);
+  EXPECT_TRUE(::testing::KilledBySignal(SIGXFSZ)(status));
+  EXPECT_FALSE(IsHit(kModels));
+  for (int weight = 0; weight <= kModels; ++weight) EXPECT_TRUE(IsHit(static_cast<float>(weight)));
 }
 
 TEST_F(CacheTest, PlacesThatCannotBeWrittenOnlyCostTime) {
