@@ -16,10 +16,10 @@ namespace nnsl::benchmarks {
 // Registers "NETWORK/variant". Of several repetitions it also reports the best, which other
 // processes disturb least.
 template <typename Function>
-benchmark::Benchmark* RegisterVariant(const std::filesystem::path& file, const std::string& variant,
-                                      Function function) {
+void RegisterVariant(const std::filesystem::path& file, const std::string& variant,
+                     Function function) {
   const auto best = [](const std::vector<double>& values) { return std::ranges::min(values); };
-  return benchmark::RegisterBenchmark(file.stem().string() + "/" + variant, std::move(function))
+  benchmark::RegisterBenchmark(file.stem().string() + "/" + variant, std::move(function))
       ->Unit(benchmark::kMicrosecond)
       ->UseRealTime()
       ->ComputeStatistics("best", best);

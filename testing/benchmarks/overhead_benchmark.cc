@@ -1,6 +1,7 @@
 // What the library itself costs, through its table: a reusable execution of one small ADD, and
 // building and compiling graphs of very many operations.
 #include <benchmark/benchmark.h>
+#include <malloc.h>
 #include <nnsl/client.h>
 
 #include <array>
@@ -109,6 +110,7 @@ void LargeGraph(benchmark::State& state, Pattern pattern, const char* driver) {
     if (!CompileOnlyFor(Build(pattern, state.range(0)), driver).ok()) {
       state.SkipWithError(nnsl_last_error());
     }
+    malloc_trim(0);  // Otherwise only the larger graph would pay for new pages.
   }
 }
 

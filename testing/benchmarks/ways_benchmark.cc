@@ -3,8 +3,10 @@
 #include <nnsl/client.h>
 #include <nnsl/session_cpp.h>
 
+#include <atomic>
 #include <cstring>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "testing/benchmarks/networks.h"
@@ -81,14 +83,28 @@ void Time(benchmark::State& state, const NnslSessionInternals& network, Way way)
   int result = (caller.*way)();
   for ([[maybe_unused]] auto iteration : state) result |= (caller.*way)();
   if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError(nnsl_last_error());
-  state.SetItemsProcessed(state.iterations());
+}
+
+// The time is the wall's, divided among the executions of both callers.
+void TimeTwoCallers(benchmark::State& state, const NnslSessionInternals& network) {
+  Caller first(network);
+  Caller second(network);
+  std::atomic<int> result = first.Reusable() | second.Reusable();
+  const auto run = [&](Caller& caller) {
+    for (int64_t i = 0; i < state.max_iterations; ++i) result |= caller.Reusable();
+  };
+  while (state.KeepRunningBatch(2 * state.max_iterations)) {
+    const std::jthread other(run, std::ref(second));
+    run(first);
+  }
+  if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError("an execution failed");
 }
 
 void RegisterWays(const std::string& file) {
   const auto session = std::make_shared<Session>(file);
   const NnslSessionInternals& network = session->Internals();
   const auto add = [&](const char* name, Way way) {
-    return RegisterVariant(file, name, [session, network, way](benchmark::State& state) {
+    RegisterVariant(file, name, [session, network, way](benchmark::State& state) {
       Time(state, network, way);
     });
   };
@@ -97,7 +113,8 @@ void RegisterWays(const std::string& file) {
   add("burst", &Caller::Burst);
   add("asynchronous", &Caller::Asynchronous);
   add("fenced", &Caller::Fenced);
-  add("two_callers", &Caller::Reusable)->Threads(2);
+  RegisterVariant(file, "two_callers",
+                  [session, network](benchmark::State& state) { TimeTwoCallers(state, network); });
   RegisterVariant(file, "session", [session](benchmark::State& state) {
     session->Run();
     for ([[maybe_unused]] auto iteration : state) session->Run();
