@@ -9,9 +9,15 @@
 namespace {
 
 std::atomic<uint64_t> count = 0;
+std::atomic<uint64_t> refusals_begin = 0;
+std::atomic<uint64_t> refusals_end = 0;
 
 void* Allocate(size_t size, size_t alignment) {
-  count.fetch_add(1, std::memory_order_relaxed);
+  // Relaxed, so that it hides no race from a sanitizer.
+  const uint64_t number = count.fetch_add(1, std::memory_order_relaxed);
+  if (number < refusals_end.load(std::memory_order_relaxed) && number >= refusals_begin) {
+    throw std::bad_alloc();
+  }
   void* data = nullptr;
   if (posix_memalign(&data, std::max(alignment, sizeof data), size) != 0) throw std::bad_alloc();
   return data;
@@ -19,7 +25,18 @@ void* Allocate(size_t size, size_t alignment) {
 
 }  // namespace
 
-uint64_t nnsl::testing::AllocationCount() { return count; }
+namespace nnsl::testing {
+
+uint64_t AllocationCount() { return count; }
+
+Shortage::Shortage(uint64_t granted, uint64_t refused) : first_refused_(count + granted) {
+  refusals_begin = first_refused_;
+  refusals_end = first_refused_ + refused;
+}
+
+Shortage::~Shortage() { refusals_end = 0; }
+
+}  // namespace nnsl::testing
 
 // The library's forms for arrays and without exceptions call these.
 void* operator new(size_t size) { return Allocate(size, alignof(std::max_align_t)); }

@@ -121,6 +121,16 @@ Floats Compute(const Compilation& compilation, const std::vector<Floats>& inputs
   return request.output;
 }
 
+int ComputeIn(Mode mode, Execution& execution, const Compilation& compilation) {
+  if (mode == Mode::kSync) return execution.Compute();
+  if (mode == Mode::kAsync) return execution.Start().Wait();
+  if (mode == Mode::kBurst) {
+    const Burst burst(compilation);
+    return burst.ok() ? execution.Compute(burst) : burst.result();
+  }
+  return execution.StartAfter({}).Wait();
+}
+
 SharedFloats::SharedFloats(const Floats& values)
     : buffer_(AllocateBuffer(values.size() * sizeof(float))), memory_(Api(), buffer_) {
   void* data = nullptr;

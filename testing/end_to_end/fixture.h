@@ -33,9 +33,19 @@ inline constexpr int kNull = ANEURALNETWORKS_UNEXPECTED_NULL;
 inline constexpr int kBadData = ANEURALNETWORKS_BAD_DATA;
 inline constexpr int kBadState = ANEURALNETWORKS_BAD_STATE;
 inline constexpr int kOpFailed = ANEURALNETWORKS_OP_FAILED;
+inline constexpr int kOutOfMemory = ANEURALNETWORKS_OUT_OF_MEMORY;
 inline constexpr int kInsufficient = ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE;
 inline constexpr int32_t kFloat = ANEURALNETWORKS_TENSOR_FLOAT32;
 inline constexpr uint8_t kToken[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN] = {1, 2, 3};
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#elif defined(__has_feature)
+inline constexpr bool kIsSanitized =
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
 
 // Expects a result code, and shows the library's message if there is another.
 #define EXPECT_CODE(code, call) EXPECT_EQ(call, code) << ::nnsl::testing::Api().nnsl_last_error()
@@ -80,6 +90,12 @@ struct Request {
 // The output of one computation, which has the size of the first input.
 Floats Compute(const Compilation& compilation, const std::vector<Floats>& inputs,
                const std::optional<Indices>& input_dimensions = std::nullopt);
+
+enum class Mode { kSync, kBurst, kAsync, kFenced };
+inline constexpr Mode kModes[] = {Mode::kSync, Mode::kBurst, Mode::kAsync, Mode::kFenced};
+
+// Computes an execution of that compilation to its end.
+int ComputeIn(Mode mode, Execution& execution, const Compilation& compilation);
 
 // A hardware buffer of floats, and a memory on it.
 class SharedFloats {

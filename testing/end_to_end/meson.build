@@ -19,6 +19,13 @@ fixture_dep = declare_dependency(
   ),
   compile_args: end_to_end_args,
 )
+end_to_end_kwargs = {
+  'depends': [sl_lib, plugins, example_plugins, test_plugins],
+  # Where an operation runs depends on the number of threads.
+  'env': test_env + {'NNSL_THREADS': '2'},
+  'protocol': 'gtest',
+  'timeout': 300,
+}
 
 test(
   'api',
@@ -35,11 +42,29 @@ test(
     dependencies: fixture_dep,
     override_options: test_options,
   ),
-  depends: [sl_lib, plugins, example_plugins, test_plugins],
-  env: test_env,
-  protocol: 'gtest',
-  timeout: 60,
+  kwargs: end_to_end_kwargs,
 )
+
+api_load_test = executable(
+  'api_load_test',
+  'example_model.cc',
+  'load_test.cc',
+  'operations_test.cc',
+  'shortage_test.cc',
+  'values_test.cc',
+  '../conformance/rules/guarded_buffer.cc',
+  cpp_args: '-DOPERATIONS_PAGE="@0@"'.format(meson.project_source_root() / 'docs/operations.md'),
+  dependencies: [fixture_dep, examples_dep],
+  override_options: test_options,
+)
+foreach name, filter : {
+  'api-load': 'LoadTest.*',
+  'api-operations': 'OperationsTest.*',
+  'api-shortage': 'ShortageTest.*:LimitDeathTest.*',
+  'api-values': 'ValuesTest.*',
+}
+  test(name, api_load_test, args: '--gtest_filter=' + filter, kwargs: end_to_end_kwargs)
+endforeach
 
 # The manual's example, cut from its page. It links the library, and so tests the exports.
 api_example_source = custom_target(
