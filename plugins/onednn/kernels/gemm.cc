@@ -239,12 +239,15 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
   const int64_t element_bytes = type_ != Type::kFloat32 && destination.stage != nullptr ? 1 : 4;
   for (int64_t index = panels.begin; index < panels.end; ++index) {
     const PanelPlan& plan = panels_[index];
-    simd::Panel panel = {packed + plan.offset, step_offsets_.data(),
-                         static_cast<int32_t>(step_offsets_.size()), plan.vectors, plan.columns};
+    simd::Panel panel = {packed + plan.offset,
+                         step_offsets_.data(),
+                         static_cast<int32_t>(step_offsets_.size()),
+                         static_cast<int32_t>(run_steps_),
+                         plan.vectors,
+                         plan.columns};
     if (sentinel_run_ > 0) {
       const auto* flag = reinterpret_cast<const int8_t*>(packed + SentinelOffset(plan));
       panel.sentinel = *flag != 0 ? flag + lanes_ * 4 : nullptr;
-      panel.run_steps = static_cast<int32_t>(run_steps_);
     }
     simd::Destination columns = destination;
     columns.output = static_cast<std::byte*>(columns.output) + plan.first_column * element_bytes;

@@ -52,11 +52,10 @@ struct FloatDepthwise : FloatProducts {
         if (i < spot.outputs) sums[i] = add(sums[i], residual + (spot.x + i) * to.residual_pitch);
       }
     }
-    if (to.stage->last.is_finite()) {
-      const VectorBounds clamp(to.stage->last);
+    ClampEach(to.stage->last, [&](const auto& clamp) NNSL_INLINE_LAMBDA {
       NNSL_UNROLL
       for (Floats& sum : sums) sum = clamp(sum);
-    }
+    });
     StoreTile<float>(row, spot, [&](int i) NNSL_INLINE_LAMBDA { return sums[i]; });
   }
 };

@@ -46,6 +46,10 @@ struct RowCursor {
   }
 };
 
+// A step of a panel of one vector has so little arithmetic that its bookkeeping shows, so several
+// share it.
+inline constexpr int kUnrolledSteps = 4;
+
 // One panel's progress through its rows.
 struct Sweep {
   Rows rows;
@@ -54,6 +58,7 @@ struct Sweep {
   RowCursor cursor;
   const std::byte* prefetch;
   int64_t prefetch_step;
+  bool unrolled;
   // Of a panel that is narrower than a vector, the rows that may be stored as whole vectors all the
   // same, since the rows behind them are stored later.
   int64_t roomy_rows;
@@ -128,23 +133,34 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     const std::byte* prefetch = shared.prefetch;
     const uint32_t* step = shared.panel.offsets;
     const uint32_t* const end = step + shared.panel.steps;
-    do {
-      Sums loaded[kVectors];
-      NNSL_UNROLL
-      for (int v = 0; v < kVectors; ++v) loaded[v] = hn::Load(kTag, weights + v * kLanes);
-      weights += kVectors * kLanes;
+    // `count` steps that lie side by side in each row.
+    const auto multiply = [&](int count) NNSL_INLINE_LAMBDA {
       __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
       const size_t offset = *step;
       NNSL_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        Lane lane;
-        std::memcpy(&lane, rows[r] + offset, sizeof lane);
-        const Sums x = hn::Set(kTag, lane);
+      for (int i = 0; i < count; ++i, weights += kVectors * kLanes) {
+        Sums loaded[kVectors];
         NNSL_UNROLL
-        for (int v = 0; v < kVectors; ++v) sums[r][v] = Product::MulAdd(x, loaded[v], sums[r][v]);
+        for (int v = 0; v < kVectors; ++v) loaded[v] = hn::Load(kTag, weights + v * kLanes);
+        NNSL_UNROLL
+        for (int r = 0; r < kRows; ++r) {
+          Lane lane;
+          std::memcpy(&lane, rows[r] + offset + i * sizeof lane, sizeof lane);
+          const Sums x = hn::Set(kTag, lane);
+          NNSL_UNROLL
+          for (int v = 0; v < kVectors; ++v) sums[r][v] = Product::MulAdd(x, loaded[v], sums[r][v]);
+        }
       }
-    } while (++step != end);
+      step += count;
+    };
+    if (kVectors == 1 && shared.unrolled) {
+      do multiply(kUnrolledSteps);
+      while (step != end);
+    } else {
+      do multiply(1);
+      while (step != end);
+    }
     shared.prefetch = prefetch;
 
     Product::Store(sums, shared, first_row);
@@ -180,12 +196,15 @@ HWY_INLINE void MultiplyPanel(const Rows& rows, const Panel& panel,
 
   // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
   const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
+  const bool unrolled = panel.vectors == 1 && panel.run_steps % kUnrolledSteps == 0;
+  const uint32_t prefetch_bytes = step_bytes * (unrolled ? kUnrolledSteps : 1);
   Sweep sweep = {rows,
                  panel,
                  destination,
                  {rows.data},
                  panel.weights + int64_t{Product::kHeaderVectors + panel.steps} * step_bytes,
-                 tiles == 1 ? 0 : std::min<uint32_t>(64, (step_bytes + tiles - 1) / tiles),
+                 tiles == 1 ? 0 : std::min<uint32_t>(64, (prefetch_bytes + tiles - 1) / tiles),
+                 unrolled,
                  destination.output_pitch == panel.columns ? rows.count - int64_t{kLanes} : 0};
   if (taller > 0) by_rows[height](sweep, taller);
   by_rows[height - 1](sweep, tiles - taller);

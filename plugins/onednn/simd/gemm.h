@@ -39,13 +39,13 @@ struct Panel {
   const std::byte* weights = nullptr;
   const uint32_t* offsets = nullptr;  // Of each step, in bytes.
   int32_t steps = 0;
+  int32_t run_steps = 0;  // They come in runs of this many, which lie side by side in a row.
   int32_t vectors = 0;
   int32_t columns = 0;
   // For bytes on a machine that has only pairs, or null if no pair can saturate. It is a column of
   // weights that saturates downwards whenever one of the panel's saturates at all. Each run of
   // steps is filled up to whole vectors.
   const int8_t* sentinel = nullptr;
-  int32_t run_steps = 0;
 };
 
 // All prefetch the memory behind the panel, which is usually the next one. Bytes are read up to a

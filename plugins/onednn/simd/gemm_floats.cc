@@ -9,6 +9,14 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+template <int kRows, int kVectors>
+HWY_INLINE void ClampTile(const Bounds& bounds, Floats (&sums)[kRows][kVectors]) {
+  ClampEach(bounds, [&](const auto& clamp) NNSL_INLINE_LAMBDA {
+    ForEachSum<kRows, kVectors>([&](int r, int v)
+                                    NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
+  });
+}
+
 struct FloatGemm : FloatProducts {
   static constexpr int kHeaderVectors = 1;
   static constexpr int kSpareRegisters = kRegisters;
@@ -17,11 +25,7 @@ struct FloatGemm : FloatProducts {
   static HWY_INLINE void Store(Floats (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {
     const Destination& to = sweep.destination;
     if (to.residual != nullptr) AddResidual(sums, sweep, first);
-    if (to.stage != nullptr && to.stage->last.is_finite()) {
-      const VectorBounds clamp(to.stage->last);
-      ForEachSum<kRows, kVectors>([&](int r, int v)
-                                      NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
-    }
+    if (to.stage != nullptr) ClampTile(to.stage->last, sums);
     StoreTile<kRows, kVectors, float>(sweep, first,
                                       [&](int r, int v) NNSL_INLINE_LAMBDA { return sums[r][v]; });
   }
@@ -31,13 +35,9 @@ struct FloatGemm : FloatProducts {
                                      int64_t first) {
     const Destination& to = sweep.destination;
     const TileColumns<kVectors> tile(sweep);
-    const VectorBounds clamp(to.stage->first);
     const int64_t pitch = to.residual_pitch;
     const float* residual = static_cast<const float*>(to.residual) + first * pitch;
-    if (to.stage->first.is_finite()) {
-      ForEachSum<kRows, kVectors>([&](int r, int v)
-                                      NNSL_INLINE_LAMBDA { sums[r][v] = clamp(sums[r][v]); });
-    }
+    ClampTile(to.stage->first, sums);
     NNSL_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const auto add = [&](const auto& load) NNSL_INLINE_LAMBDA {

@@ -24,6 +24,19 @@ class VectorBounds {
   Floats high_;
 };
 
+// Clamps the vectors that for_each(function) maps, with no work for a bound that is infinite.
+template <typename ForEach>
+HWY_INLINE void ClampEach(const Bounds& bounds, const ForEach& for_each) {
+  if (bounds.low > Bounds().low) {
+    for_each([low = hn::Set(kFloat, bounds.low)](Floats x)
+                 NNSL_INLINE_LAMBDA { return hn::Max(low, x); });
+  }
+  if (bounds.high < Bounds().high) {
+    for_each([high = hn::Set(kFloat, bounds.high)](Floats x)
+                 NNSL_INLINE_LAMBDA { return hn::Min(high, x); });
+  }
+}
+
 // The part of the float32 stage that only a residual needs.
 class FloatResidual {
  public:

@@ -10,9 +10,6 @@ namespace nnsl::cpu::simd {
 struct Bounds {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
-
-  // Whether either bound is.
-  bool is_finite() const { return low > Bounds().low || high < Bounds().high; }
 };
 
 // With t = sum * the channel's factor for bytes, and r the residual's stored value:
