@@ -16,9 +16,10 @@ namespace {
 // Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
 // that saturate. That is small if most weights are well below the largest, as in a long column, and
 // if most activations are small too, as after a rectifier.
-bool Widens(Type type, const RowLayout& layout, const ByteZeros& zeros) {
-  return type == Type::kUint8 && ThisMachine().pairs_only &&
-         layout.run_length < (zeros.activation < 64 ? 96 : 256);
+// A row or two wait for their weights instead, which as bytes are half as many.
+bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
+  const int64_t shortest = zeros.activation < 64 || size.rows <= 2 ? 96 : 256;
+  return type == Type::kUint8 && ThisMachine().pairs_only && layout.run_length < shortest;
 }
 
 // Two weights can saturate only if their sum is beyond 128 either way.
@@ -35,7 +36,7 @@ void LowerSentinel(const int8_t* __restrict column, std::span<int8_t> sentinel) 
 }  // namespace
 
 Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros)
-    : type_(Widens(type, layout, zeros) ? Type::kInt16 : type),
+    : type_(Widens(type, size, layout, zeros) ? Type::kInt16 : type),
       widens_(type_ != type),
       lanes_(ThisMachine().lanes),
       layout_(std::move(layout)),
@@ -71,7 +72,7 @@ Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros
 }
 
 Range Gemm::ColumnsOf(Range panels) const {
-  const PanelPlan& last = panels_[panels.end - 1];
+  const simd::Panel& last = panels_[panels.end - 1];
   return {panels_[panels.begin].first_column, last.first_column + last.columns};
 }
 
@@ -103,7 +104,7 @@ int64_t Gemm::block_rows() const {
 }
 
 template <typename Body>
-void Gemm::ForEachVector(const PanelPlan& panel, const Body& body) {
+void Gemm::ForEachVector(const simd::Panel& panel, const Body& body) {
   const int64_t lanes = ThisMachine().lanes;
   for (int64_t lane = 0; lane < panel.columns; lane += lanes) {
     const int64_t end = std::min<int64_t>(lane + lanes, panel.columns);
@@ -114,7 +115,7 @@ void Gemm::ForEachVector(const PanelPlan& panel, const Body& body) {
 
 void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const {
   const int64_t depth = layout_.depth();
-  for (const PanelPlan& panel : panels_) {
+  for (const simd::Panel& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * lanes_;
     auto* header = reinterpret_cast<float*>(packed + panel.offset);
     ForEachVector(panel, [&](int64_t lane, Range columns) {
@@ -148,7 +149,7 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   // A vector's columns, with each run filled up to whole steps.
   std::vector<Integer> rows(lanes_ * steps * kInLane);
   std::vector<int8_t> sentinel(sentinel_run_ > 0 ? 4 * steps : 0);
-  for (const PanelPlan& panel : panels_) {
+  for (const simd::Panel& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * lanes_;
     std::ranges::fill(sentinel, 0);
     ForEachVector(panel, [&](int64_t lane, Range columns) {
@@ -169,12 +170,8 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
       simd::TransposeWords(rows.data(), steps * 4, columns.size(), steps, header + 2 * width,
                            width * 4);
     });
-    if (sentinel_run_ > 0) PackSentinel(sentinel, packed + SentinelOffset(panel));
+    if (sentinel_run_ > 0) PackSentinel(sentinel, packed + panel.offset + (2 + steps) * width * 4);
   }
-}
-
-size_t Gemm::SentinelOffset(const PanelPlan& panel) const {
-  return panel.offset + (2 + step_offsets_.size()) * panel.vectors * lanes_ * 4;
 }
 
 void Gemm::PackSentinel(std::span<const int8_t> steps, std::byte* packed) const {
@@ -236,28 +233,10 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
   const auto multiply = type_ == Type::kFloat32 ? simd::MultiplyFloats
                         : type_ == Type::kInt16 ? simd::MultiplyWords
                                                 : simd::MultiplyBytes;
-  const int64_t element_bytes = type_ != Type::kFloat32 && destination.stage != nullptr ? 1 : 4;
-  for (int64_t index = panels.begin; index < panels.end; ++index) {
-    const PanelPlan& plan = panels_[index];
-    simd::Panel panel = {packed + plan.offset,
-                         step_offsets_.data(),
-                         static_cast<int32_t>(step_offsets_.size()),
-                         static_cast<int32_t>(run_steps_),
-                         plan.vectors,
-                         plan.columns};
-    if (sentinel_run_ > 0) {
-      const auto* flag = reinterpret_cast<const int8_t*>(packed + SentinelOffset(plan));
-      panel.sentinel = *flag != 0 ? flag + lanes_ * 4 : nullptr;
-    }
-    simd::Destination columns = destination;
-    columns.output = static_cast<std::byte*>(columns.output) + plan.first_column * element_bytes;
-    if (columns.residual != nullptr) {
-      columns.residual =
-          static_cast<const std::byte*>(columns.residual) + plan.first_column * element_bytes;
-      columns.residual_columns -= plan.first_column;
-    }
-    multiply(rows, panel, columns);
-  }
+  multiply(rows,
+           {packed, std::span(panels_).subspan(panels.begin, panels.size()), step_offsets_.data(),
+            static_cast<int32_t>(step_offsets_.size()), static_cast<int32_t>(run_steps_)},
+           destination);
 }
 
 }  // namespace nnsl::cpu

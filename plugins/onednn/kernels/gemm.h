@@ -80,23 +80,14 @@ class Gemm {
                 const simd::Destination& destination, std::byte* scratch = nullptr) const;
 
  private:
-  struct PanelPlan {
-    size_t offset;
-    int64_t first_column;
-    int32_t vectors;
-    int32_t columns;
-  };
-
   // Calls body(lane, columns) for each vector of a panel.
   template <typename Body>
-  static void ForEachVector(const PanelPlan& panel, const Body& body);
+  static void ForEachVector(const simd::Panel& panel, const Body& body);
   template <typename Integer>
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                     std::byte* packed, int64_t stride) const;
 
   void PackSentinel(std::span<const int8_t> steps, std::byte* packed) const;
-  // Behind a panel's steps: a vector whose first byte says whether a sentinel follows.
-  size_t SentinelOffset(const PanelPlan& panel) const;
 
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;
@@ -114,7 +105,7 @@ class Gemm {
   int64_t
       sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if products are exact.
   std::vector<uint32_t> step_offsets_;
-  std::vector<PanelPlan> panels_;
+  std::vector<simd::Panel> panels_;
   size_t packed_bytes_ = 0;
 };
 

@@ -27,12 +27,12 @@ class Lstm final : public Kernel {
         padded_units_(RoundUp(units_, ThisMachine().lanes)),
         hidden_(simd::Format::Of(source.input(ir::Lstm::kHidden))),
         state_(simd::Format::Of(source.input(ir::Lstm::kCell))),
-        from_input_(hidden_.type, {steps_, kGates * padded_units_}, {features_},
+        from_input_(hidden_.type, {steps_, kGates * units_}, {features_},
                     {source.input().zero_point}),
-        from_hidden_(hidden_.type, {1, kGates * padded_units_}, {units_}, {hidden_.zero_point}),
+        from_hidden_(hidden_.type, {1, kGates * units_}, {units_}, {hidden_.zero_point}),
         block_(std::min(from_input_.block_rows(), steps_)) {
     const float clip = source.node.as<ir::Lstm>()->cell_clip;
-    cell_ = {.units = static_cast<size_t>(padded_units_),
+    cell_ = {.units = static_cast<size_t>(units_),
              .clip = clip > 0 ? clip : std::numeric_limits<float>::infinity(),
              .quantized = hidden_.type != Type::kFloat32,
              .state_scale = state_.scale};
@@ -68,9 +68,9 @@ class Lstm final : public Kernel {
   }
 
  private:
-  // Four consecutive inputs one after the other, each filled up with zeros to the padded units.
-  std::vector<uint8_t> JoinGates(const KernelSource& source, int first) const {
-    const size_t gate_bytes = source.input(first).bytes() / units_ * padded_units_;
+  // Four consecutive inputs one after the other.
+  static std::vector<uint8_t> JoinGates(const KernelSource& source, int first) {
+    const size_t gate_bytes = source.input(first).bytes();
     std::vector<uint8_t> joined(kGates * gate_bytes);
     for (int gate = 0; gate < kGates; ++gate) {
       const ir::Tensor& tensor = source.input(first + gate);
@@ -100,7 +100,7 @@ class Lstm final : public Kernel {
     const int64_t state_offset = sequence * units_ * ElementBytes(state_.type);
     const int64_t first_row = time_major_ ? sequence : sequence * steps_;
     const int64_t row_step = time_major_ ? traits_.units : 1;
-    const int64_t width = kGates * padded_units_;
+    const int64_t width = kGates * units_;
     auto* state = task.Scratch<float>(states_);
     auto* values = task.Scratch<float>(hiddens_);
     auto* hidden = task.Scratch<std::byte>(cell_.quantized ? hidden_bytes_ : hiddens_);
@@ -111,9 +111,10 @@ class Lstm final : public Kernel {
     std::memcpy(hidden, task.Input<std::byte>(ir::Lstm::kHidden) + sequence * unit_bytes,
                 unit_bytes);
 
-    for (int64_t step = 0; step < steps_; ++step) {
+    for (int64_t step = 0, used = block_; step < steps_; ++step, ++used) {
       const int64_t row = first_row + step * row_step;
-      if (step % block_ == 0) {
+      if (used == block_) {
+        used = 0;
         const int64_t row_bytes = features_ * element_bytes;
         from_input_.Multiply({task.Input<std::byte>(0) + row * row_bytes,
                               std::min(block_, steps_ - step), row_step * row_bytes},
@@ -123,7 +124,7 @@ class Lstm final : public Kernel {
       from_hidden_.Multiply({hidden, 1}, task.Constant<std::byte>(recurrent_weights_),
                             from_hidden_.panels(), {hidden_products, width},
                             task.Scratch<std::byte>());
-      simd::StepLstm(cell_, input_products + step % block_ * width, hidden_products, state, values);
+      simd::StepLstm(cell_, input_products + used * width, hidden_products, state, values);
       if (cell_.quantized) simd::Encode(hidden_, values, padded_units_, hidden);
       std::memcpy(task.Output<std::byte>(0) + row * unit_bytes, hidden, unit_bytes);
     }

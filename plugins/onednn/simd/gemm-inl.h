@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "plugins/onednn/simd/gemm.h"
 #include "plugins/onednn/simd/output_stage-inl.h"
@@ -46,14 +47,24 @@ struct RowCursor {
   }
 };
 
-// A step of a panel of one vector has so little arithmetic that its bookkeeping shows, so several
+// A step of one row or one vector has so little arithmetic that its bookkeeping shows, so several
 // share it.
 inline constexpr int kUnrolledSteps = 4;
+
+// A panel with what it needs of its matrix.
+struct PanelView {
+  const std::byte* weights;
+  const uint32_t* offsets;
+  int32_t steps;
+  int32_t run_steps;
+  int32_t vectors;
+  int32_t columns;
+};
 
 // One panel's progress through its rows.
 struct Sweep {
   Rows rows;
-  Panel panel;
+  PanelView panel;
   Destination destination;
   RowCursor cursor;
   const std::byte* prefetch;
@@ -133,6 +144,12 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     const std::byte* prefetch = shared.prefetch;
     const uint32_t* step = shared.panel.offsets;
     const uint32_t* const end = step + shared.panel.steps;
+    // One row has too few sums to hide the time that adding float32 takes, so odd steps have more.
+    constexpr bool kSplits = kRows == 1 && std::is_same_v<Lane, float>;
+    Sums odd[kVectors];
+    NNSL_UNROLL
+    for (Sums& sum : odd) sum = hn::Zero(kTag);
+
     // `count` steps that lie side by side in each row.
     const auto multiply = [&](int count) NNSL_INLINE_LAMBDA {
       __builtin_prefetch(prefetch, 0, 2);
@@ -149,12 +166,15 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
           std::memcpy(&lane, rows[r] + offset + i * sizeof lane, sizeof lane);
           const Sums x = hn::Set(kTag, lane);
           NNSL_UNROLL
-          for (int v = 0; v < kVectors; ++v) sums[r][v] = Product::MulAdd(x, loaded[v], sums[r][v]);
+          for (int v = 0; v < kVectors; ++v) {
+            Sums& sum = kSplits && i % 2 == 1 ? odd[v] : sums[r][v];
+            sum = Product::MulAdd(x, loaded[v], sum);
+          }
         }
       }
       step += count;
     };
-    if (kVectors == 1 && shared.unrolled) {
+    if ((kRows == 1 || kVectors == 1) && shared.unrolled) {
       do multiply(kUnrolledSteps);
       while (step != end);
     } else {
@@ -162,6 +182,10 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
       while (step != end);
     }
     shared.prefetch = prefetch;
+    if constexpr (kSplits) {
+      ForEachSum<1, kVectors>([&](int, int v)
+                                  NNSL_INLINE_LAMBDA { sums[0][v] = hn::Add(sums[0][v], odd[v]); });
+    }
 
     Product::Store(sums, shared, first_row);
   }
@@ -182,32 +206,58 @@ constexpr std::array<TileFunction, 32> TileFunctions(std::integer_sequence<int, 
   return {TileOrNull<Product, kIndex / 8 + 1, kIndex % 8 + 1>()...};
 }
 
-template <typename Product>
-HWY_INLINE void MultiplyPanel(const Rows& rows, const Panel& panel,
-                              const Destination& destination) {
-  static constexpr auto kFunctions = TileFunctions<Product>(std::make_integer_sequence<int, 32>());
-  const TileFunction* by_rows = &kFunctions[(panel.vectors - 1) * 8];
-  // Tiles of two neighbouring heights, so that none is so short that it waits for its own sums.
-  const auto count = static_cast<uint32_t>(rows.count);
-  const uint32_t tallest = TileRows(Product::kSpareRegisters, panel.vectors);
-  const uint32_t tiles = (count + tallest - 1) / tallest;
-  const uint32_t height = count / tiles;
-  const uint32_t taller = count % tiles;
+// Tiles of two neighbouring heights, so that none is so short that it waits for its own sums.
+struct Tiling {
+  Tiling(uint32_t rows, uint32_t tallest) : tiles(1), height(rows) {
+    if (rows <= tallest) return;
+    tiles = (rows + tallest - 1) / tallest;
+    height = rows / tiles;
+    taller = rows % tiles;
+  }
 
-  // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
-  const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
-  const bool unrolled = panel.vectors == 1 && panel.run_steps % kUnrolledSteps == 0;
-  const uint32_t prefetch_bytes = step_bytes * (unrolled ? kUnrolledSteps : 1);
+  uint32_t tiles;
+  uint32_t height;
+  uint32_t taller = 0;
+};
+
+template <typename Product>
+HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
+                               const Destination& destination) {
+  static constexpr auto kFunctions = TileFunctions<Product>(std::make_integer_sequence<int, 32>());
+  const int64_t element_bytes =
+      std::is_integral_v<typename Product::Lane> && destination.stage != nullptr ? 1 : 4;
   Sweep sweep = {rows,
-                 panel,
-                 destination,
-                 {rows.data},
-                 panel.weights + int64_t{Product::kHeaderVectors + panel.steps} * step_bytes,
-                 tiles == 1 ? 0 : std::min<uint32_t>(64, (prefetch_bytes + tiles - 1) / tiles),
-                 unrolled,
-                 destination.output_pitch == panel.columns ? rows.count - int64_t{kLanes} : 0};
-  if (taller > 0) by_rows[height](sweep, taller);
-  by_rows[height - 1](sweep, tiles - taller);
+                 {.offsets = matrix.offsets, .steps = matrix.steps, .run_steps = matrix.run_steps},
+                 destination};
+  Tiling tiling(0, 0);
+  for (const Panel& panel : matrix.panels) {
+    const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
+    if (std::exchange(sweep.panel.vectors, panel.vectors) != panel.vectors) {
+      tiling = Tiling(rows.count, TileRows(Product::kSpareRegisters, panel.vectors));
+      sweep.unrolled =
+          (rows.count == 1 || panel.vectors == 1) && matrix.run_steps % kUnrolledSteps == 0;
+      // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
+      const uint32_t bytes = step_bytes * (sweep.unrolled ? kUnrolledSteps : 1);
+      sweep.prefetch_step =
+          tiling.tiles == 1 ? 0 : std::min<uint32_t>(64, (bytes + tiling.tiles - 1) / tiling.tiles);
+    }
+    sweep.panel.weights = matrix.packed + panel.offset;
+    sweep.panel.columns = panel.columns;
+    sweep.destination.output =
+        static_cast<std::byte*>(destination.output) + panel.first_column * element_bytes;
+    if (destination.residual != nullptr) {
+      sweep.destination.residual =
+          static_cast<const std::byte*>(destination.residual) + panel.first_column * element_bytes;
+      sweep.destination.residual_columns = destination.residual_columns - panel.first_column;
+    }
+    sweep.cursor = {rows.data};
+    sweep.prefetch =
+        sweep.panel.weights + int64_t{Product::kHeaderVectors + matrix.steps} * step_bytes;
+    sweep.roomy_rows = destination.output_pitch == panel.columns ? rows.count - int64_t{kLanes} : 0;
+    const TileFunction* by_rows = &kFunctions[(panel.vectors - 1) * 8];
+    if (tiling.taller > 0) by_rows[tiling.height](sweep, tiling.taller);
+    by_rows[tiling.height - 1](sweep, tiling.tiles - tiling.taller);
+  }
 }
 
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE

@@ -1,9 +1,10 @@
-// The inner loops of every matrix product: rows of activations times one panel of packed weights.
+// The inner loops of every matrix product: rows of activations times panels of packed weights.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_GEMM_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_GEMM_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "plugins/onednn/simd/output_stage.h"
 
@@ -35,24 +36,30 @@ struct Rows {
 // column: the biases, for integers the factors, and the steps' weights. Its last vector ends at its
 // last column, and so may overlap the one before. Only a panel of one vector may have lanes to
 // spare.
+//
+// Bytes on a machine that has only pairs go on with a vector whose first byte is 0 if no pair can
+// saturate, and then a sentinel: a column of weights that saturates downwards whenever one of the
+// panel's saturates at all. Each of its runs is filled up to whole vectors.
 struct Panel {
-  const std::byte* weights = nullptr;
-  const uint32_t* offsets = nullptr;  // Of each step, in bytes.
-  int32_t steps = 0;
-  int32_t run_steps = 0;  // They come in runs of this many, which lie side by side in a row.
-  int32_t vectors = 0;
-  int32_t columns = 0;
-  // For bytes on a machine that has only pairs, or null if no pair can saturate. It is a column of
-  // weights that saturates downwards whenever one of the panel's saturates at all. Each run of
-  // steps is filled up to whole vectors.
-  const int8_t* sentinel = nullptr;
+  size_t offset;  // Among the packed bytes.
+  int64_t first_column;
+  int32_t vectors;
+  int32_t columns;
 };
 
-// All prefetch the memory behind the panel, which is usually the next one. Bytes are read up to a
-// vector beyond each run. Words are for a machine that has only pairs.
-void MultiplyFloats(const Rows& rows, const Panel& panel, const Destination& destination);
-void MultiplyWords(const Rows& rows, const Panel& panel, const Destination& destination);
-void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination);
+struct Matrix {
+  const std::byte* packed = nullptr;
+  std::span<const Panel> panels;
+  const uint32_t* offsets = nullptr;  // Of each step in a row, in bytes.
+  int32_t steps = 0;
+  int32_t run_steps = 0;  // They come in runs of this many, which lie side by side.
+};
+
+// The destination is that of column 0. All prefetch the memory behind each panel. Bytes are read up
+// to a vector beyond each run. Words are for a machine that has only pairs.
+void MultiplyFloats(const Rows& rows, const Matrix& matrix, const Destination& destination);
+void MultiplyWords(const Rows& rows, const Matrix& matrix, const Destination& destination);
+void MultiplyBytes(const Rows& rows, const Matrix& matrix, const Destination& destination);
 
 // Copies `count` runs of `length` bytes as words. It reads and writes up to a vector beyond each.
 void WidenRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length, int16_t* to);

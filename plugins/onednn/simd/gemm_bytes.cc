@@ -87,12 +87,18 @@ struct WordGemm : IntegerGemm, WordProducts {
   static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
 };
 
+// The vector that says whether a sentinel follows it.
+HWY_INLINE const int32_t* BehindSteps(const PanelView& panel) {
+  return reinterpret_cast<const int32_t*>(panel.weights) +
+         int64_t{2 + panel.steps} * panel.vectors * kLanes;
+}
+
 // Calls body(step, lowest) for each vector of each run of some rows, with the lowest of the rows'
 // products with the sentinel for each pair from that step on.
 template <typename Body>
-HWY_INLINE void TrySentinel(const std::byte* const* rows, int count, const Panel& panel,
+HWY_INLINE void TrySentinel(const std::byte* const* rows, int count, const PanelView& panel,
                             const Body& body) {
-  const auto* sentinel = reinterpret_cast<const int32_t*>(panel.sentinel);
+  const int32_t* sentinel = BehindSteps(panel) + kLanes;
   for (int32_t run = 0; run < panel.steps; run += panel.run_steps) {
     for (int32_t step = run; step < run + panel.run_steps; step += kLanes, sentinel += kLanes) {
       const auto product = [&, offset = panel.offsets[step]](int r) NNSL_INLINE_LAMBDA {
@@ -114,7 +120,7 @@ HWY_INLINE Ints Saturated(hn::Vec<decltype(kShort)> lowest) {
 // Gives each row of a tile the biases, plus all that saturation will take from its sums. Each
 // product alone fits 16 bits, and so does what a pair loses.
 [[maybe_unused]] HWY_NOINLINE void MakeUpForSaturation(const std::byte* const* rows, int count,
-                                                       const Panel& panel, int32_t* sums) {
+                                                       const PanelView& panel, int32_t* sums) {
   const int64_t width = panel.vectors * kLanes;
   const auto* header = reinterpret_cast<const int32_t*>(panel.weights);
   for (int64_t i = 0; i < width; i += kLanes) {
@@ -152,11 +158,11 @@ struct ByteGemm : IntegerGemm, ByteProducts {
   template <int kRows, int kVectors>
     requires kPairsOnly
   static HWY_INLINE void Begin(Ints (&sums)[kRows][kVectors], const std::byte* const (&rows)[kRows],
-                               const Panel& panel) {
+                               const PanelView& panel) {
     const auto* start = reinterpret_cast<const int32_t*>(panel.weights);
     int64_t stride = 0;
     HWY_ALIGN int32_t corrected[kRows * kVectors * kLanes];
-    if (panel.sentinel != nullptr) {
+    if (*BehindSteps(panel) != 0) {
       auto least = hn::Zero(kShort);
       TrySentinel(rows, kRows, panel,
                   [&](int32_t, auto lowest) NNSL_INLINE_LAMBDA { least = hn::Min(least, lowest); });
@@ -205,12 +211,12 @@ HWY_INLINE void SumRowsWith(Tag tag, const Rows& rows, const uint32_t* offsets, 
 
 }  // namespace
 
-void MultiplyBytePanel(const Rows& rows, const Panel& panel, const Destination& destination) {
-  MultiplyPanel<ByteGemm>(rows, panel, destination);
+void MultiplyBytePanels(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  MultiplyPanels<ByteGemm>(rows, matrix, destination);
 }
 
-void MultiplyWordPanel(const Rows& rows, const Panel& panel, const Destination& destination) {
-  MultiplyPanel<std::conditional_t<kPairsOnly, WordGemm, ByteGemm>>(rows, panel, destination);
+void MultiplyWordPanels(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  MultiplyPanels<std::conditional_t<kPairsOnly, WordGemm, ByteGemm>>(rows, matrix, destination);
 }
 
 void WidenByteRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length,
@@ -239,17 +245,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnsl::cpu::simd {
 
-HWY_EXPORT(MultiplyBytePanel);
-HWY_EXPORT(MultiplyWordPanel);
+HWY_EXPORT(MultiplyBytePanels);
+HWY_EXPORT(MultiplyWordPanels);
 HWY_EXPORT(WidenByteRuns);
 HWY_EXPORT(SumByteRows);
 
-void MultiplyBytes(const Rows& rows, const Panel& panel, const Destination& destination) {
-  HWY_DYNAMIC_DISPATCH(MultiplyBytePanel)(rows, panel, destination);
+void MultiplyBytes(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  HWY_DYNAMIC_DISPATCH(MultiplyBytePanels)(rows, matrix, destination);
 }
 
-void MultiplyWords(const Rows& rows, const Panel& panel, const Destination& destination) {
-  HWY_DYNAMIC_DISPATCH(MultiplyWordPanel)(rows, panel, destination);
+void MultiplyWords(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  HWY_DYNAMIC_DISPATCH(MultiplyWordPanels)(rows, matrix, destination);
 }
 
 void WidenRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length, int16_t* to) {

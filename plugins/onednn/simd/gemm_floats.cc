@@ -59,8 +59,8 @@ struct FloatGemm : FloatProducts {
 
 }  // namespace
 
-void MultiplyFloatPanel(const Rows& rows, const Panel& panel, const Destination& destination) {
-  MultiplyPanel<FloatGemm>(rows, panel, destination);
+void MultiplyFloatPanels(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  MultiplyPanels<FloatGemm>(rows, matrix, destination);
 }
 
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE
@@ -69,10 +69,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnsl::cpu::simd {
 
-HWY_EXPORT(MultiplyFloatPanel);
+HWY_EXPORT(MultiplyFloatPanels);
 
-void MultiplyFloats(const Rows& rows, const Panel& panel, const Destination& destination) {
-  HWY_DYNAMIC_DISPATCH(MultiplyFloatPanel)(rows, panel, destination);
+void MultiplyFloats(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  HWY_DYNAMIC_DISPATCH(MultiplyFloatPanels)(rows, matrix, destination);
 }
 
 }  // namespace nnsl::cpu::simd

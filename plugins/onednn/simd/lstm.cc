@@ -9,8 +9,14 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+// Each step waits for the one before, and this is ready sooner than Logistic.
+HWY_INLINE Floats Sigmoid(Floats x) {
+  return hn::MulAdd(Tanh(hn::Mul(x, Splat(0.5F))), Splat(0.5F), Splat(0.5F));
+}
+
+// The second loop waits for the first. Apart, the vectors of each are worked on at once.
 template <bool kQuantized>
-HWY_INLINE void Step(const LstmCell& cell, const void* from_input, const void* from_hidden,
+HWY_INLINE void Step(const LstmCell cell, const void* from_input, const void* from_hidden,
                      float* state, float* hidden) {
   for (size_t unit = 0; unit < cell.units; unit += kLanes) {
     const auto gate = [&](int index) NNSL_INLINE_LAMBDA {
@@ -23,15 +29,19 @@ HWY_INLINE void Step(const LstmCell& cell, const void* from_input, const void* f
       return saturate(hn::MulAdd(h, Splat(cell.recurrent_scales[index]),
                                  saturate(hn::Mul(x, Splat(cell.input_scales[index])))));
     };
-    Floats c =
-        hn::MulAdd(Logistic(gate(0)), Tanh(gate(2)), Gate(hn::Load(kFloat, state + unit), gate(1)));
+    Floats c = hn::MulAdd(Sigmoid(gate(0)), Tanh(gate(2)),
+                          hn::Mul(Sigmoid(gate(1)), hn::Load(kFloat, state + unit)));
     c = Clamp(c, Splat(-cell.clip), Splat(cell.clip));
     if constexpr (kQuantized) {
       const Floats steps = hn::Round(hn::Mul(c, Splat(1 / cell.state_scale)));
       c = hn::Mul(Clamp(steps, Splat(INT16_MIN), Splat(INT16_MAX)), Splat(cell.state_scale));
     }
     hn::Store(c, kFloat, state + unit);
-    hn::Store(hn::Mul(Logistic(gate(3)), Tanh(c)), kFloat, hidden + unit);
+    hn::Store(Sigmoid(gate(3)), kFloat, hidden + unit);
+  }
+  for (size_t unit = 0; unit < cell.units; unit += kLanes) {
+    hn::Store(hn::Mul(hn::Load(kFloat, hidden + unit), Tanh(hn::Load(kFloat, state + unit))),
+              kFloat, hidden + unit);
   }
 }
 

@@ -8,8 +8,8 @@
 namespace nnsl::cpu::simd {
 
 struct LstmCell {
-  size_t units = 0;  // A whole number of vectors.
-  float clip = 0;    // The limit on the state's magnitude.
+  size_t units = 0;
+  float clip = 0;  // The limit on the state's magnitude.
   // If quantized, the products are int32 in units of these scales, and the state stays on a grid.
   bool quantized = false;
   std::array<float, 4> input_scales = {};
@@ -18,6 +18,7 @@ struct LstmCell {
 };
 
 // Each product has `units` lanes for each gate. Updates the state, and writes the hidden values.
+// All are read or written in whole vectors.
 void StepLstm(const LstmCell& cell, const void* from_input, const void* from_hidden, float* state,
               float* hidden);
 
