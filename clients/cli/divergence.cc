@@ -1,6 +1,7 @@
 #include "clients/cli/divergence.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <limits>
@@ -18,7 +19,7 @@ namespace {
 
 // What each operation may add to the error: of the largest magnitude, or in quantization steps.
 constexpr double kFloat32Tolerance = 1e-4;
-constexpr double kFloat16Tolerance = 1e-2;
+constexpr double kCoarseTolerance = 1e-2;  // Above a step of float16, and of an 8-bit grid.
 constexpr double kQuantizedSteps = 3;
 // After several operations, rounding may flip this share of an arg-max or of a comparison.
 constexpr double kFlippedShare = 0.05;
@@ -29,6 +30,13 @@ struct Operation {
   uint32_t index;
   std::span<const uint32_t> inputs;
   std::span<const uint32_t> outputs;
+  bool rounds_floats;  // To an 8-bit grid, on which a tie may fall either way.
+};
+
+// What lies between a tensor and the values that both runs share.
+struct Chain {
+  int operations = 0;   // On the longest path.
+  bool coarse = false;  // Something on the way keeps fewer digits than float32.
 };
 
 // The part of a model that depends on its inputs.
@@ -50,8 +58,12 @@ absl::StatusOr<Graph> ReadGraph(const ANeuralNetworksModel* model) {
   for (const uint32_t index : std::span(info.run_order, info.operation_count)) {
     NnslOperationInfo each;
     NNSL_RETURN_IF_ERROR(Check(nnsl_get_operation_info(model, index, &each)));
-    const Operation operation{
-        index, {each.inputs, each.input_count}, {each.outputs, each.output_count}};
+    std::array<char, 64> name{};
+    NNSL_RETURN_IF_ERROR(Check(nnsl_get_operation_name(each.type, name.data(), name.size())));
+    const Operation operation{index,
+                              {each.inputs, each.input_count},
+                              {each.outputs, each.output_count},
+                              std::string_view(name.data()) == "NNSL_DYNAMIC_QUANTIZATION"};
     if (std::ranges::any_of(operation.inputs, [&](uint32_t i) { return variable.contains(i); })) {
       variable.insert(operation.outputs.begin(), operation.outputs.end());
       graph.operations.push_back(operation);
@@ -100,21 +112,19 @@ Tensor View(const ANeuralNetworksOperandType& type, const NnslSessionBuffer& buf
           .data = buffer.data};
 }
 
-double Tolerance(const Tensor& expected, int operations, bool relaxed) {
-  if (!IsFloat(expected.type)) return operations * kQuantizedSteps * expected.scale;
+double Tolerance(const Tensor& expected, const Chain& chain) {
+  if (!IsFloat(expected.type)) return chain.operations * kQuantizedSteps * expected.scale;
   double largest = std::numeric_limits<float>::min();
   for (size_t index = 0; index < ElementCount(expected); ++index) {
     const double magnitude = std::abs(GetValue(expected, index));
     if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
   }
-  const bool half = relaxed || expected.type == NNSL_ELEMENT_FLOAT16;
-  return operations * (half ? kFloat16Tolerance : kFloat32Tolerance) * largest;
+  return chain.operations * (chain.coarse ? kCoarseTolerance : kFloat32Tolerance) * largest;
 }
 
-// `operations` is the longest chain of them between the two tensors and inputs that they share.
-std::optional<Divergence> Compare(const Tensor& actual, const Tensor& expected, int operations,
-                                  bool relaxed) {
-  Divergence worst{.tolerance = Tolerance(expected, operations, relaxed)};
+std::optional<Divergence> Compare(const Tensor& actual, const Tensor& expected,
+                                  const Chain& chain) {
+  Divergence worst{.tolerance = Tolerance(expected, chain)};
   double largest_error = 0;
   size_t wrong = 0;
   for (size_t index = 0; index < ElementCount(expected); ++index) {
@@ -130,7 +140,7 @@ std::optional<Divergence> Compare(const Tensor& actual, const Tensor& expected, 
       worst.expected = wanted;
     }
   }
-  const double excused = IsReal(expected) || operations == 1 ? 0 : kFlippedShare;
+  const double excused = IsReal(expected) || chain.operations == 1 ? 0 : kFlippedShare;
   if (wrong <= excused * ElementCount(expected)) return std::nullopt;
   return worst;
 }
@@ -166,19 +176,23 @@ class Comparison {
     for (size_t position = 0; position < results_.size(); ++position) {
       positions[results_[position]] = position;
     }
-    std::vector<int> chain(graph_.types.size());  // Operations since the last fresh start.
+    std::vector<Chain> chains(graph_.types.size());
     for (const Operation& operation : graph_.operations) {
-      int length = 1;
-      for (const uint32_t input : operation.inputs) length = std::max(length, chain[input] + 1);
+      Chain chain{.operations = 1, .coarse = relaxed || operation.rounds_floats};
+      for (const uint32_t input : operation.inputs) {
+        chain.operations = std::max(chain.operations, chains[input].operations + 1);
+        chain.coarse |= chains[input].coarse;
+      }
       for (const uint32_t output : operation.outputs) {
-        chain[output] = length;
+        const ANeuralNetworksOperandType& type = graph_.types[output];
+        chain.coarse |= type.scale != 0 || type.type == ANEURALNETWORKS_TENSOR_FLOAT16;
+        chains[output] = chain;
         const auto found = positions.find(output);
         if (found == positions.end()) continue;
         const size_t position = found->second;
-        if (position >= graph_.outputs.size()) chain[output] = 0;
-        const ANeuralNetworksOperandType& type = graph_.types[output];
-        if (auto divergence = Compare(View(type, actual_[position]),
-                                      View(type, expected_[position]), length, relaxed)) {
+        if (position >= graph_.outputs.size()) chains[output] = Chain();
+        if (auto divergence =
+                Compare(View(type, actual_[position]), View(type, expected_[position]), chain)) {
           divergence->operation = operation.index;
           return divergence;
         }

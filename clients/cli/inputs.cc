@@ -30,7 +30,7 @@ absl::StatusOr<Shape> ShapeForArray(const Shape& given, const Tensor& input) {
                                                  "' has the shape ", FormatShape(declared)));
 }
 
-// Floats lie in [-1, 1] and quantized or 8-bit integers anywhere. Others may be indices: 0.
+// Floats lie in [-1, 1], and quantized or 8-bit integers anywhere. Others may be indices: all 0.
 void FillAtRandom(const Tensor& input, std::mt19937& random) {
   if (IsFloat(input.type)) {
     std::uniform_real_distribution<float> distribution(-1, 1);
@@ -39,7 +39,8 @@ void FillAtRandom(const Tensor& input, std::mt19937& random) {
     }
     return;
   }
-  const bool any_byte = IsReal(input) || input.type == NNSL_ELEMENT_INT8 || input.type == NNSL_ELEMENT_UINT8;
+  const bool any_byte =
+      IsReal(input) || input.type == NNSL_ELEMENT_INT8 || input.type == NNSL_ELEMENT_UINT8;
   for (uint8_t& byte : ElementsOf<uint8_t>(input)) byte = any_byte ? random() : 0;
 }
 
