@@ -70,17 +70,16 @@ struct Task {
   // Element 0 of a tensor. If it is in a ring, only the rows that these units cover are there.
   template <typename Element>
   const Element* Input(int index) const {
-    return reinterpret_cast<const Element*>(Origin(inputs[index], first_row));
+    return PointerTo<const Element>(Origin(inputs[index], first_row));
   }
   template <typename Element>
   Element* Output(int index = 0) const {
-    return reinterpret_cast<Element*>(Origin(outputs[index], first_row));
+    return PointerTo<Element>(Origin(outputs[index], first_row));
   }
   // One row of an input with Access::kWindow.
   template <typename Element>
   const Element* InputRow(int index, int64_t row) const {
-    return reinterpret_cast<const Element*>(Origin(inputs[index], row) +
-                                            row * inputs[index].row_bytes);
+    return PointerTo<const Element>(Origin(inputs[index], row) + row * inputs[index].row_bytes);
   }
   template <typename Element>
   const Element* Constant(size_t offset) const {
@@ -92,6 +91,13 @@ struct Task {
   }
 
  private:
+  // Element 0 of a tensor in a ring may lie outside any buffer, so addresses are integers until
+  // here.
+  template <typename Element>
+  static Element* PointerTo(uintptr_t address) {
+    return reinterpret_cast<Element*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+
   uintptr_t Origin(const Location& at, int64_t row) const {
     const uintptr_t base = at.buffer == Location::kThread
                                ? reinterpret_cast<uintptr_t>(thread_memory)

@@ -94,7 +94,15 @@ class OpenVino:
     """OpenVINO's CPU plugin through its C API. Handles live until the process ends."""
 
     # ov_element_type_e as numbered in OpenVINO 2026.
-    DTYPES: ClassVar = {1: "bool", 4: "float32", 7: "int8", 8: "int16", 9: "int32", 10: "int64", 16: "uint8"}
+    DTYPES: ClassVar = {
+        1: "bool",
+        4: "float32",
+        7: "int8",
+        8: "int16",
+        9: "int32",
+        10: "int64",
+        16: "uint8",
+    }
 
     def __init__(self, precision: str) -> None:
         libraries = sorted(Path(sys.prefix, "lib").glob("libopenvino_c.so*"))

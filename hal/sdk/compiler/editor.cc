@@ -1,6 +1,7 @@
 #include "hal/sdk/compiler/editor.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace nnsl::ir {
@@ -15,12 +16,12 @@ void MergeOperations(std::vector<uint32_t>& from, std::vector<uint32_t>& to) {
 void DropUnneededNodes(Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
   for (const TensorId output : graph.outputs) needed[output] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](TensorId id) { return needed[id]; })) {
-      node->outputs.clear();
+  for (Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, [&](TensorId id) { return needed[id]; })) {
+      node.outputs.clear();
       continue;
     }
-    for (const TensorId input : node->inputs) needed[input] = true;
+    for (const TensorId input : node.inputs) needed[input] = true;
   }
   std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
 }

@@ -123,8 +123,9 @@ bool SpliceWriters(Editor& editor, const Node& node, const Test& accepts) {
     std::optional<Node> spliced = Splice(editor.graph(), *writer, reader).Finish();
     if (spliced && accepts(*spliced)) result = std::move(spliced);
   }
-  if (result) editor.Emit(*std::move(result));
-  return result.has_value();
+  if (!result) return false;
+  editor.Emit(*std::move(result));
+  return true;
 }
 
 }  // namespace

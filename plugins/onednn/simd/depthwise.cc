@@ -97,6 +97,7 @@ HWY_INLINE void Slide(const typename Product::Lane* taps, uintptr_t column, int6
     // Hiding the address stops the compiler from keeping, and spilling, an offset for each column.
     asm("" : "+r"(column));
     if (kChecked && HWY_UNLIKELY((present >> j & 1) == 0)) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): columns in the padding have no valid pointer.
     auto x = LoadLanes(reinterpret_cast<const typename Product::Lane*>(column), Whole());
     if constexpr (kTaps > 1) Pin(x);
     NNSL_UNROLL
@@ -117,7 +118,7 @@ HWY_NOINLINE void ConvolveRow(const DepthwiseRow& shared) {
       const auto* header = reinterpret_cast<const Lane*>(weights);
       typename Product::Sums sums[kTile];
       NNSL_UNROLL
-      for (int i = 0; i < kTile; ++i) sums[i] = hn::Load(Product::kTag, header);
+      for (auto& sum : sums) sum = hn::Load(Product::kTag, header);
       const uintptr_t offset = x * kStride * row.column_bytes + channel * sizeof(Lane);
       for (const Line& line : row.lines) {
         Slide<Product, kTaps, kStride, checked>(

@@ -84,7 +84,7 @@ struct IntegerGemm {
 };
 
 struct WordGemm : IntegerGemm, WordProducts {
-  static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
+  [[maybe_unused]] static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
 };
 
 // The vector that says whether a sentinel follows it.

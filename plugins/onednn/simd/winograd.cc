@@ -28,7 +28,7 @@ HWY_INLINE Vector AddScaled(double factor, Vector x, Vector sum) {
 }
 
 // Of an odd number, modulo 2^32. Each of Newton's steps doubles the bits that are right.
-constexpr uint32_t Inverse(uint32_t odd) {
+[[maybe_unused]] constexpr uint32_t Inverse(uint32_t odd) {
   uint32_t inverse = odd;
   while (inverse * odd != 1) inverse *= 2 - inverse * odd;
   return inverse;
