@@ -32,14 +32,14 @@ def driver(request, monkeypatch, trace):
     """Name the driver, and afterwards check that its device ran the model, and no other did."""
 
     def spans():
-        return json.loads(trace.read_text()) if trace.exists() else []
+        return json.loads(trace.read_text())["traceEvents"] if trace.exists() else []
 
     monkeypatch.setenv("NNSL_DRIVERS", request.param)
     torch.manual_seed(1)
     before = len(spans())
     yield
-    runners = {span["name"].split()[0] for span in spans()[before:]} & set(DEVICES.values())
-    assert runners == {DEVICES[request.param]}
+    steps = [span["name"] for span in spans()[before:] if span["name"].startswith("step ")]
+    assert {step.split(" on ")[1] for step in steps} == {DEVICES[request.param]}
 
 
 def in_layout(tensor, layout):
@@ -56,7 +56,7 @@ def quantize(tensor):
 def convert(network, example, declared=None):
     with torch.no_grad():
         traced = torch.jit.trace(network.eval(), example)
-        return convert_model_to_nnapi(traced, example if declared is None else declared)
+        return convert_model_to_nnapi(traced, [example if declared is None else declared])
 
 
 def assert_agree(converted, network, x, steps=1):
@@ -78,9 +78,9 @@ class Classifier(nn.Module):
         self.stem = nn.Sequential(nn.Conv2d(3, 12, 3, 2, 1), nn.ReLU(), nn.MaxPool2d(2))
         self.block = nn.Sequential(
             nn.Conv2d(12, 40, 1),
-            nn.Hardtanh(0, 6),
+            nn.Hardtanh(0.0, 6.0),
             nn.Conv2d(40, 40, 3, padding=1, groups=40),
-            nn.Hardtanh(0, 6),
+            nn.Hardtanh(0.0, 6.0),
             nn.Conv2d(40, 12, 1),
         )
         self.head = nn.Linear(12, 7)
@@ -102,7 +102,7 @@ class Segmenter(nn.Module):
 
     def forward(self, x):
         skip = torch.relu(self.first(x))
-        deep = self.second(functional.avg_pool2d(skip, 2))
+        deep = self.second(functional.avg_pool2d(skip, 2, 2))
         deep = functional.interpolate(deep * torch.sigmoid(deep), scale_factor=2)
         return self.last(torch.cat([skip, deep], 1))
 
@@ -128,7 +128,7 @@ class QuantizedBlock(nn.Module):
     def forward(self, x):
         x = torch.relu(self.stem(x))
         x = torch.ops.quantized.add(x, self.project(self.depthwise(x)), 2 * SCALE, ZERO_POINT)
-        return functional.max_pool2d(x, 2)
+        return functional.max_pool2d(x, 2, 2)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -159,3 +159,70 @@ def test_height_and_width_chosen_when_loading(layout, size):
     example, declared = (in_layout(torch.randn(1, 3, side, side), layout) for side in (8, 0))
     converted = convert(network, example, declared)
     assert_agree(converted, network, in_layout(torch.randn(1, 3, *size), layout))
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+ANY_TYPE = {
+    "unsqueeze": lambda x: x.mean((2, 3)).unsqueeze(1),
+    "reshape": lambda x: functional.adaptive_avg_pool2d(x, 1).reshape(2, -1),
+    "relu": torch.relu,
+    "concatenate": lambda x: torch.cat([x, x], 2),
+    "mean": lambda x: x.mean(1, keepdim=True),
+    "maximum": lambda x: functional.max_pool2d(x, (3, 2), (1, 2), (1, 0)),
+    "average": lambda x: functional.avg_pool2d(x, (2, 3), (2, 1)),
+    "nearest": lambda x: functional.interpolate(x, (13, 22)),
+    "nearest by a factor": lambda x: functional.interpolate(x, scale_factor=(1.5, 3.0)),
+}
+ONLY_FLOAT = {
+    "arithmetic": lambda x: (x - x * x) / torch.sigmoid(x),
+    "log softmax": lambda x: torch.log_softmax(x.mean((2, 3)), 1),
+    "prelu": nn.PReLU(),
+    "transposed": nn.ConvTranspose2d(5, 3, 3, stride=2),
+}
+ONLY_QUANTIZED = {
+    "dequantize": torch.dequantize,
+    "sigmoid": torch.sigmoid,
+    "add": lambda x: torch.ops.quantized.add_relu(x, x, 0.05, 3),
+    "multiply": lambda x: torch.ops.quantized.mul(x, x, 0.05, 3),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", ANY_TYPE | ONLY_FLOAT)
+def test_float_operation(name, layout):
+    network = Function((ANY_TYPE | ONLY_FLOAT)[name])
+    x = in_layout(torch.randn(2, 5, 6, 7), layout)
+    assert_agree(convert(network, x), network, x)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", ANY_TYPE | ONLY_QUANTIZED)
+def test_quantized_operation(name, layout):
+    network = Function((ANY_TYPE | ONLY_QUANTIZED)[name])
+    x = in_layout(quantize(torch.randn(2, 5, 6, 7)), layout)
+    assert_agree(convert(network, x), network, x)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_quantized_transposed_convolution(layout):
+    network = with_random_weights(quantized.ConvTranspose2d(4, 4, 2))
+    x = in_layout(quantize(torch.randn(1, 4, 6, 7)), layout)
+    assert_agree(convert(network, x), network, x)
+
+
+def test_quantization():
+    network, x = Function(quantize), in_layout(torch.randn(2, 5, 6, 7), "nhwc")
+    assert_agree(convert(network, x), network, x)
+
+
+def test_slices():
+    network, x = Function(lambda x: x[1:, 1:5:2, :, 2:]), torch.randn(3, 6, 4, 5)
+    assert_agree(convert(network, x), network, x)
