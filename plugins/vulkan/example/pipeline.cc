@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <span>
 
 #include "nnsl/client.h"
 #include "plugins/vulkan/example/producer.h"
@@ -12,7 +13,8 @@
 namespace {
 
 constexpr uint32_t kSide = 256;
-constexpr uint32_t kBytes = sizeof(float) * kSide * kSide;
+constexpr uint32_t kCount = kSide * kSide;
+constexpr uint32_t kBytes = kCount * sizeof(float);
 constexpr int kSkipped = 77;
 
 int AddOne(const NnApiSupportLibrary& nn, AHardwareBuffer* ones, AHardwareBuffer* twos) {
@@ -52,11 +54,10 @@ int AddOne(const NnApiSupportLibrary& nn, AHardwareBuffer* ones, AHardwareBuffer
     std::puts(nn.nnsl_last_error());
     return 1;
   }
-  const auto* sums = static_cast<const float*>(data);
-  const auto found = std::count(sums, sums + kBytes / sizeof(float), 2.0F);
+  const auto found = std::ranges::count(std::span(static_cast<float*>(data), kCount), 2.0F);
   nn.AHardwareBuffer_unlock(twos, nullptr);
   std::printf("%td twos\n", found);
-  return found == kBytes / sizeof(float) ? 0 : 1;
+  return found == kCount ? 0 : 1;
 }
 
 }  // namespace

@@ -143,7 +143,8 @@ class Inspector {
     if (version_ < VK_API_VERSION_1_3) return;
     const auto buffers = Query<VkPhysicalDeviceMaintenance4Properties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
-    result.max_allocation_bytes = std::min<size_t>(result.max_allocation_bytes, buffers.maxBufferSize);
+    result.max_allocation_bytes =
+        std::min<size_t>(result.max_allocation_bytes, buffers.maxBufferSize);
   }
 
   // Having the extension does not mean that a storage buffer can be imported with it.

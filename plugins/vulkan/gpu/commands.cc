@@ -94,16 +94,17 @@ void Commands::Acquire(VkBuffer buffer) {
   const Capabilities& device = context_->capabilities();
   VkBufferMemoryBarrier barrier = Handover(buffer, device.outside_family, device.queue_family);
   barrier.dstAccessMask = kAnyWork.reads | kAnyWork.writes;
-  context_->api().vkCmdPipelineBarrier(buffer_, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, kAnyWork.stage, 0,
-                                       0, nullptr, 1, &barrier, 0, nullptr);
+  context_->api().vkCmdPipelineBarrier(buffer_, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, kAnyWork.stage,
+                                       0, 0, nullptr, 1, &barrier, 0, nullptr);
 }
 
 void Commands::Release(VkBuffer buffer) {
   const Capabilities& device = context_->capabilities();
   VkBufferMemoryBarrier barrier = Handover(buffer, device.queue_family, device.outside_family);
   barrier.srcAccessMask = kAnyWork.writes;
-  context_->api().vkCmdPipelineBarrier(buffer_, kAnyWork.stage, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                       0, 0, nullptr, 1, &barrier, 0, nullptr);
+  context_->api().vkCmdPipelineBarrier(buffer_, kAnyWork.stage,
+                                       VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, nullptr, 1,
+                                       &barrier, 0, nullptr);
 }
 
 absl::Status Commands::End() {

@@ -31,9 +31,9 @@ void DrainAtExit() {
   }
 }
 
-// Exit runs its handlers newest first, and a driver's shader compiler adds to them as it works. Only
-// the destructors of the exiting thread's own variables are sure to come before all of those, and
-// only in the main thread do they mean that the process is ending.
+// Exit runs its handlers newest first, and a driver's shader compiler adds to them as it works.
+// Only the destructors of the exiting thread's own variables are sure to come before all of those,
+// and only in the main thread do they mean that the process is ending.
 struct MainThreadWatch {
   ~MainThreadWatch() {
     if (syscall(SYS_gettid) == getpid()) DrainAtExit();

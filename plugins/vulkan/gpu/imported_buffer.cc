@@ -93,7 +93,7 @@ absl::StatusOr<ImportedBuffer> ImportDmaBuf(Context& context, const NnslMemory& 
                          properties.memoryTypeBits};
   const absl::Status status = Import(context, source, result);
   if (result.memory.get() == VK_NULL_HANDLE) close(info.fd);
-  if (!status.ok()) return status;
+  NNSL_RETURN_IF_ERROR(status);
   return result;
 }
 

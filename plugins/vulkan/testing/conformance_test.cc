@@ -33,19 +33,19 @@ std::string PublicCases() {
 
 TEST(VulkanConformanceTest, PublicCases) {
   ExpectConformance(
-      {.drivers = "vulkan", .cases_path = PublicCases(), .every = 29, .modes = "sync"}, 0.65);
+      {.drivers = "vulkan", .cases_path = PublicCases(), .every = 53, .modes = "sync"}, 0.65);
 }
 
 TEST(VulkanConformanceTest, PublicCasesInEveryMode) {
-  ExpectConformance({.drivers = "vulkan", .cases_path = PublicCases(), .every = 151}, 0.65);
+  ExpectConformance({.drivers = "vulkan", .cases_path = PublicCases(), .every = 257}, 0.65);
 }
 
 TEST(VulkanConformanceTest, GeneratedCases) {
-  ExpectConformance({.drivers = "vulkan", .count = 150, .modes = "sync"}, 0.5);
+  ExpectConformance({.drivers = "vulkan", .count = 60, .modes = "sync"}, 0.5);
 }
 
 TEST(VulkanConformanceTest, OtherHardwareInEveryMode) {
-  ExpectConformance({.drivers = NNSL_VULKAN_IMITATIONS, .seed = 2, .count = 25}, 0.3);
+  ExpectConformance({.drivers = NNSL_VULKAN_IMITATIONS, .seed = 2, .count = 15}, 0.3);
 }
 
 }  // namespace

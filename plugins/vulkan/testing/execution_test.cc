@@ -2,10 +2,12 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 #include <numeric>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "plugins/vulkan/testing/fixture.h"
 #include "testing/conformance/memory_file.h"
 
@@ -32,9 +34,9 @@ client::Memory AllocateBetween(const client::Compilation& writer,
 }
 
 TEST_F(ExecutionTest, ASoftwareDeviceCountsOnlyWhenNamed) {
-  const bool has_gpu = std::filesystem::exists("/dev/dri") ||
-                       std::filesystem::exists("/dev/nvidiactl");
-  if (has_gpu) GTEST_SKIP() << "this machine may have a real GPU";
+  const char* version = nullptr;
+  ASSERT_EQ(Library().ANeuralNetworksDevice_getVersion(DeviceNamed(kRealDevice), &version), kOk);
+  if (!absl::StrContains(version, "llvmpipe")) GTEST_SKIP() << version << " is not lavapipe";
   const client::DeviceList list(Library(), "");
   EXPECT_THAT(list.skipped(), testing::Contains(testing::Field(&NnslSkippedPlugin::driver,
                                                                testing::StrEq("vulkan"))));
@@ -76,7 +78,8 @@ TEST_F(ExecutionTest, SharedMemoryTakesTheShortestRoute) {
   for (const Route& route : {Route{kRealDevice, 64, 256, shares_memory ? 0U : 1U},
                              Route{kRealDevice, 64, 3, 1}, Route{kRealDevice, 63, 256, 1},
                              Route{kDiscreteDevice, 64, 256, 1}, Route{kMinimalDevice, 63, 3, 2}}) {
-    SCOPED_TRACE(testing::Message() << route.device << ", " << route.count << " at " << route.offset);
+    SCOPED_TRACE(testing::Message()
+                 << route.device << ", " << route.count << " at " << route.offset);
     std::vector<std::byte> bytes(2 * kHalf, std::byte{7});
     const auto file = conformance::MemoryFile::Create(bytes);
     ASSERT_TRUE(file.ok());
@@ -138,6 +141,26 @@ TEST_F(ExecutionTest, IndependentBranchesShareABarrier) {
   EXPECT_EQ(counters["barriers"], 1);
   EXPECT_EQ(counters["submissions"], 1);
   EXPECT_EQ(std::reduce(output.begin(), output.end()), 4 * (0.5 + 0.5 - 1));
+}
+
+TEST_F(ExecutionTest, RoundsToTheNearestHalf) {
+  // Ties both ways, a value that truncation would lower, the edge of overflow, and a subnormal.
+  const std::vector<float> input = {2049, -2051, 2049.5, 65519, -65520, 1e30, 0x3p-24, NAN};
+  const auto count = static_cast<uint32_t>(input.size());
+  client::Model model(Library());
+  const uint32_t x = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT32, {count});
+  const uint32_t y = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT16, {count});
+  model.AddOperation(ANEURALNETWORKS_CAST, {x}, {y});
+  ASSERT_EQ(model.Finish({x}, {y}), kOk);
+  const client::Compilation compilation = Compile(model, DeviceNamed(kRealDevice));
+  std::vector<Half> output(count);
+  client::Execution execution(compilation);
+  execution.SetInput(0, input.data(), count * sizeof(float));
+  execution.SetOutput(0, output.data(), count * sizeof(Half));
+  ASSERT_EQ(execution.Compute(), kOk);
+  EXPECT_THAT(std::vector<float>(output.begin(), output.end()),
+              testing::ElementsAre(2048, -2052, 2050, 65504, -INFINITY, INFINITY,
+                                   testing::AnyOf(0x3p-24, 0), testing::IsNan()));
 }
 
 TEST_F(ExecutionTest, LongWorkIsSplitIntoSubmissions) {

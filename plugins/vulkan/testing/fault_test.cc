@@ -42,10 +42,10 @@ void LoseDevice(const client::Model& model) {
 TEST_F(FaultTest, EveryCallMayRunOutOfMemory) {
   const client::Model model = AddOneModel({kFaultCount});
   for (const char* function :
-       {"vkAllocateCommandBuffers", "vkAllocateDescriptorSets", 
-        "vkBeginCommandBuffer", "vkCreateBuffer", "vkCreateCommandPool",
-        "vkCreateDescriptorPool", "vkCreateFence", "vkCreateQueryPool", "vkEndCommandBuffer",
-        "vkQueueSubmit", "vkResetFences", "vkWaitForFences"}) {
+       {"vkAllocateCommandBuffers", "vkAllocateDescriptorSets", "vkBeginCommandBuffer",
+        "vkCreateBuffer", "vkCreateCommandPool", "vkCreateDescriptorPool", "vkCreateFence",
+        "vkCreateQueryPool", "vkEndCommandBuffer", "vkQueueSubmit", "vkResetFences",
+        "vkWaitForFences"}) {
     for (int skip = 0;; ++skip) {
       SCOPED_TRACE(testing::Message() << "call " << skip << " of " << function);
       TheSaboteur().fail(function, skip, VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -86,7 +86,8 @@ TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
   chain.emplace_back(Library(), fence);
   close(fence);
   for (int i = 0; i < 5; ++i) {
-    chain.push_back(runs.emplace_back(compilation, kFaultCount).execution.StartAfter({chain.back().get()}));
+    chain.push_back(
+        runs.emplace_back(compilation, kFaultCount).execution.StartAfter({chain.back().get()}));
   }
   chain.pop_front();
 
@@ -98,7 +99,8 @@ TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
     EXPECT_NE(event.Wait(), kOk);
   }
   EXPECT_TRUE(TheSaboteur().relent());
-  EXPECT_EQ(PlainRun(compilation, kFaultCount).execution.Compute(), ANEURALNETWORKS_UNAVAILABLE_DEVICE);
+  EXPECT_EQ(PlainRun(compilation, kFaultCount).execution.Compute(),
+            ANEURALNETWORKS_UNAVAILABLE_DEVICE);
   EXPECT_THAT(nnsl_last_error(), HasSubstr("lost"));
   EXPECT_EQ(AddOne(model), kOk) << nnsl_last_error();
 }

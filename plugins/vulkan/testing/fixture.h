@@ -14,7 +14,6 @@
 #include "nnsl/client.h"
 #include "plugins/vulkan/testing/imitations.h"
 
-
 namespace nnsl::vulkan {
 
 using DeviceHandle = const ANeuralNetworksDevice*;

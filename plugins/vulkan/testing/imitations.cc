@@ -48,7 +48,8 @@ struct Interposer<kSlot, Result (*)(Arguments...)> {
       if (function == "vkCmdPipelineBarrier" && state.drops_barriers) return;
     } else if (failure != VK_SUCCESS) {
       // A device that is really lost has stopped working.
-      if (function == "vkWaitForFences" && failure == VK_ERROR_DEVICE_LOST) real.load()(arguments...);
+      if (function == "vkWaitForFences" && failure == VK_ERROR_DEVICE_LOST)
+        real.load()(arguments...);
       return failure;
     }
     return real.load()(arguments...);
@@ -66,8 +67,9 @@ PFN_vkVoidFunction Interpose(const char* name, PFN_vkVoidFunction real) {
 PFN_vkVoidFunction Lookup(VkDevice device, const char* wanted) {
   const PFN_vkVoidFunction real = state.real_lookup(device, wanted);
   if (real == nullptr) return nullptr;
-#define NNSL_INTERPOSE(name) \
-  if (std::string_view(wanted) == #name) return Interpose<&DeviceApi::name, PFN_##name>(#name, real);
+#define NNSL_INTERPOSE(name)             \
+  if (std::string_view(wanted) == #name) \
+    return Interpose<&DeviceApi::name, PFN_##name>(#name, real);
   NNSL_VULKAN_DEVICE_FUNCTIONS(NNSL_INTERPOSE)
 #undef NNSL_INTERPOSE
   return real;
@@ -119,9 +121,10 @@ int CountCalls(const char* function) {
 }  // namespace
 }  // namespace nnsl::vulkan
 
-extern "C" __attribute__((visibility("default"))) const nnsl::vulkan::Saboteur
-    nnsl_vulkan_saboteur = {nnsl::vulkan::Fail, nnsl::vulkan::Relent, nnsl::vulkan::CountCalls,
-                            [] { nnsl::vulkan::state.drops_barriers = true; }};
+extern "C" __attribute__((visibility("default")))
+const nnsl::vulkan::Saboteur nnsl_vulkan_saboteur = {
+    nnsl::vulkan::Fail, nnsl::vulkan::Relent, nnsl::vulkan::CountCalls,
+    [] { nnsl::vulkan::state.drops_barriers = true; }};
 
 const NnslDriver* nnsl_driver_entry(const NnslHost* host) {
   return nnsl::sdk::MakeDriver(host, nnsl::vulkan::ListDevices, nnsl::vulkan::kFeatures);

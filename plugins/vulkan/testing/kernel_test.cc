@@ -34,7 +34,8 @@ constexpr Layer kLayers[] = {
      [](CaseBuilder& b) {
        Mean(b, b.Input({2, 150, 10}), {1}, false);
        const Id x = b.Input({3, 1001});
-       b.Apply(ANEURALNETWORKS_SOFTMAX, {x, b.Real(1)}, ResultFormat(b, ANEURALNETWORKS_SOFTMAX, x));
+       b.Apply(ANEURALNETWORKS_SOFTMAX, {x, b.Real(1)},
+               ResultFormat(b, ANEURALNETWORKS_SOFTMAX, x));
        b.Apply(ANEURALNETWORKS_ARGMAX, {x, b.Int(1)}, {Type::kInt32});
      }},
     {"AlternatingBroadcast",
@@ -48,7 +49,8 @@ constexpr Layer kLayers[] = {
      [](CaseBuilder& b) {
        const conformance::Format format = b.AnyFormat();
        conformance::Ids parts;
-       for (int width = 1; width < 9; ++width) parts.push_back(b.Random(format, {70, width}, {0, 1}));
+       for (int width = 1; width < 9; ++width)
+         parts.push_back(b.Random(format, {70, width}, {0, 1}));
        Concatenate(b, parts, 1);
      }},
 };
@@ -88,12 +90,11 @@ TEST_P(KernelTest, AgreesWithTheReference) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Large, KernelTest,
-                         testing::Combine(testing::ValuesIn(kLayers), testing::ValuesIn(kPrecisions)),
-                         [](const auto& info) {
-                           return std::string(std::get<0>(info.param).name) +
-                                  std::get<1>(info.param).name;
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    Large, KernelTest, testing::Combine(testing::ValuesIn(kLayers), testing::ValuesIn(kPrecisions)),
+    [](const auto& info) {
+      return std::string(std::get<0>(info.param).name) + std::get<1>(info.param).name;
+    });
 
 }  // namespace
 }  // namespace nnsl::vulkan

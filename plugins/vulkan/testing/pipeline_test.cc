@@ -35,13 +35,13 @@ class PipelineTest : public VulkanTest, public testing::WithParamInterface<Type>
   }
 
   HardwareBuffer Allocate() const {
-    const AHardwareBuffer_Desc description = {
-        .width = bytes_,
-        .height = 1,
-        .layers = 1,
-        .format = AHARDWAREBUFFER_FORMAT_BLOB,
-        .usage = AHARDWAREBUFFER_USAGE_GPU_DATA_BUFFER | AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN |
-                 AHARDWAREBUFFER_USAGE_CPU_WRITE_OFTEN};
+    const AHardwareBuffer_Desc description = {.width = bytes_,
+                                              .height = 1,
+                                              .layers = 1,
+                                              .format = AHARDWAREBUFFER_FORMAT_BLOB,
+                                              .usage = AHARDWAREBUFFER_USAGE_GPU_DATA_BUFFER |
+                                                       AHARDWAREBUFFER_USAGE_CPU_READ_OFTEN |
+                                                       AHARDWAREBUFFER_USAGE_CPU_WRITE_OFTEN};
     AHardwareBuffer* buffer = nullptr;
     EXPECT_EQ(AHardwareBuffer_allocate(&description, &buffer), 0);
     return {buffer, AHardwareBuffer_release};
@@ -69,7 +69,8 @@ class PipelineTest : public VulkanTest, public testing::WithParamInterface<Type>
                              &data) != 0) {
       return false;
     }
-    const bool holds = std::memcmp(data, std::vector(bytes_ / 4, WordOf(number)).data(), bytes_) == 0;
+    const bool holds =
+        std::memcmp(data, std::vector(bytes_ / 4, WordOf(number)).data(), bytes_) == 0;
     AHardwareBuffer_unlock(twos_.get(), nullptr);
     return holds;
   }

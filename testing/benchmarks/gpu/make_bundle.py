@@ -47,7 +47,9 @@ def hollow_out(content: bytearray) -> dict[str, Any]:
         tensors.append(entry)
     operators = [
         {
-            "name": names_of(schema.BuiltinOperator)[model.operatorCodes[o.opcodeIndex].builtinCode],
+            "name": names_of(schema.BuiltinOperator)[
+                model.operatorCodes[o.opcodeIndex].builtinCode
+            ],
             "inputs": o.inputs.tolist(),
             "output": int(o.outputs[0]),
             "options": vars(o.builtinOptions) if o.builtinOptions else {},

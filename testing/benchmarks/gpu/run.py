@@ -47,6 +47,12 @@ def nnsl_json(*arguments: str | Path) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def has_gpu() -> bool:
+    """A software device is listed only when its driver is named."""
+    listing = subprocess.run([NNSL, "devices", "--json"], stdout=subprocess.PIPE, check=True)
+    return any(device["driver"] == "vulkan" for device in json.loads(listing.stdout)["devices"])
+
+
 def conform(every: int, jobs: int) -> bool:
     """Run the cases in one mode, a sample of them in every mode, and generated cases."""
     common = ("conform", "--drivers", "vulkan", "--jobs", str(jobs))
@@ -87,7 +93,9 @@ class Network:
         folder = self.model.parent
         image = np.random.default_rng(2).uniform(-1, 1, self.input["shape"]).astype(np.float32)
         np.save(folder / "image.npy", image)
-        nnsl_json("run", self.model, *flags, "--input", folder / "image.npy", "--output-dir", folder)
+        nnsl_json(
+            "run", self.model, *flags, "--input", folder / "image.npy", "--output-dir", folder
+        )
         twin = torch_twin.Twin(self.description, self.constants, precision == "float16", device)
         milliseconds, want = torch_twin.measure(twin, image)
         difference = np.abs(np.load(folder / "out0.npy") - want).max() / np.abs(want).max()
@@ -122,13 +130,18 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         supply_missing_libraries(folder)
+        os.environ.pop("NNSL_DRIVERS", None)
         if not nnsl("devices", *ONLY_VULKAN):
             return 1
+        if not has_gpu():
+            print("This Vulkan device computes on the CPU: no time below is a GPU's.", flush=True)
         passed = args.only == "bench" or conform(args.every, args.jobs)
         if args.only == "conform":
             return int(not passed)
         torch_device = args.torch_device if importlib.util.find_spec("torch") else None
-        print(f"\n| model | precision | nnsl ms | PyTorch ({torch_device}) ms | ratio | difference |")
+        print(
+            f"\n| model | precision | nnsl ms | PyTorch ({torch_device}) ms | ratio | difference |"
+        )
         print("|---|---|--:|--:|--:|--:|", flush=True)
         for hollow in sorted((BUNDLE / "models").glob(f"{args.models}.hollow")):
             passed &= Network(hollow, folder).report(torch_device)

@@ -101,7 +101,7 @@ class Twin:
 
 @torch.inference_mode()
 def measure(twin: Twin, image: np.ndarray) -> tuple[float, np.ndarray]:
-    """Return the median milliseconds from host memory to host memory, as nnsl's are, and the output.
+    """Return the median milliseconds from host memory to host memory, and the output.
 
     On a GPU the network is replayed from a CUDA graph.
     """
@@ -117,7 +117,11 @@ def measure(twin: Twin, image: np.ndarray) -> tuple[float, np.ndarray]:
     if x.is_cuda:
         host = host.pin_memory()
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
+        stream = torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            twin(x)  # Libraries make a stream's workspaces on first use, which a capture forbids.
+        with torch.cuda.graph(graph, stream=stream):
             y = twin(x)
         compute = graph.replay
 
