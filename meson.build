@@ -52,6 +52,7 @@ if get_option('tests')
   subdir('testing/end_to_end')
   subdir('testing/benchmarks')
   subdir('testing/install')
+  subdir('testing/models')
   if vulkan_enabled
     subdir('plugins/vulkan/example')
     subdir('plugins/vulkan/testing')

@@ -3,24 +3,35 @@
 #define NNSL_CLIENTS_SESSION_BUFFER_H_
 
 #include <cstddef>
-#include <vector>
+#include <cstdlib>
+#include <memory>
+#include <new>
 
 namespace nnsl::session {
 
+// A long one takes no memory until it is written, so a buffer that a binding replaces costs nothing.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(size_t length) : lines_(length / sizeof(Line) + 1), length_(length) {}
+  explicit Buffer(size_t length) : block_(std::calloc(length + kAlignment, 1)), length_(length) {
+    if (block_ == nullptr) throw std::bad_alloc();
+  }
 
-  void* data() { return lines_.data(); }
+  void* data() {
+    void* start = block_.get();
+    size_t room = length_ + kAlignment;
+    return std::align(kAlignment, length_, start, room);
+  }
   size_t length() const { return length_; }
 
  private:
-  struct alignas(64) Line {
-    std::byte bytes[64];
+  static constexpr size_t kAlignment = 64;
+
+  struct Free {
+    void operator()(void* block) const { std::free(block); }
   };
 
-  std::vector<Line> lines_;
+  std::unique_ptr<void, Free> block_;
   size_t length_ = 0;
 };
 

@@ -95,7 +95,7 @@ void Endpoint::Bind(void* data, size_t length) {
   Require(element_size_ == 0 || reinterpret_cast<uintptr_t>(data) % element_size_ == 0,
           "the buffer of ", label_, " is not aligned to its elements of ", element_size_, " bytes");
   bound_ = {data, length};
-  UpdateInfo();
+  UpdateData();
 }
 
 void Endpoint::RequireRoom(size_t length) const {
@@ -130,6 +130,10 @@ void Endpoint::UpdateInfo() {
   info_.shape = shape_.data();
   info_.dynamic_shape = dynamic_shape_.data();
   info_.length = shape.count() * element_size_;
+  UpdateData();
+}
+
+void Endpoint::UpdateData() {
   info_.data = bound_.data;
   if (info_.data == nullptr && own_.length() == info_.length) info_.data = own_.data();
 }

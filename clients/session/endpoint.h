@@ -42,6 +42,7 @@ class Endpoint {
 
  private:
   void UpdateInfo();
+  void UpdateData();
 
   std::string label_;
   const tflite::schema::Tensor* tensor_;

@@ -39,7 +39,8 @@ OptionsWriter Options(flatbuffers::Offset<Table> (*create)(flatbuffers::FlatBuff
                                                            Fields...),
                       std::type_identity_t<Fields>... fields) {
   return [=](flatbuffers::FlatBufferBuilder& builder) {
-    return std::pair(schema::OptionsTraits<Table>::enum_value, create(builder, fields...).Union());
+    const schema::Options kind = schema::OptionsTraits<Table>::enum_value;
+    return std::pair(kind, create(builder, fields...).Union());
   };
 }
 

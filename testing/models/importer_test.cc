@@ -1,7 +1,7 @@
-// What the importer does across operators: folding, control flow, state and the file's own
-// features.
+// What the importer does across operators: folding, control flow, state and the file's features.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <string>
@@ -231,6 +231,35 @@ TEST(ImporterTest, ComputesASpectrum) {
   const std::vector<Values> parts = BuiltModel(b.Finish()).Run({F32({1, 4}, {1, 2, 3, 4})});
   EXPECT_THAT(parts[0], testing::Pointwise(testing::DoubleNear(1e-5), Values{10, -2, -2}));
   EXPECT_THAT(parts[1], testing::Pointwise(testing::DoubleNear(1e-5), Values{0, 2, 0}));
+}
+
+// As one matrix product, its weights alone would take 4 GiB.
+TEST(ImporterTest, ComputesALongSpectrum) {
+  constexpr int kLength = 1 << 15;
+  constexpr int kBin = 12345;
+  TensorSpec wave = F32({1, kLength});
+  for (int i = 0; i < kLength; ++i) {
+    wave.values.push_back(std::sin(2 * std::numbers::pi * kBin * i / kLength) / kLength);
+  }
+  ModelBuilder b;
+  const int spectrum = b.Apply("RFFT2D", {b.Input(wave), b.Tensor(I32({2}, {1, kLength}))},
+                               {schema::TensorType::COMPLEX64});
+  b.EndSubgraph({b.Apply("IMAG", {spectrum})});
+  Values want(kLength / 2 + 1);
+  want[kBin] = -0.5;
+  EXPECT_THAT(BuiltModel(b.Finish()).Run({wave})[0],
+              testing::Pointwise(testing::DoubleNear(1e-5), want));
+}
+
+TEST(ImporterTest, GivesRecurrentLayersConstantWeights) {
+  ModelBuilder b;
+  const int half = b.Tensor(S8({0.25}, 0, {1, 1}, {2}));
+  b.EndSubgraph({b.Apply("UNIDIRECTIONAL_SEQUENCE_RNN",
+                         {b.Input(F32({1, 2, 1})), half, half, b.Tensor(F32({1}, {0})),
+                          b.Tensor(F32({1, 1}, {0}))})});
+  BuiltModel model(b.Finish());
+  EXPECT_THAT(model.Run({F32({1, 2, 1}, {4, 6})})[0], ElementsAre(2, 4));
+  EXPECT_THAT(model.Operations(), ElementsAre("UNIDIRECTIONAL_SEQUENCE_RNN"));
 }
 
 TEST(ImporterTest, TransposesAnyRankAndType) {

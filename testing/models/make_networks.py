@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Convert each network of networks.py to float32, float16, hybrid and int8 .tflite models.
+"""Convert each network of networks.py to .tflite models in five kinds of precision.
 
-OUTDIR gets NAME_KIND.tflite with its recording. A network that has models there is left alone.
+OUTDIR gets NAME_KIND.tflite with its recording.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from networks import NETWORKS, Network
 from oracle import record
 from recordings import save_model
 
-KINDS = ("float32", "float16", "hybrid", "int8")
+KINDS = ("float32", "float16", "hybrid", "int8", "int16")
 OPEN_EXTENTS = (4, 6, 6)  # One for each run, so that a model with open extents is resized too.
 CALIBRATION_RUNS = 16
 
@@ -26,7 +26,12 @@ def convert(converter: Any, network: Network, kind: str) -> bytes:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
     if kind == "float16":
         converter.target_spec.supported_types = [tf.float16]
-    if kind == "int8":
+    if kind == "int16":
+        converter.target_spec.supported_ops = [
+            tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8,
+            tf.lite.OpsSet.TFLITE_BUILTINS,
+        ]
+    if kind in ("int8", "int16"):
         random = np.random.default_rng(0)
         converter.representative_dataset = lambda: (
             [spec.sample(random, OPEN_EXTENTS[0]) for spec in network.inputs]
@@ -58,15 +63,13 @@ def main() -> None:
     outdir = parser.parse_args().outdir
     for name, network in NETWORKS.items():
         paths = {kind: outdir / f"{name}_{kind}.tflite" for kind in KINDS}
-        if paths[KINDS[0]].exists():
-            continue
-        # In a process of its own, because calibrating some loops for int8 crashes the converter.
-        child = multiprocessing.get_context("fork").Process(target=write, args=(network, paths))
-        child.start()
-        child.join()
-        for path in paths.values():
-            if not path.exists():
-                print(f"{path.stem}: TensorFlow cannot convert or run it", flush=True)
+        while paths := {kind: path for kind, path in paths.items() if not path.exists()}:
+            # In a process of its own, because some models crash the converter or the interpreter.
+            child = multiprocessing.get_context("fork").Process(target=write, args=(network, paths))
+            child.start()
+            child.join()
+            if failed := next((kind for kind, path in paths.items() if not path.exists()), None):
+                print(f"{paths.pop(failed).stem}: TensorFlow cannot convert or run it", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from operator_cases import layers, movements, numbers
-from oracle import record
+from oracle import WITHOUT_XNNPACK, record
 from recordings import save_model
 from single_operator import write_chain
 
@@ -39,7 +39,7 @@ def main() -> None:
             runs = [[tensor.sample(random) for tensor in inputs] for _ in range(RUNS)]
             path = outdir / f"{name}_{counts[name]}.tflite"
             try:
-                save_model(path, content, record(content, runs, single=True))
+                save_model(path, content, record(content, runs, single=True, fast=WITHOUT_XNNPACK))
             except (RuntimeError, ValueError) as error:
                 print(f"{path.stem}: TensorFlow Lite cannot run it: {error}", flush=True)
 

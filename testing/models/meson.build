@@ -17,3 +17,15 @@ models_test = executable(
   override_options: test_options,
 )
 test('models', models_test, protocol: 'gtest', env: test_env, depends: plugins, timeout: 120)
+
+benchmark(
+  'session',
+  executable(
+    'session_benchmark',
+    meson.project_source_root() / 'testing/benchmarks/session_benchmark.cc',
+    dependencies: [benchmark_dep, session_dep, model_builder_dep],
+    build_by_default: false,
+  ),
+  depends: plugins,
+  env: test_env,
+)

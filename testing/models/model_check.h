@@ -1,8 +1,9 @@
-// Runs models that tests have built, and checks where their operations ran.
+// Runs models that tests have built.
 #ifndef NNSL_TESTING_MODELS_MODEL_CHECK_H_
 #define NNSL_TESTING_MODELS_MODEL_CHECK_H_
 
 #include <cstdint>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,20 @@ TensorSpec I32(Extents shape = {}, Values values = {});
 TensorSpec I64(Extents shape = {}, Values values = {});
 TensorSpec Bool(Extents shape = {}, Values values = {});
 TensorSpec S8(std::vector<float> scales, int zero_point, Extents shape = {}, Values values = {});
+
+struct Driver {
+  const char* name;
+  const char* device;
+};
+
+inline void PrintTo(const Driver& driver, std::ostream* out) { *out << driver.name; }
+
+inline constexpr Driver kDrivers[] = {
+    {"reference", "nnapi-reference"},
+#ifdef NNSL_HAS_ONEDNN
+    {"onednn", "nnsl-onednn"},
+#endif
+};
 
 // A session on the reference driver, which owns its model's bytes.
 class BuiltModel {

@@ -407,3 +407,66 @@ def adaptive_depth() -> Builder:
         return tf.cond(depth > 2, lambda: x @ ending, lambda: -x)
 
     return run
+
+
+@function(Input((1, 1, 32)))
+def cached_decoder() -> Builder:
+    keys, values = (tf.Variable(tf.zeros([4, 8, 8])) for _ in range(2))
+    step = tf.Variable(0)
+    projection, vocabulary = weights(32, 96), weights(32, 50)
+
+    def run(x: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        position = step.assign_add(1)
+        query, key, value = tf.unstack(tf.reshape(x @ projection, [3, 4, 1, 8]))
+        slot = tf.equal(tf.range(8), position)[:, None]
+        keys.assign(tf.where(slot, key, keys))
+        values.assign(tf.where(slot, value, values))
+        scores = tf.matmul(query, keys, transpose_b=True)
+        scores = tf.where(tf.range(8) <= position, scores, -30.0)
+        logits = tf.reshape(tf.nn.softmax(scores) @ values, [1, 32]) @ vocabulary
+        return logits, tf.math.top_k(logits, 3).values
+
+    run.state = [keys, values, step]  # type: ignore[attr-defined]
+    return run
+
+
+@function(Input((1, 12), "int32", 100), Input((1, 12), "int32", 2))
+def span_reader() -> Builder:
+    words, places, hidden, ends = weights(100, 32), weights(12, 32), weights(32, 32), weights(32, 2)
+
+    def run(tokens: tf.Tensor, mask: tf.Tensor) -> list[tf.Tensor]:
+        x = tf.gather(words, tokens) + tf.gather(places, tf.cumsum(mask, axis=1, exclusive=True))
+        y = x @ hidden
+        x += 0.5 * y * (1 + tf.tanh(0.79788 * (y + 0.044715 * tf.pow(y, 3))))
+        return tf.unstack(x @ ends * tf.cast(mask, tf.float32)[..., None], axis=-1)
+
+    return run
+
+
+@model(Input((1, 300, 8)))
+def long_gru(x: Any) -> Any:
+    return layers.TimeDistributed(layers.Dense(4))(layers.GRU(32, return_sequences=True)(x)[:, -3:])
+
+
+@model(Input((1, 4, 32)))
+def unrolled_gru(x: Any) -> Any:
+    return layers.Dense(8)(layers.GRU(32, unroll=True)(x))
+
+
+@model(Input((1, 40, 48, 3), "uint8", 256))
+def preprocessed_classifier(pixels: Any) -> Any:
+    x = layers.CenterCrop(32, 32)(layers.Rescaling(1 / 255)(pixels))
+    x = layers.Normalization(mean=[0.4, 0.5, 0.6], variance=[0.1, 0.2, 0.3])(x)
+    return layers.Softmax()(classify(conv(layers.Resizing(20, 20, "nearest")(x), 16)))
+
+
+@function(Input((1, 2000)))
+def cepstrum() -> Builder:
+    mel = tf.signal.linear_to_mel_weight_matrix(32, 257, 16000).numpy()
+    cosines = tf.signal.dct(tf.eye(32)).numpy()[:, :13]
+
+    def run(wave: tf.Tensor) -> tf.Tensor:
+        power = tf.square(tf.abs(tf.signal.stft(wave, 400, 160, pad_end=True)))
+        return tf.math.log(power @ mel + 1) @ cosines
+
+    return run

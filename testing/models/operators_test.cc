@@ -1,5 +1,6 @@
 // Single operators on values that can be checked by hand. These are the cases in which a lowering
 // does more than pass its operands on. compare.py checks every operator against TensorFlow Lite.
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -146,6 +147,15 @@ std::vector<Case> Numbers() {
        "TOPK_V2",
        {F32({4}, {1, 5, 5, 5}), Const(I32({}, {2}))},
        {F32({2}, {5, 5}), I32({2}, {1, 2})}},
+      {"OnAndBeyondTheBoundaries",
+       "BUCKETIZE",
+       {F32({6}, {-9, 0, 1.5, 2, 3, INFINITY})},
+       {I32({6}, {0, 1, 2, 3, 4, 4})},
+       [](flatbuffers::FlatBufferBuilder& fbb) {
+         const std::vector<float> boundaries{0, 1, 2, 3};
+         return std::pair(schema::Options::BucketizeOptions,
+                          schema::CreateBucketizeOptionsDirect(fbb, &boundaries).Union());
+       }},
       {"Int64Result", "ARG_MAX", {F32({3}, {1, 9, 9}), Ints({0})}, {I64({}, {1})}},
       {"Float16",
        "DEQUANTIZE",
@@ -280,10 +290,15 @@ TEST_P(OperatorTest, GivesTheExpectedResult) {
     EXPECT_THAT(model.Failure(fed), HasSubstr(c.failure));
     return;
   }
-  const std::vector<Values> results = model.Run(fed);
-  for (size_t i = 0; i < results.size(); ++i) {
-    EXPECT_THAT(c.outputs[i].shape, testing::ElementsAreArray(ShapeOf(model.session().output(i))));
-    EXPECT_THAT(results[i], testing::Pointwise(testing::DoubleNear(1e-4), c.outputs[i].values));
+  for (const Driver& driver : kDrivers) {
+    SCOPED_TRACE(driver.name);
+    model.session().SetDrivers(driver.name);
+    const std::vector<Values> results = model.Run(fed);
+    for (size_t i = 0; i < results.size(); ++i) {
+      EXPECT_THAT(c.outputs[i].shape,
+                  testing::ElementsAreArray(ShapeOf(model.session().output(i))));
+      EXPECT_THAT(results[i], testing::Pointwise(testing::DoubleNear(1e-4), c.outputs[i].values));
+    }
   }
 }
 

@@ -9,6 +9,8 @@ from recordings import Arrays, Run, errors
 
 warnings.filterwarnings("ignore", module="tensorflow")  # A deprecation notice.
 Resolver = tf.lite.experimental.OpResolverType
+# XNNPACK, the default, needs the output shapes that a single operator's file may leave open.
+WITHOUT_XNNPACK = Resolver.BUILTIN_WITHOUT_DEFAULT_DELEGATES
 
 # nnsl may be this many times further from TensorFlow Lite's reference kernels than its own fast
 # kernels are. That matters where rounding decides, as it does in deep quantized networks.
@@ -47,13 +49,13 @@ def floors(want: np.ndarray, quantized: bool, single: bool) -> tuple[float, floa
     return (1e-5 * largest, 1e-5 * largest) if single else (1e-3 * largest, 1e-4 * largest)
 
 
-def record(content: bytes, inputs: list[Arrays], single: bool = False) -> list[Run]:
+def record(
+    content: bytes, inputs: list[Arrays], single: bool = False, fast: Any = Resolver.AUTO
+) -> list[Run]:
     """Run a model on each list of inputs in turn. A `single` operator gets tighter tolerances.
 
-    Raises RuntimeError or ValueError if none of TensorFlow Lite's kernel sets can run it.
+    Raises RuntimeError or ValueError if neither the reference kernels nor the `fast` ones run it.
     """
-    # XNNPACK, the default, needs the output shapes that the single operators' files leave open.
-    fast = Resolver.BUILTIN_WITHOUT_DEFAULT_DELEGATES if single else Resolver.AUTO
     opinions = []
     for resolver in (Resolver.BUILTIN_REF, fast):
         try:

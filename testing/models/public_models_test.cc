@@ -1,17 +1,14 @@
 // Whole networks against TensorFlow Lite's recorded outputs.
-//
-// NNSL_MORE_MODELS=MODELS:EXPECTED adds the .tflite files of one folder. For each NAME.tflite, the
-// other folder has NAME/in0.npy, ..., NAME/out0.npy, ... and NAME/tolerance.tsv.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <system_error>
 #include <tuple>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "clients/cli/files.h"
@@ -40,15 +37,9 @@ fs::path PublicModels() {
 
 std::vector<Recording> Recordings() {
   std::vector<Recording> recordings;
-  const auto add = [&](const fs::path& models, const fs::path& expected) {
-    for (const fs::path& folder : fs::directory_iterator(expected)) {
-      recordings.push_back({models / (folder.filename() += ".tflite"), folder});
-    }
-  };
-  if (fs::exists(PublicModels() / "expected")) add(PublicModels(), PublicModels() / "expected");
-  if (const char* more = std::getenv("NNSL_MORE_MODELS")) {
-    const std::pair<std::string, std::string> folders = absl::StrSplit(more, ':');
-    add(folders.first, folders.second);
+  std::error_code missing;
+  for (const fs::path& folder : fs::directory_iterator(PublicModels() / "expected", missing)) {
+    recordings.push_back({PublicModels() / (folder.filename() += ".tflite"), folder});
   }
   std::ranges::sort(recordings, {}, &Recording::model);
   if (recordings.empty()) recordings.emplace_back();
@@ -89,6 +80,7 @@ std::vector<std::string> OperationsElsewhere(Session& session, const std::string
   EXPECT_GT(count, 0);
   std::vector<std::string> elsewhere;
   for (const NnslPlacement& placement : std::span(placements, count)) {
+    if (placement.device == nullptr) continue;  // IF and WHILE, whose bodies are listed too.
     if (client::DeviceName(library, placement.device) == device) continue;
     elsewhere.emplace_back(placement.name);
     for (const NnslRefusal& refusal : std::span(placement.refusals, placement.refusal_count)) {
@@ -97,20 +89,6 @@ std::vector<std::string> OperationsElsewhere(Session& session, const std::string
   }
   return elsewhere;
 }
-
-struct Driver {
-  std::string name;
-  std::string device;
-};
-
-void PrintTo(const Driver& driver, std::ostream* out) { *out << driver.name; }
-
-const Driver kDrivers[] = {
-    {"reference", "nnapi-reference"},
-#ifdef NNSL_HAS_ONEDNN
-    {"onednn", "nnsl-onednn"},
-#endif
-};
 
 class RecordedModelTest : public testing::TestWithParam<std::tuple<Recording, Driver>> {};
 
@@ -153,7 +131,8 @@ INSTANTIATE_TEST_SUITE_P(Models, RecordedModelTest,
 
 // MoveNet has no recording, because rounding decides its arg-max. Here the drivers must agree on
 // the heat map that feeds it, and the whole model must give key points within the picture.
-class MoveNetTest : public testing::TestWithParam<Driver> {
+// `./dev compare public` checks that heat map against TensorFlow Lite's.
+class MoveNetTest : public testing::Test {
  protected:
   void SetUp() override {
     const fs::path path = PublicModels() / "movenet_single_pose_lightning_ptq.tflite";
@@ -183,7 +162,7 @@ class MoveNetTest : public testing::TestWithParam<Driver> {
         picture.values.insert(picture.values.end(), shape[3], in_disc ? 220 : (x + y) / 4);
       }
     }
-    const Values result = model.Run({picture}).at(0);
+    Values result = model.Run({picture}).at(0);
     EXPECT_THAT(OperationsElsewhere(model.session(), driver.device), testing::IsEmpty());
     return result;
   }
@@ -191,21 +170,20 @@ class MoveNetTest : public testing::TestWithParam<Driver> {
   std::vector<uint8_t> file_;
 };
 
-TEST_P(MoveNetTest, GivesKeyPointsWithinThePicture) {
-  const Values points = Run(GetParam());
-  EXPECT_THAT(points, testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1.05))));
-  EXPECT_GT(std::ranges::max(points) - std::ranges::min(points), 0.1);
+TEST_F(MoveNetTest, GivesKeyPointsWithinThePicture) {
+  for (const Driver& driver : kDrivers) {
+    const Values points = Run(driver);
+    EXPECT_THAT(points, testing::Each(testing::AllOf(testing::Ge(0), testing::Le(1.05))));
+    EXPECT_GT(std::ranges::max(points) - std::ranges::min(points), 0.1);
+  }
 }
 
-TEST_P(MoveNetTest, AgreesWithTheReferenceBeforeTheArgMax) {
+TEST_F(MoveNetTest, DriversAgreeBeforeTheArgMax) {
   EndAtFirstArgMax();
   const Values want = Run(kDrivers[0]);
   EXPECT_GT(std::ranges::max(want), std::ranges::min(want));
-  ExpectClose(Run(GetParam()), want, 5, 1);
+  for (const Driver& driver : std::span(kDrivers).subspan(1)) ExpectClose(Run(driver), want, 5, 1);
 }
-
-INSTANTIATE_TEST_SUITE_P(Drivers, MoveNetTest, testing::ValuesIn(kDrivers),
-                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace nnsl::tflite

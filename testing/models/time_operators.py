@@ -27,6 +27,7 @@ from timing_cases import FAMILIES
 
 SHORTEST_COUNTED_US = 20
 ROUNDS = 3
+BATCH_SECONDS = 2e-4  # Long enough that reading the clock adds nothing.
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,15 @@ class Timing:
 
 
 def median_us(call: Callable[[], object], seconds: float) -> float:
+    """Time batches of calls on the thread's own clock, which other processes do not advance."""
     times: list[float] = []
-    deadline = time.perf_counter() + seconds
-    while not times or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+    batch = 1
+    deadline = time.thread_time() + seconds
+    while (start := time.thread_time()) < deadline or not times:
+        for _ in range(batch):
+            call()
+        times.append((time.thread_time() - start) / batch)
+        batch = 1 + int(BATCH_SECONDS / max(times[-1], 1e-6))
     return 1e6 * median(times)
 
 
@@ -55,9 +59,11 @@ def measure(session: Session, chain: list[Operator], seconds: float) -> Timing |
     """Return None if TensorFlow Lite cannot run the case."""
     content, fed = write_chain(chain)
     random = np.random.default_rng(0)
+    inputs = [tensor.sample(random) for tensor in fed]
     try:
-        [run] = oracle.record(content, [[tensor.sample(random) for tensor in fed]], single=True)
-        content, _ = write_chain(chain, [output.shape for output in run.outputs])
+        outputs = oracle.run(oracle.load(content, oracle.WITHOUT_XNNPACK), inputs)
+        content, _ = write_chain(chain, [output.shape for output in outputs])
+        [run] = oracle.record(content, [inputs], single=True)
         interpreter = oracle.load(content, oracle.Resolver.AUTO)
         oracle.run(interpreter, run.inputs)
     except (RuntimeError, ValueError):

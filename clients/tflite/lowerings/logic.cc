@@ -1,4 +1,8 @@
 // Comparisons, and operators on booleans.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/arithmetic.h"
 #include "clients/tflite/tensor/conversion.h"
@@ -35,14 +39,22 @@ void SelectV1(const Operator& op) {
   SelectBy(Reshape(op.input(0), shape), op);
 }
 
-// A value's bucket is the number of boundaries that it has reached.
+// A value's bucket is the number of boundaries that it has reached. A binary search finds its bits
+// from the highest down, in a table that is filled up with a number that no value reaches.
 void Bucketize(const Operator& op) {
-  const auto& list = ListOf(op.options<schema::BucketizeOptions>().boundaries());
-  const Tensor boundaries =
-      op.graph().Literal<float>({kFloat32, {list.size()}}, {list.data(), list.size()});
-  const Tensor reached =
-      Compare(ANEURALNETWORKS_GREATER_EQUAL, ExpandAxis(op.real(0), -1), boundaries);
-  op.SetOutput(Reduce(ANEURALNETWORKS_REDUCE_SUM, ToFloat(reached), {-1}, false));
+  const auto& boundaries = ListOf(op.options<schema::BucketizeOptions>().boundaries());
+  Graph& graph = op.graph();
+  std::vector<float> filled(std::bit_ceil(boundaries.size() + 1), NAN);
+  std::copy(boundaries.begin(), boundaries.end(), filled.begin() + 1);
+  const Tensor table = graph.Literal<float>({kFloat32, {std::ssize(filled)}}, filled);
+  const Tensor x = op.real(0);
+  Tensor bucket = graph.Int(0);
+  for (int64_t bit = std::ssize(filled) / 2; bit > 0; bit /= 2) {
+    const Tensor higher = bucket + graph.Int(bit);
+    const Tensor reached = Compare(ANEURALNETWORKS_GREATER_EQUAL, x, Gather(table, 0, higher));
+    bucket = bucket + Cast(reached, Element::kInt32) * graph.Int(bit);
+  }
+  op.SetOutput(BroadcastTo(bucket, x.shape()));
 }
 
 constexpr Lowering kLogicLowerings[] = {

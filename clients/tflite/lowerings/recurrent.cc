@@ -4,6 +4,7 @@
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/folding.h"
 #include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
@@ -57,9 +58,21 @@ Tensor InputWeights(const Operator& op, size_t input, size_t auxiliary) {
 // NNAPI's recurrent operations number their activations as the file does.
 int64_t ActivationCode(schema::Activation activation) { return static_cast<int64_t>(activation); }
 
+// Drivers take a recurrent layer whole only if its weights are constants, and not the result of
+// widening float16 or 8-bit ones.
+void FoldWeights(const Arguments& inputs) {
+  Tensors weights;
+  for (const Argument& input : inputs) {
+    const Tensor* tensor = std::get_if<Tensor>(&input);
+    if (tensor != nullptr && *tensor && (*tensor)->is_static) weights.push_back(*tensor);
+  }
+  Fold(weights);
+}
+
 // Adds an operation whose outputs are the sequence and then the new value of each state.
 Tensor Recur(const Operator& op, Opcode code, Arguments inputs, const Series& series,
              size_t first_state, const Tensors& states) {
+  FoldWeights(inputs);
   std::vector<TensorType> types{series.ResultType(states.front())};
   for (const Tensor state : states) types.push_back(state.type());
   const Tensors results = op.graph().AddMany(code, std::move(inputs), std::move(types));

@@ -142,12 +142,13 @@ def recurrent() -> Cases:
             *auxiliary,
         ]
         table = "BidirectionalSequenceLSTM"
+        merges = full and time_major  # Otherwise TensorFlow Lite mixes up the batches' states.
         yield op(
             "BIDIRECTIONAL_SEQUENCE_LSTM",
             inputs,
-            [f32()] * (2 - full),
+            [f32()] * (2 - merges),
             table,
-            mergeOutputs=full,
+            mergeOutputs=merges,
             **options,
         )
     for activation, flag in product((1, 4), (False, True)):
@@ -204,7 +205,7 @@ def detection() -> Cases:
 
 
 def signals() -> Cases:
-    for name, lengths in product(("REAL", "IMAG", "COMPLEX_ABS"), ([1, 16], [4, 8])):
+    for name, lengths in product(("REAL", "IMAG", "COMPLEX_ABS"), ([1, 16], [4, 8], [1, 1024], [256, 4])):
         yield [
             op("RFFT2D", [f32(2, 3, 12), const(lengths)], Tensor("complex64")),
             op(name, [], f32()),
