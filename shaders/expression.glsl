@@ -40,6 +40,7 @@ vec4 Apply(uint opcode, vec4 a, vec4 b, vec4 c, float p, float q, float r) {
     case kRoundToHalfOpcode: return UnpackHalves(PackHalves(a));
     case kTruncateOpcode: return trunc(a);
     case kFloorOpcode: return floor(a);
+    case kRoundOpcode: return roundEven(a);
     case kNegateOpcode: return -a;
     case kAbsOpcode: return abs(a);
     case kNotOpcode: return vec4(equal(a, zero));
@@ -47,7 +48,8 @@ vec4 Apply(uint opcode, vec4 a, vec4 b, vec4 c, float p, float q, float r) {
     case kLogOpcode: return Log(a);
     case kSqrtOpcode: return sqrt(a);
     case kRsqrtOpcode: return inversesqrt(a);
-    case kSinOpcode: return Sin(a);
+    case kSinOpcode: return Sin(a, 0);
+    case kCosOpcode: return Sin(a, 0.5);
     case kLogisticOpcode: return Logistic(a);
     case kTanhOpcode: return Tanh(a);
     case kEluOpcode: return mix(p * (exp(a) - 1), a, greaterThan(a, zero));

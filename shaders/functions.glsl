@@ -30,10 +30,12 @@ vec4 Log(vec4 x) {
   return mix(special, log(x), greaterThan(x, vec4(0)));
 }
 
-// sin may be off by 2^-11. This is the Taylor series of x - n pi, with pi in three parts.
-vec4 Sin(vec4 x) {
-  const vec4 n = roundEven(x * 0.318309886);
-  precise const vec4 r = x - n * 3.140625 - n * 9.67502594e-4 - n * 1.50995799e-7;
+// sin(x + phase * pi). GLSL's own may be off by 2^-11. This is the Taylor series of what is left
+// after n pi, with pi in three parts.
+vec4 Sin(vec4 x, float phase) {
+  const vec4 n = roundEven(x * 0.318309886 + phase);
+  const vec4 m = n - phase;
+  precise const vec4 r = x - m * 3.140625 - m * 9.67502594e-4 - m * 1.50995799e-7;
   const vec4 s = r * r;
   const vec4 tail = 1 / 120.0 + s * (-1 / 5040.0 + s * (1 / 362880.0 - s / 39916800.0));
   return (r + r * s * (-1 / 6.0 + s * tail)) * (1 - 4 * fract(n * 0.5));

@@ -9,7 +9,8 @@
 
 namespace nnsl::session {
 
-// A long one takes no memory until it is written, so a buffer that a binding replaces costs nothing.
+// A long one takes no memory until it is written, so a buffer that a binding replaces costs
+// nothing.
 class Buffer {
  public:
   Buffer() = default;

@@ -126,6 +126,7 @@ struct Traits {
   double cycles = 0;           // A rough cost of all units.
   size_t constant_bytes = 0;   // What every call reads of the ConstantPool.
   bool takes_pitch = false;    // It honours the output's Location::pitch.
+  const char* failure = "an index is out of range";  // What it means if Run returns false.
 };
 
 class Kernel {
@@ -139,7 +140,7 @@ class Kernel {
   // on.
   virtual Range InputRows(Range rows) const { return rows; }
 
-  // False if an input holds an index that is out of range. It may throw if it has one unit.
+  // False if an input holds a value that it must not. It may throw if it has one unit.
   virtual bool Run(const Task& task) const = 0;
 
  protected:

@@ -73,40 +73,6 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
   return true;
 }
 
-// When the windows of a transposed convolution tile its output, each is a dense layer's result.
-bool TileWithDense(Editor& editor, const Node& node) {
-  const auto* transposed = node.as<ir::TransposedConvolution>();
-  if (transposed == nullptr) return false;
-  ir::Graph& graph = editor.graph();
-  const Shape input = graph.input(node).shape;
-  const Shape output = graph.output(node).shape;
-  const auto tiles = [](const ir::WindowAxis& axis, int64_t inputs, int64_t outputs) {
-    return axis.size == axis.stride && axis.padding == 0 && inputs * axis.size == outputs;
-  };
-  const ir::Window& window = transposed->window;
-  if (!tiles(window.y, input[1], output[1]) || !tiles(window.x, input[2], output[2]) ||
-      !graph.input(node, 1).channel_scales.empty()) {
-    return false;
-  }
-  const int64_t depth = input[3];
-  const int64_t taps = int64_t{window.y.size} * window.x.size;
-  const int64_t run = int64_t{window.x.size} * output[3];
-  const auto columns = static_cast<int32_t>(taps * output[3]);
-  const TensorId filter =
-      EmitCopy(editor, node.inputs[1], Walk({taps, output[3], depth}, {depth, taps * depth, 1}),
-               {columns, input[3]});
-  const TensorId bias =
-      EmitCopy(editor, node.inputs[2], Walk({taps, output[3]}, {0, 1}), {columns});
-  const TensorId windows = graph.AddLike(node.output(), {input[0], input[1], input[2], columns});
-  editor.Emit(
-      {.kind = ir::Dense{}, .inputs = {node.inputs[0], filter, bias}, .outputs = {windows}});
-  editor.Emit({.kind = Walk({input.Product(0, 2), window.y.size, input[2], run},
-                            {int64_t{input[2]} * columns, run, columns, 1}),
-               .inputs = {windows},
-               .outputs = node.outputs});
-  return true;
-}
-
 // L2 pooling is the root of the average of the squares.
 bool ExpandL2Pool(Editor& editor, const Node& node) {
   const auto* pool = node.as<ir::Pool>();
@@ -261,8 +227,8 @@ void Legalize(ir::Graph& graph) {
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
   for (const auto rule :
-       {ir::RecogniseAttention, TileWithDense, ExpandL2Pool, ir::FoldConstants, SpreadOverChannels,
-        RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+       {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases, SplitIntoGroups,
+        SpreadOverChannels, RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

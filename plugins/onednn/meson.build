@@ -46,7 +46,7 @@ onednn_simd = static_library(
   'simd/normalizations.cc',
   'simd/reductions.cc',
   'simd/spans.cc',
-  'simd/transpose.cc',
+  'simd/movement.cc',
   'simd/winograd.cc',
   cpp_args: [hwy_targets, simd_args],
   dependencies: [graph_dep, hwy_dep],
@@ -55,6 +55,8 @@ onednn_simd = static_library(
 
 onednn_plugin = shared_module(
   'onednn',
+  'decomposition.cc',
+  'kernels/accumulation.cc',
   'kernels/attention.cc',
   'kernels/convolution.cc',
   'kernels/depthwise.cc',
@@ -70,6 +72,8 @@ onednn_plugin = shared_module(
   'kernels/primitives.cc',
   'kernels/reduce.cc',
   'kernels/resize.cc',
+  'kernels/suppression.cc',
+  'kernels/top_k.cc',
   'kernels/winograd.cc',
   'legalize.cc',
   'machine.cc',

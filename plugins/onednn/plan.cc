@@ -27,6 +27,12 @@ KernelPointer MakeKernel(const KernelSource& source) {
   if (node.is<ir::DynamicQuantization>()) return MakeDynamicQuantization(source);
   if (node.is<ir::Lstm>()) return MakeLstm(source);
   if (node.is<ir::Attention>()) return MakeAttention(source);
+  if (node.is<ir::RunningSum>()) return MakeRunningSum(source);
+  if (node.is<ir::Scatter>()) return MakeScatter(source);
+  if (node.is<ir::TopK>()) return MakeTopK(source);
+  if (node.is<ir::Suppress>()) return MakeSuppress(source);
+  if (node.is<ir::Detect>()) return MakeDetect(source);
+  if (node.is<ir::Retype>()) return MakeRetype(source);
   if (node.is<ir::Copy>()) return MakeCopy(source);
   if (node.is<ir::Pad>()) return MakePad(source);
   if (node.is<ir::Gather>()) return MakeGather(source);

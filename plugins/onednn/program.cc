@@ -177,7 +177,7 @@ class Program final : public sdk::Program {
       });
       if (const Step* step = failed.load(std::memory_order_relaxed)) {
         return BadData(NameOf(*step), " (operation ", absl::StrJoin(step->operations, ", "),
-                       "): an index is out of range");
+                       "): ", step->kernel->traits().failure);
       }
     }
     return absl::OkStatus();

@@ -78,7 +78,9 @@ void DequantizeWeights(Editor& editor, Node& node) {
 }
 
 bool NeedsFloat(const ir::Graph& graph, const Node& node) {
-  if (node.is<ir::Elementwise>() || node.only_moves() || node.is<ir::Lstm>()) return false;
+  if (node.is<ir::Elementwise>() || node.only_moves() || node.is<ir::Lstm>() ||
+      node.is<ir::Retype>())
+    return false;
   const Type type = graph.input(node).type;
   if (type == Type::kFloat32 || type == Type::kInt32) return false;
   if (node.has_filter()) return !HasPackedKernel(graph, node);

@@ -254,9 +254,9 @@ TEST(ImporterTest, ComputesALongSpectrum) {
 TEST(ImporterTest, GivesRecurrentLayersConstantWeights) {
   ModelBuilder b;
   const int half = b.Tensor(S8({0.25}, 0, {1, 1}, {2}));
-  b.EndSubgraph({b.Apply("UNIDIRECTIONAL_SEQUENCE_RNN",
-                         {b.Input(F32({1, 2, 1})), half, half, b.Tensor(F32({1}, {0})),
-                          b.Tensor(F32({1, 1}, {0}))})});
+  b.EndSubgraph({b.Apply(
+      "UNIDIRECTIONAL_SEQUENCE_RNN",
+      {b.Input(F32({1, 2, 1})), half, half, b.Tensor(F32({1}, {0})), b.Tensor(F32({1, 1}, {0}))})});
   BuiltModel model(b.Finish());
   EXPECT_THAT(model.Run({F32({1, 2, 1}, {4, 6})})[0], ElementsAre(2, 4));
   EXPECT_THAT(model.Operations(), ElementsAre("UNIDIRECTIONAL_SEQUENCE_RNN"));

@@ -1,7 +1,6 @@
 """The sets of models that compare.py checks. Each is made on first use, and kept in a cache."""
 
 import hashlib
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -24,24 +23,24 @@ def run_script(script: Path, *arguments: str | Path) -> None:
     subprocess.run([sys.executable, script, *arguments], stdout=sys.stderr, check=True)
 
 
-def generated(folder: Path, script: str, sources: str) -> Models:
-    """Return the models that a script writes, which it does afresh when its sources change."""
-    paths = [HERE / script, HERE / "oracle.py", *sorted(HERE.glob(sources))]
+def generated(cache: Path, name: str, sources: str) -> Models:
+    """Return the models that make_NAME.py writes, in a folder for this version of its sources."""
+    script = HERE / f"make_{name}.py"
+    paths = [script, HERE / "oracle.py", *sorted(HERE.glob(sources))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
-    stamp = folder / ".complete"
-    if not stamp.exists() or stamp.read_text() != digest:
-        shutil.rmtree(folder, ignore_errors=True)
-        run_script(HERE / script, folder)
-        stamp.write_text(digest)
+    folder = cache / f"{name}-{digest[:12]}"
+    if not (folder / ".complete").exists():
+        run_script(script, folder)
+        (folder / ".complete").touch()
     return {model: partial(load_beside, model) for model in sorted(folder.glob("*.tflite"))}
 
 
 def operators(cache: Path) -> Models:
-    return generated(cache / "operators", "make_operators.py", "operator_cases/*.py")
+    return generated(cache, "operators", "operator_cases/*.py")
 
 
 def networks(cache: Path) -> Models:
-    return generated(cache / "networks", "make_networks.py", "networks.py")
+    return generated(cache, "networks", "networks.py")
 
 
 def on_a_picture(cache: Path, models: list[Path]) -> Models:

@@ -288,6 +288,8 @@ TEST_P(OperatorTest, GivesTheExpectedResult) {
 
   if (!c.failure.empty()) {
     EXPECT_THAT(model.Failure(fed), HasSubstr(c.failure));
+    model.session().SetDrivers(std::rbegin(kDrivers)->name);  // Its words may differ.
+    EXPECT_NE(model.Failure(fed), "");
     return;
   }
   for (const Driver& driver : kDrivers) {

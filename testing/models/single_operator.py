@@ -39,7 +39,12 @@ class Tensor:
     def __str__(self) -> str:
         if self.value is not None and not self.shape:
             return f"{self.value:.3g}"
-        if self.value is not None and self.dtype == "int32" and not self.scales and self.value.size <= 8:
+        if (
+            self.value is not None
+            and self.dtype == "int32"
+            and not self.scales
+            and self.value.size <= 8
+        ):
             return str(self.value.tolist()).replace(" ", "")
         return f"{self.dtype}({','.join(map(str, self.shape))})"
 

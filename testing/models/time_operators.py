@@ -81,7 +81,9 @@ def report(timings: list[Timing], rows: int) -> None:
     counted.sort(key=lambda timing: timing.ratio)
     print("| case | nnsl, us | TensorFlow Lite, us | ratio | slowest step |\n|---|--:|--:|--:|---|")
     for t in counted[:rows]:
-        print(f"| {t.case} | {t.nnsl_us:.1f} | {t.tflite_us:.1f} | {t.ratio:.2f} | {t.slowest_step} |")
+        print(
+            f"| {t.case} | {t.nnsl_us:.1f} | {t.tflite_us:.1f} | {t.ratio:.2f} | {t.slowest_step} |"
+        )
     if counted:
         print(
             f"\n{geometric_mean(t.ratio for t in counted):.2f}x TensorFlow Lite on the",

@@ -264,12 +264,16 @@ def recurrent() -> Cases:
         yield op("UNIDIRECTIONAL_SEQUENCE_LSTM", [series, *lstm], None, table, **tanh)
         both = {**tanh, "timeMajor": False}
         inputs = [series, *gates_and_biases * 2, *[state] * 4, *[None] * 9]
-        yield op("BIDIRECTIONAL_SEQUENCE_LSTM", inputs, [step] * 2, "BidirectionalSequenceLSTM", **both)
+        yield op(
+            "BIDIRECTIONAL_SEQUENCE_LSTM", inputs, [step] * 2, "BidirectionalSequenceLSTM", **both
+        )
         cell = [small(units, depth), small(units, units), small(units), state]
         yield op("RNN", [step, *cell], None, "RNN", **tanh)
         yield op("UNIDIRECTIONAL_SEQUENCE_RNN", [series, *cell], None, "SequenceRNN", **tanh)
         inputs = [series, *cell * 2, *[None] * 3]
-        yield op("BIDIRECTIONAL_SEQUENCE_RNN", inputs, [step] * 2, "BidirectionalSequenceRNN", **both)
+        yield op(
+            "BIDIRECTIONAL_SEQUENCE_RNN", inputs, [step] * 2, "BidirectionalSequenceRNN", **both
+        )
         memory = f32(batch, units * steps).variable()
         inputs = [step, small(units, depth), small(units, steps), small(units), memory]
         yield op("SVDF", inputs, None, "SVDF", rank=1, fusedActivationFunction=1)

@@ -16,6 +16,7 @@
 #include "testing/conformance/oracle.h"
 #include "testing/conformance/random/layers.h"
 #include "testing/conformance/random/recipe.h"
+#include "testing/onednn/recipe.h"
 
 namespace nnsl::conformance {
 namespace {
@@ -24,12 +25,6 @@ constexpr int32_t kAdd = ANEURALNETWORKS_ADD;
 constexpr int32_t kMul = ANEURALNETWORKS_MUL;
 constexpr int32_t kRelu = ANEURALNETWORKS_FUSED_RELU;
 constexpr int32_t kRelu6 = ANEURALNETWORKS_FUSED_RELU6;
-constexpr Type kFloatAndBytes[] = {Type::kFloat32, Type::kUint8, Type::kInt8};
-constexpr Type kFloatAndUint8[] = {Type::kFloat32, Type::kUint8};
-
-constexpr int32_t Own(NnslExtensionOperationCode code) {
-  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
-}
 
 Id Image(CaseBuilder& b, int least_side, int most_side, int channels) {
   Dice& dice = b.dice();
@@ -256,17 +251,6 @@ void ManyColumns(CaseBuilder& b) {
   Dense(b, b.Input({b.dice().Between(1, 30), 700}), b.dice().Between(600, 700));
 }
 
-struct Recipe {
-  const char* name;
-  Types types;
-  void (*build)(CaseBuilder& b);
-  // A pattern for the names of the steps, without a copy of an input into the arena, or the
-  // conversions at either end of a byte graph.
-  const char* steps;
-  int rounds = 8;
-  bool streams = false;
-};
-
 const Recipe kRecipes[] = {
     {"Residual", kFloatAndBytes, Residual, "dense \\+ residual( \\+ table)?"},
     {"NarrowResidual", kOnlyFloat32, NarrowResidual, "dense \\+ residual"},
@@ -385,6 +369,9 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Recipes, FusionTest, ::testing::ValuesIn(kRecipes),
+                         [](const auto& info) { return std::string(info.param.name); });
+INSTANTIATE_TEST_SUITE_P(Corners, FusionTest,
+                         ::testing::ValuesIn(CornerRecipes().begin(), CornerRecipes().end()),
                          [](const auto& info) { return std::string(info.param.name); });
 
 }  // namespace

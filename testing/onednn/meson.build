@@ -4,6 +4,7 @@ endif
 
 fusion_test = executable(
   'fusion_test',
+  'corner_recipes.cc',
   'fusion_test.cc',
   dependencies: [conformance_dep, gtest_dep],
   override_options: test_options,

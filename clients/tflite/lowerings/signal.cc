@@ -67,10 +67,11 @@ Tensor TransformDirectly(Tensor x, int64_t bins) {
   const Tensor weights = Tabulated(graph, 2 * bins, length * parts, [&](int64_t to, int64_t from) {
     return ProductWeight(RootOfUnity((to / 2) * (from / parts), length), from % parts, to % 2);
   });
-  const Tensor product = graph.Add(ANEURALNETWORKS_FULLY_CONNECTED,
-                                   {Reshape(x, {x.extent(0), length * parts}), weights,
-                                    graph.Zeros({kFloat32, {2 * bins}}), ANEURALNETWORKS_FUSED_NONE},
-                                   {kFloat32, {x.extent(0), 2 * bins}});
+  const Tensor product =
+      graph.Add(ANEURALNETWORKS_FULLY_CONNECTED,
+                {Reshape(x, {x.extent(0), length * parts}), weights,
+                 graph.Zeros({kFloat32, {2 * bins}}), ANEURALNETWORKS_FUSED_NONE},
+                {kFloat32, {x.extent(0), 2 * bins}});
   return Reshape(product, {x.extent(0), bins, 2});
 }
 
@@ -84,8 +85,8 @@ Tensor TransformInTwoSteps(Tensor x, int64_t bins, int64_t rows) {
     return Reshape(SwapAxes(Reshape(y, {signals, height, width, parts}), 1, 2),
                    {signals * width, height, parts});
   };
-  const Tensor first = Reshape(Transform(transposed(x, rows, columns), rows),
-                               {signals, columns, rows, 2});
+  const Tensor first =
+      Reshape(Transform(transposed(x, rows, columns), rows), {signals, columns, rows, 2});
   const auto turn = [&](bool crosswise) {
     return Reshape(Tabulated(x.graph(), columns, 2 * rows,
                              [&](int64_t column, int64_t to) {

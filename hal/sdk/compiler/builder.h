@@ -8,6 +8,7 @@
 #include "hal/graph/graph.h"
 #include "hal/graph/status.h"
 #include "hal/ops/activation.h"
+#include "hal/ops/extension.h"
 #include "hal/ops/image.h"
 #include "hal/ops/transpose.h"
 #include "hal/sdk/compiler/ir.h"
@@ -63,14 +64,11 @@ struct Lowering {
   bool takes_empty_inputs = false;
 };
 
-constexpr int32_t ExtensionCode(NnslExtensionOperationCode code) {
-  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
-}
-
 std::span<const Lowering> ElementwiseLowerings();
 std::span<const Lowering> LayerLowerings();
 std::span<const Lowering> MovementLowerings();
 std::span<const Lowering> RecurrentLowerings();
+std::span<const Lowering> SelectionLowerings();
 
 }  // namespace nnsl::ir
 

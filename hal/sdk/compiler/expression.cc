@@ -31,6 +31,7 @@ float Evaluate(const Instruction& instruction, float a, float b, float c) {
     case kRoundToHalf: return static_cast<Half>(a);
     case kTruncate:    return std::trunc(a);
     case kFloor:       return std::floor(a);
+    case kRound:       return std::nearbyint(a);
     case kNegate:      return -a;
     case kAbs:         return std::abs(a);
     case kNot:         return Truth(a == 0);
@@ -39,6 +40,7 @@ float Evaluate(const Instruction& instruction, float a, float b, float c) {
     case kSqrt:        return std::sqrt(a);
     case kRsqrt:       return 1 / std::sqrt(a);
     case kSin:         return std::sin(a);
+    case kCos:         return std::cos(a);
     case kLogistic:    return Logistic(a);
     case kTanh:        return std::tanh(a);
     case kElu:         return a > 0 ? a : p * std::expm1(a);

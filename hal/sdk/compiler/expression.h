@@ -20,6 +20,7 @@ enum class Opcode : int32_t {
   kRoundToHalf,  // The nearest float16.
   kTruncate,     // Towards zero.
   kFloor,
+  kRound,  // To the nearest integer, and of two the even one.
   kNegate,
   kAbs,
   kNot,
@@ -28,6 +29,7 @@ enum class Opcode : int32_t {
   kSqrt,
   kRsqrt,
   kSin,
+  kCos,
   kLogistic,
   kTanh,
   kElu,        // a > 0 ? a : p * (exp(a) - 1)

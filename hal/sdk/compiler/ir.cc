@@ -22,7 +22,13 @@ std::string_view Node::name() const {
       "copy",
       "pad",
       "concatenate",
-      "gather"};
+      "gather",
+      "retype",
+      "running sum",
+      "scatter",
+      "top k",
+      "suppress",
+      "detect"};
   return kNames[kind.index()];
 }
 

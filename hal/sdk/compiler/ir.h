@@ -16,6 +16,7 @@
 
 #include "hal/graph/shape.h"
 #include "hal/graph/type.h"
+#include "hal/ops/detection.h"
 #include "hal/sdk/compiler/expression.h"
 
 namespace nnsl::ir {
@@ -202,6 +203,40 @@ struct Attention {
   View result;  // [queries, value_depth], with consecutive columns.
 };
 
+// ---- Nodes that need Capabilities::sequential. --------------------------------------------------
+
+// kBits gives the same bytes another shape, and another type among float32, int32, int64, bool and
+// uint8. kNarrow takes int64 to int32, and a value that does not fit fails the run.
+struct Retype {
+  enum Kind { kBits, kNarrow } kind;
+};
+
+// As NNSL_CUMSUM, on float32 or int32.
+struct RunningSum {
+  Axes axes;
+  bool exclusive = false;
+  bool reversed = false;
+};
+
+// As NNSL_SCATTER_ND, on float32.
+struct Scatter {
+  enum Kind { kReplace, kAdd, kMultiply, kMinimum, kMaximum } kind;
+};
+
+// As TOPK_V2: the values, and their positions along the last axis.
+struct TopK {};
+
+// As NNSL_NON_MAX_SUPPRESSION, where decay never raises a score.
+struct Suppress {
+  SuppressionParams params;
+};
+
+// As DETECTION_POSTPROCESSING. A fourth input, [batches, lists, anchors], has the scores to
+// suppress by: a list for each class but the background, or one of each anchor's best.
+struct Detect {
+  DetectionParams params;
+};
+
 // ---- Nodes that only move elements. Their data tensors have one type and quantization.
 // -----------
 
@@ -240,10 +275,10 @@ struct Gather {
 struct Node {
   std::variant<Elementwise, Dense, Convolution, Depthwise, TransposedConvolution, MatMul, Pool,
                Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Attention, Reshape,
-               Copy, Pad, Concatenate, Gather>
+               Copy, Pad, Concatenate, Gather, Retype, RunningSum, Scatter, TopK, Suppress, Detect>
       kind;
   std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
-  std::vector<TensorId> outputs;  // One, except from an Lstm.
+  std::vector<TensorId> outputs;  // One, unless the kind says otherwise.
   // For any kind but Elementwise this is an epilogue, applied to the result before it is stored.
   // It is empty until FuseEpilogues fills it.
   Expression expression;

@@ -43,6 +43,19 @@ absl::Status Binary(Builder& builder) {
   return absl::OkStatus();
 }
 
+// Small whole powers are products, which are several times faster.
+absl::Status Power(Builder& builder) {
+  const Operand exponent = builder.operation().input(1);
+  const bool is_number = exponent.type() == Type::kFloat32 && exponent.values<float>().size() == 1;
+  const float power = is_number ? exponent.values<float>()[0] : 0;
+  if (power != 2 && power != 3) return Binary<kPower>(builder);
+  Node node = MakeConversion(builder.In(), builder.Out());
+  const int square = node.expression.Emit({.opcode = kMultiply});
+  if (power == 3) node.expression.Emit({.opcode = kMultiply, .a = square});
+  builder.Emit(std::move(node));
+  return absl::OkStatus();
+}
+
 absl::Status Select(Builder& builder) {
   builder.Compute(std::array{builder.In(0), builder.In(1), builder.In(2)},
                   std::array{Instruction{kSelect}}, builder.Out());
@@ -73,6 +86,10 @@ absl::Status Cast(Builder& builder) {
     builder.Emit(Reshape{}, {builder.In()}, builder.Out());
     return absl::OkStatus();
   }
+  if (input.type == Type::kInt64) {
+    builder.Emit(Retype{Retype::kNarrow}, {builder.In()}, builder.Out());
+    return absl::OkStatus();
+  }
   const auto unquantized = [&](const Tensor& tensor, TensorId id) {
     const Tensor plain = {.type = tensor.type, .shape = tensor.shape};
     return plain.SameEncoding(tensor) ? id : builder.graph().Add(plain);
@@ -94,9 +111,11 @@ absl::Status Cast(Builder& builder) {
 }
 
 // Expressions cannot fail, so they take only the casts in which every value fits.
-absl::Status CheckExtensionCast(Operation operation, const Capabilities&) {
+absl::Status CheckExtensionCast(Operation operation, const Capabilities& capabilities) {
   const Type from = operation.input(0).type();
   const Type to = operation.output(0).type();
+  if (from == Type::kInt64 && to == Type::kInt32 && capabilities.sequential)
+    return absl::OkStatus();
   const bool fits =
       to == Type::kInt64
           ? from == Type::kInt32 || from == Type::kBool
@@ -104,27 +123,46 @@ absl::Status CheckExtensionCast(Operation operation, const Capabilities&) {
   return fits ? absl::OkStatus() : OpFailed("no cast from ", from, " to ", to);
 }
 
-// Empty for a function that expressions lack, or that might fail on these operands.
-std::vector<Instruction> StepsOfFunction(Operation operation) {
+// The instructions that follow the loads of the two operands. Empty for a function that expressions
+// lack, or that might fail on these operands.
+std::vector<Instruction> CodeOfFunction(Operation operation) {
   const std::span<const int32_t> function = operation.input(2).values<int32_t>();
-  if (function.empty() || operation.input(0).type() == Type::kInt64) return {};
-  if (function[0] == NNSL_FUNCTION_MINIMUM) return {{kMinimum}};
-  if (function[0] == NNSL_FUNCTION_MAXIMUM) return {{kMaximum}};
-  if (function[0] != NNSL_FUNCTION_FLOOR_DIVIDE) return {};
-  if (operation.input(0).type() == Type::kFloat32) return {{kDivide}, {kFloor}};
-  const std::span<const int32_t> divisors = operation.input(1).values<int32_t>();
-  if (divisors.empty() || std::ranges::min(divisors) <= 0) return {};
-  return {{kDivide}};
+  const Type type = operation.input(0).type();
+  if (function.empty() || type == Type::kInt64) return {};
+  const std::span<const int32_t> divisors =
+      type == Type::kInt32 ? operation.input(1).values<int32_t>() : std::span<const int32_t>();
+  const bool divides = !divisors.empty() && std::ranges::min(divisors) > 0;
+  switch (function[0]) {
+    case NNSL_FUNCTION_MINIMUM:
+      return {{kMinimum, 0, 1}};
+    case NNSL_FUNCTION_MAXIMUM:
+      return {{kMaximum, 0, 1}};
+    case NNSL_FUNCTION_COMPARE:
+      return {{kLess, 1, 0}, {kLess, 0, 1}, {kSubtract, 2, 3}};
+    case NNSL_FUNCTION_FLOOR_DIVIDE:
+      if (type == Type::kFloat32) return {{kDivide, 0, 1}, {kFloor, 2}};
+      if (divides) return {{kDivide, 0, 1}};
+      return {};
+    case NNSL_FUNCTION_FLOOR_MODULO:  // If the product wraps, the difference wraps back.
+      if (divides) return {{kDivide, 0, 1}, {kMultiply, 2, 1}, {kSubtract, 0, 3}};
+      return {};
+    default:
+      return {};
+  }
 }
 
 absl::Status CheckFunction(Operation operation, const Capabilities&) {
-  return StepsOfFunction(operation).empty() ? OpFailed("no kernel for this function")
-                                            : absl::OkStatus();
+  return CodeOfFunction(operation).empty() ? OpFailed("no kernel for this function")
+                                           : absl::OkStatus();
 }
 
 absl::Status Function(Builder& builder) {
-  builder.Compute(std::array{builder.In(0), builder.In(1)}, StepsOfFunction(builder.operation()),
-                  builder.Out());
+  Node node = {.inputs = {builder.In(0), builder.In(1)}, .outputs = {builder.Out()}};
+  node.expression.integer = builder.tensor(builder.Out()).type == Type::kInt32;
+  node.expression.Load(0);
+  node.expression.Load(1);
+  for (const Instruction& step : CodeOfFunction(builder.operation())) node.expression.Emit(step);
+  builder.Emit(std::move(node));
   return absl::OkStatus();
 }
 
@@ -139,6 +177,8 @@ constexpr Lowering kLowerElementwiseLowerings[] = {
     {ANEURALNETWORKS_NEG, Unary<kNegate>},
     {ANEURALNETWORKS_RSQRT, Unary<kRsqrt>},
     {ANEURALNETWORKS_SIN, Unary<kSin>},
+    {ExtensionCode(NNSL_COS), Unary<kCos>},
+    {ExtensionCode(NNSL_ROUND), Unary<kRound>},
     {ANEURALNETWORKS_SQRT, Unary<kSqrt>},
     {ANEURALNETWORKS_TANH, Unary<kTanh>},
     {ANEURALNETWORKS_RELU, Rectify<kRelu>},
@@ -152,7 +192,7 @@ constexpr Lowering kLowerElementwiseLowerings[] = {
     {ANEURALNETWORKS_DIV, Binary<kDivide>},
     {ANEURALNETWORKS_MAXIMUM, Binary<kMaximum>},
     {ANEURALNETWORKS_MINIMUM, Binary<kMinimum>},
-    {ANEURALNETWORKS_POW, Binary<kPower>},
+    {ANEURALNETWORKS_POW, Power},
     {ANEURALNETWORKS_PRELU, Binary<kPrelu>},
     {ANEURALNETWORKS_EQUAL, Binary<kEqual>},
     {ANEURALNETWORKS_NOT_EQUAL, Binary<kNotEqual>},

@@ -19,9 +19,23 @@ absl::Status LowerReshape(Builder& builder) {
   return absl::OkStatus();
 }
 
-absl::Status CheckBitcast(Operation operation, const Capabilities&) {
-  const bool same = operation.input(0).type() == operation.output(0).type();
-  return same ? absl::OkStatus() : OpFailed("no change of type");
+// Back ends may hold the other types in another form, whose bits differ.
+absl::Status CheckBitcast(Operation operation, const Capabilities& capabilities) {
+  const Type from = operation.input(0).type();
+  const Type to = operation.output(0).type();
+  const auto is_plain = [](Type type) {
+    return type == Type::kFloat32 || type == Type::kInt32 || type == Type::kInt64 ||
+           type == Type::kBool || type == Type::kUint8;
+  };
+  const bool taken = from == to || (capabilities.sequential && is_plain(from) && is_plain(to));
+  return taken ? absl::OkStatus() : OpFailed("no change from ", from, " to ", to);
+}
+
+absl::Status LowerBitcast(Builder& builder) {
+  const Operation operation = builder.operation();
+  if (operation.input(0).type() == operation.output(0).type()) return LowerReshape(builder);
+  builder.Emit(Retype{Retype::kBits}, {builder.In()}, builder.Out());
+  return absl::OkStatus();
 }
 
 template <absl::StatusOr<TransposeParams> (*kDecode)(Operation)>
@@ -166,7 +180,7 @@ constexpr Lowering kLowerMovementLowerings[] = {
     {ANEURALNETWORKS_RESHAPE, LowerReshape},
     {ANEURALNETWORKS_SQUEEZE, LowerReshape},
     {ANEURALNETWORKS_EXPAND_DIMS, LowerReshape},
-    {ExtensionCode(NNSL_BITCAST), LowerReshape, CheckBitcast},
+    {ExtensionCode(NNSL_BITCAST), LowerBitcast, CheckBitcast},
     {ANEURALNETWORKS_TRANSPOSE, LowerTranspose<DecodeTranspose>},
     {ANEURALNETWORKS_CHANNEL_SHUFFLE, LowerTranspose<DecodeChannelShuffle>},
     {ANEURALNETWORKS_DEPTH_TO_SPACE, LowerTranspose<DecodeDepthToSpace>},

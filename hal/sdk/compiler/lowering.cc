@@ -10,7 +10,8 @@ namespace {
 
 const Lowering* FindLowering(int32_t code) {
   for (const std::span<const Lowering> family :
-       {ElementwiseLowerings(), LayerLowerings(), MovementLowerings(), RecurrentLowerings()}) {
+       {ElementwiseLowerings(), LayerLowerings(), MovementLowerings(), RecurrentLowerings(),
+        SelectionLowerings()}) {
     const auto found = std::ranges::find(family, code, &Lowering::code);
     if (found != family.end()) return &*found;
   }

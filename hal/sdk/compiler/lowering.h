@@ -10,9 +10,10 @@ namespace nnsl::ir {
 
 // What a back end takes beyond the nodes and types that every one must.
 struct Capabilities {
-  bool recurrent = false;  // Lstm nodes, and their kInt16 cell states.
-  bool hybrid = false;     // DynamicQuantization nodes.
-  bool int64 = false;      // kInt64 as the output of an integer expression, and in moves.
+  bool recurrent = false;   // Lstm nodes, and their kInt16 cell states.
+  bool hybrid = false;      // DynamicQuantization nodes.
+  bool int64 = false;       // kInt64 as the output of an integer expression, and in moves.
+  bool sequential = false;  // Retype, RunningSum, Scatter, TopK, Suppress and Detect nodes.
 };
 
 // Whether Lower will take the operation, whatever shapes and parameters it turns out to have; if

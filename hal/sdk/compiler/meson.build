@@ -12,6 +12,7 @@ compiler_sources = files(
   'lower_layers.cc',
   'lower_movement.cc',
   'lower_recurrent.cc',
+  'lower_selection.cc',
   'lowering.cc',
   'memory_plan.cc',
   'passes.cc',

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "plugins/onednn/machine.h"
-#include "plugins/onednn/simd/transpose.h"
+#include "plugins/onednn/simd/movement.h"
 
 namespace nnsl::cpu {
 namespace {

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <type_traits>
 
-#include "hal/sdk/compiler/walk.h"
 #include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
@@ -12,7 +11,7 @@ namespace {
 
 using ir::Opcode;
 
-constexpr int64_t kBlock = 512;
+constexpr int64_t kBlock = 1024;
 constexpr int64_t kLongestPeriod = 2048;
 constexpr int64_t kVectorLanes = kVectorBytes / sizeof(float);
 
@@ -37,9 +36,6 @@ void Encode(const simd::Format& format, const int32_t* from, int64_t count, void
     std::transform(from, from + count, static_cast<uint8_t*>(to), [](int32_t x) { return x != 0; });
   }
 }
-
-// Whether a broadcast repeats the whole of its input, as that of a vector of channels does.
-bool IsPeriodic(const ir::Copy& walk) { return walk.strides[0] == 0 && walk.extents.rank <= 2; }
 
 // Extends the first `period` lanes to `count`.
 template <typename Lane>
@@ -77,12 +73,10 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
       const ir::Tensor& input = inputs[code[i].input];
       const int64_t count = input.shape.count();
       step.format = simd::Format::Of(input);
-      step.element_bytes = ElementBytes(input.type);
-      step.walk = ir::MakeBroadcast(input.shape, output.shape);
-      step.fetch = Fetch::kWalk;
-      if (count == output.shape.count()) {
-        if (input.type == (integer_ ? Type::kInt32 : Type::kFloat32)) step.fetch = Fetch::kInPlace;
-      } else if (IsPeriodic(step.walk) && count <= kLongestPeriod) {
+      step.source = BroadcastInput(input, output.shape);
+      const bool holds_lanes = input.type == (integer_ ? Type::kInt32 : Type::kFloat32);
+      step.fetch = holds_lanes ? Fetch::kLanes : Fetch::kDecoded;
+      if (step.source.is_periodic() && count <= kLongestPeriod) {
         step.fetch = Fetch::kPeriodic;
         step.period = count;
       }
@@ -100,6 +94,7 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     }
     steps_.push_back(step);
   }
+  undecoded_ = allocate(block_);
 }
 
 double Interpreter::cycles_per_element() const {
@@ -112,19 +107,14 @@ double Interpreter::cycles_per_element() const {
 }
 
 template <typename Lane>
-void Interpreter::Load(const Step& step, const void* input, Range elements, Lane* lanes) {
-  const auto* bytes = static_cast<const std::byte*>(input);
-  if (step.walk.extents.rank == 1 && step.walk.strides[0] == 1) {
-    return Decode(step.format, bytes + elements.begin * step.element_bytes, elements.size(), lanes);
-  }
-  const bool repeats = step.walk.strides[step.walk.extents.rank - 1] == 0;
-  ir::WalkRuns(step.walk, elements.begin, elements.size(),
-               [&](int64_t done, int64_t source, int64_t length) {
-                 Lane* run = lanes + done;
-                 Decode(step.format, bytes + source * step.element_bytes, repeats ? 1 : length,
-                        run);
-                 if (repeats) std::fill_n(run + 1, length - 1, run[0]);
-               });
+const Lane* Interpreter::Load(const Step& step, const void* input, Range elements, Lane* scratch,
+                              Lane* lanes) const {
+  auto* room =
+      reinterpret_cast<std::byte*>(step.fetch == Fetch::kLanes ? lanes : scratch + undecoded_);
+  const std::byte* stored = step.source.Fetch(input, elements, room);
+  if (step.fetch == Fetch::kLanes) return reinterpret_cast<const Lane*>(stored);
+  Decode(step.format, stored, elements.size(), lanes);
+  return lanes;
 }
 
 template <typename Lane>
@@ -150,11 +140,8 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
       const ir::Instruction& instruction = step.instruction;
       const bool direct = i + 1 == steps_.size() && output_.type == kLaneType<Lane>;
       Lane* lanes = direct ? static_cast<Lane*>(destination) : scratch + step.lanes;
-      if (step.fetch == Fetch::kInPlace) {
-        values[i] = static_cast<const Lane*>(inputs[instruction.input]) + first;
-      } else if (step.fetch == Fetch::kWalk) {
-        Load(step, inputs[instruction.input], {first, first + count}, lanes);
-        values[i] = lanes;
+      if (step.fetch == Fetch::kLanes || step.fetch == Fetch::kDecoded) {
+        values[i] = Load(step, inputs[instruction.input], {first, first + count}, scratch, lanes);
       } else if (ArgumentCount(instruction.opcode) == 0) {
         values[i] = scratch + step.lanes + first % step.period;
       } else {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "plugins/onednn/kernel.h"
+#include "plugins/onednn/kernels/broadcast.h"
 #include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
@@ -30,9 +31,9 @@ class Interpreter {
  private:
   enum class Fetch {
     kNone,      // The instruction is no load.
-    kInPlace,   // The tensor already holds the lanes.
+    kLanes,     // The tensor holds lanes.
+    kDecoded,   // It holds another type.
     kPeriodic,  // The whole tensor repeats, so it is decoded once for all blocks.
-    kWalk,
   };
 
   struct Step {
@@ -40,15 +41,15 @@ class Interpreter {
     size_t lanes = 0;  // Where its value is in the scratch area.
     Fetch fetch = Fetch::kNone;
     simd::Format format;
-    int element_bytes = 0;
     int64_t period = 1;
-    ir::Copy walk;
+    BroadcastInput source;
   };
 
   template <typename Lane>
   void RunAs(const void* const* inputs, void* output, Range elements, Lane* scratch) const;
   template <typename Lane>
-  static void Load(const Step& step, const void* input, Range elements, Lane* lanes);
+  const Lane* Load(const Step& step, const void* input, Range elements, Lane* scratch,
+                   Lane* lanes) const;
 
   std::vector<Step> steps_;
   bool integer_;
@@ -56,6 +57,7 @@ class Interpreter {
   int output_bytes_;
   int64_t block_;
   size_t scratch_lanes_ = 0;
+  size_t undecoded_;  // Where a broadcast block waits in the scratch area to be decoded.
 };
 
 // Any function from one byte to another is a table.

@@ -35,6 +35,13 @@ KernelPointer MakeNormalization(const KernelSource& source);
 KernelPointer MakeAttention(const KernelSource& source);
 KernelPointer MakeLstm(const KernelSource& source);
 
+KernelPointer MakeRunningSum(const KernelSource& source);
+KernelPointer MakeScatter(const KernelSource& source);
+KernelPointer MakeTopK(const KernelSource& source);
+KernelPointer MakeSuppress(const KernelSource& source);
+KernelPointer MakeDetect(const KernelSource& source);
+
+KernelPointer MakeRetype(const KernelSource& source);
 KernelPointer MakeCopy(const KernelSource& source);
 KernelPointer MakePad(const KernelSource& source);
 KernelPointer MakeGather(const KernelSource& source);

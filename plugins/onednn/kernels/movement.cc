@@ -1,7 +1,9 @@
-// The kernels that only move elements.
+// The kernels that only move elements. Each puts its work in terms of simd::Plane or simd::Picks.
+#include "plugins/onednn/simd/movement.h"
+
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "hal/sdk/compiler/walk.h"
@@ -10,193 +12,255 @@
 namespace nnsl::cpu {
 namespace {
 
-constexpr double kCyclesPerByte = 1.0 / 16;
-constexpr double kCyclesPerRun = 12;
-
-// Makes Template<an unsigned integer of that many bytes>.
-template <template <typename> typename Template, typename... Arguments>
-KernelPointer MakeForWidth(int64_t bytes, const Arguments&... arguments) {
-  switch (bytes) {
-    case 1:
-      return std::make_unique<Template<uint8_t>>(arguments...);
-    case 2:
-      return std::make_unique<Template<uint16_t>>(arguments...);
-    case 4:
-      return std::make_unique<Template<uint32_t>>(arguments...);
-    default:
-      return std::make_unique<Template<uint64_t>>(arguments...);
-  }
+double MovingCycles(size_t bytes, int64_t items) {
+  return static_cast<double>(bytes) / 16 + static_cast<double>(items);
 }
 
-// Takes pairs of neighbours as one element, if the copy never parts them.
-bool JoinPairs(ir::Copy& copy) {
-  const int last = copy.extents.rank - 1;
-  const auto is_even = [](int64_t value) { return value % 2 == 0; };
-  if (copy.strides[last] != 1 || !is_even(copy.extents[last]) || !is_even(copy.offset) ||
-      !std::all_of(copy.strides.begin(), copy.strides.begin() + last, is_even)) {
-    return false;
+// How many units of that size to take at once, so that they stay in the cache while each of their
+// parts is written.
+int64_t BandOf(int64_t unit_bytes) { return std::max<int64_t>(1, 8192 / unit_bytes); }
+
+// Axes [first, last) of a copy, with strides in bytes.
+ir::Copy AxesOf(const ir::Copy& copy, int first, int last, int64_t element_bytes) {
+  ir::Copy part = {.extents = {1}};
+  if (first < last) part.extents = {};
+  for (int axis = first; axis < last; ++axis) {
+    part.strides[part.extents.rank] = copy.strides[axis] * element_bytes;
+    part.extents.push_back(copy.extents[axis]);
   }
-  copy.extents[last] /= 2;
-  for (int axis = 0; axis < last; ++axis) copy.strides[axis] /= 2;
-  copy = ir::MakeCopy({copy.extents.begin(), copy.extents.end()}, copy.strides, copy.offset / 2);
-  return true;
+  return part;
 }
 
-// The units are the output's elements.
-template <typename Element>
+int64_t LastStride(const ir::Copy& copy) { return copy.strides[copy.extents.rank - 1]; }
+
+// An item is a run that both sides have in common. The items' last axis gives a plane's columns,
+// and its rows are the axis along which the input's items are consecutive, or else the one before.
+// The units are the positions up to the rows' axis.
 class Copy final : public Kernel {
  public:
-  Copy(const ir::Copy& copy, int64_t rows)
-      : copy_(copy), step_(copy_.strides[copy_.extents.rank - 1]) {
-    const auto count = static_cast<double>(copy_.extents.count());
+  Copy(const ir::Copy& copy, const ir::Tensor& output) {
+    const int64_t element = ElementBytes(output.type);
+    int rank = copy.extents.rank;
+    const int64_t run = rank > 1 && LastStride(copy) == 1 ? copy.extents[--rank] : 1;
+    const int columns = std::max(rank - 1, 1);
+    int rows = columns - 1;
+    for (int axis = 0; axis < columns && run * element < int64_t{kVectorBytes}; ++axis) {
+      if (copy.strides[axis] == run) rows = axis;
+    }
+    outer_ = AxesOf(copy, 0, rows + 1, element);
+    outer_.offset = copy.offset * element;
+    between_ = AxesOf(copy, rows + 1, columns, element);
+    const ir::Copy last = AxesOf(copy, columns, rank, element);
+    const int64_t units = outer_.extents.count();
+    plane_ = {.bytes = run * element,
+              .columns = last.extents[0],
+              .from = {LastStride(outer_), LastStride(last)},
+              .to = {static_cast<int64_t>(output.bytes()) / units, run * element}};
+    // Threads do not part the rows of one transposed square.
+    const bool by_rows = units % RowCount(output.shape) == 0;
     traits_ = {.name = "copy",
-               .units = copy_.extents.count(),
-               .unit_multiple = kVectorBytes,
-               .by_rows = copy_.extents.count() % rows == 0,
+               .units = units,
+               .unit_multiple = plane_.from.row == plane_.bytes ? 16 : 1,
+               .by_rows = by_rows,
                .access = {Access::kWhole},
-               .cycles = count * (step_ == 1 ? sizeof(Element) * kCyclesPerByte : 1) +
-                         count / copy_.extents.back() * kCyclesPerRun};
+               .cycles = MovingCycles(output.bytes(), output.shape.count() / run / 4)};
   }
 
   bool Run(const Task& task) const override {
-    // Joined elements are only as aligned as the tensor's own.
-    using Bytes = std::array<std::byte, sizeof(Element)>;
-    const Bytes* input = task.Input<Bytes>(0);
-    Bytes* output = task.Output<Bytes>() + task.units.begin;
-    ir::WalkRuns(copy_, task.units.begin, task.units.size(),
-                 [input, output, step = step_](int64_t done, int64_t source, int64_t length) {
-                   if (step == 1) {
-                     std::copy_n(input + source, length, output + done);
-                   } else if (step == 0) {
-                     std::fill_n(output + done, length, input[source]);
-                   } else {
-                     for (int64_t i = 0; i < length; ++i)
-                       output[done + i] = input[source + i * step];
-                   }
-                 });
+    const auto* input = task.Input<std::byte>(0);
+    std::byte* output = task.Output<std::byte>() + task.units.begin * plane_.to.row;
+    const int64_t planes = between_.extents.count();
+    const int64_t width = plane_.columns * plane_.bytes;
+    ir::WalkRuns(
+        outer_, task.units.begin, task.units.size(), [&](int64_t done, int64_t top, int64_t rows) {
+          simd::Plane plane = plane_;
+          plane.rows = rows;
+          std::byte* to = output + done * plane.to.row;
+          if (planes == 1) return simd::CopyPlane(plane, input + top, to);
+          ir::WalkRuns(between_, 0, planes, [&](int64_t first, int64_t source, int64_t count) {
+            for (int64_t i = 0; i < count; ++i) {
+              simd::CopyPlane(plane, input + top + source + i * LastStride(between_),
+                              to + (first + i) * width);
+            }
+          });
+        });
     return true;
   }
 
  private:
-  ir::Copy copy_;
-  int64_t step_;
+  ir::Copy outer_;
+  ir::Copy between_;
+  simd::Plane plane_;
 };
 
 // The units are the output's runs along the last axis that has any padding.
-template <typename Element>
 class Pad final : public Kernel {
  public:
   explicit Pad(const KernelSource& source)
-      : pad_(*source.node.as<ir::Pad>()),
-        input_(source.input().shape),
-        output_(source.output().shape),
-        axis_(input_.rank - 1) {
-    while (axis_ > 0 && input_[axis_] == output_[axis_]) --axis_;
-    block_ = input_.Product(axis_ + 1, input_.rank);
-    const int64_t runs = output_.Product(0, axis_);
+      : kind_(source.node.as<ir::Pad>()->kind),
+        bits_(source.node.as<ir::Pad>()->bits),
+        element_(ElementBytes(source.output().type)),
+        block_(element_) {
+    const Shape& output = source.output().shape;
+    for (int axis = 0; axis < output.rank; ++axis) {
+      const Axis next = {source.input().shape[axis], output[axis],
+                         source.node.as<ir::Pad>()->before[axis]};
+      if (!next.is_whole() || !axes_.back().is_whole()) axes_.emplace_back();
+      axes_.back() = {axes_.back().inputs * next.inputs, axes_.back().outputs * next.outputs,
+                      next.before};
+    }
+    if (axes_.back().is_whole()) {
+      block_ *= axes_.back().inputs;
+      axes_.pop_back();
+    }
+    axes_.resize(std::max<size_t>(axes_.size(), 2));
+    const int64_t runs =
+        static_cast<int64_t>(source.output().bytes()) / block_ / axes_.back().outputs;
     traits_ = {.name = "pad",
                .units = runs,
-               .by_rows = runs % RowCount(output_) == 0,
+               .by_rows = runs % RowCount(output) == 0,
                .access = {Access::kWhole},
-               .cycles = static_cast<double>(source.output().bytes()) * kCyclesPerByte +
-                         static_cast<double>(runs) * 3 * kCyclesPerRun};
+               .cycles = MovingCycles(source.output().bytes(), 3 * runs)};
   }
 
   bool Run(const Task& task) const override {
-    const auto value = static_cast<Element>(pad_.bits);
-    for (int64_t run = task.units.begin; run < task.units.end; ++run) {
-      Element* to = task.Output<Element>() + run * output_[axis_] * block_;
-      const int64_t source = SourceRun(run);
-      if (source < 0) {
-        std::fill_n(to, output_[axis_] * block_, value);
-        continue;
-      }
-      const Element* from = task.Input<Element>(0) + source * input_[axis_] * block_;
-      const int64_t before = pad_.before[axis_];
-      std::copy_n(from, input_[axis_] * block_, to + before * block_);
-      for (const Range margin : {Range{0, before}, Range{before + input_[axis_], output_[axis_]}}) {
-        if (pad_.kind == ir::Pad::kConstant) {
-          std::fill_n(to + margin.begin * block_, margin.size() * block_, value);
-          continue;
-        }
-        for (int64_t i = margin.begin; i < margin.end; ++i) {
-          std::copy_n(from + SourceOf(axis_, i) * block_, block_, to + i * block_);
-        }
+    const Axis& rows = axes_[axes_.size() - 2];
+    const int64_t run_bytes = axes_.back().outputs * block_;
+    for (int64_t run = task.units.begin, count = 0; run < task.units.end; run += count) {
+      // Runs that are inside the input follow each other there too.
+      const int64_t row = run % rows.outputs - rows.before;
+      count = row < 0 || row >= rows.inputs
+                  ? 1
+                  : std::min({rows.inputs - row, task.units.end - run, BandOf(run_bytes)});
+      std::byte* to = task.Output<std::byte>() + run * run_bytes;
+      if (const int64_t source = SourceRun(run); source < 0) {
+        Fill(to, 1, count * run_bytes, 0);
+      } else {
+        PadRuns(task.Input<std::byte>(0) + source * axes_.back().inputs * block_, count, to);
       }
     }
     return true;
   }
 
  private:
+  struct Axis {
+    int64_t inputs = 1;
+    int64_t outputs = 1;
+    int64_t before = 0;
+
+    bool is_whole() const { return inputs == outputs; }
+  };
+
+  void Fill(std::byte* to, int64_t rows, int64_t bytes, int64_t pitch) const {
+    simd::CopyPlane({element_, rows, bytes / element_, {}, {pitch, element_}}, &bits_, to);
+  }
+
+  void PadRuns(const std::byte* from, int64_t count, std::byte* to) const {
+    const Axis& axis = axes_.back();
+    const auto copy = [&](Range positions, int64_t step) {
+      simd::CopyPlane({block_,
+                       count,
+                       positions.size(),
+                       {axis.inputs * block_, step * block_},
+                       {axis.outputs * block_, block_}},
+                      from + SourceOf(axis, positions.begin) * block_,
+                      to + positions.begin * block_);
+    };
+    const Range inside = {axis.before, axis.before + axis.inputs};
+    copy(inside, 1);
+    for (const Range margin : {Range{0, inside.begin}, Range{inside.end, axis.outputs}}) {
+      if (margin.size() == 0) continue;
+      if (kind_ == ir::Pad::kConstant) {
+        Fill(to + margin.begin * block_, count, margin.size() * block_, axis.outputs * block_);
+      } else {
+        copy(margin, -1);
+      }
+    }
+  }
+
   // The input position that an output position shows, or -1 for the constant.
-  int64_t SourceOf(int axis, int64_t position) const {
-    position -= pad_.before[axis];
-    if (position >= 0 && position < input_[axis]) return position;
-    if (pad_.kind == ir::Pad::kConstant) return -1;
-    const int edge = pad_.kind == ir::Pad::kSymmetric ? 1 : 0;
-    return position < 0 ? -position - edge : 2 * int64_t{input_[axis]} - 2 - position + edge;
+  int64_t SourceOf(const Axis& axis, int64_t position) const {
+    position -= axis.before;
+    if (position >= 0 && position < axis.inputs) return position;
+    if (kind_ == ir::Pad::kConstant) return -1;
+    const int edge = kind_ == ir::Pad::kSymmetric ? 1 : 0;
+    return position < 0 ? -position - edge : 2 * axis.inputs - 2 - position + edge;
   }
 
   int64_t SourceRun(int64_t run) const {
     int64_t source = 0;
     int64_t stride = 1;
-    for (int axis = axis_ - 1; axis >= 0; run /= output_[axis], stride *= input_[axis], --axis) {
-      const int64_t position = SourceOf(axis, run % output_[axis]);
+    for (auto axis = axes_.rbegin() + 1; axis != axes_.rend(); ++axis) {
+      const int64_t position = SourceOf(*axis, run % axis->outputs);
       if (position < 0) return -1;
       source += position * stride;
+      run /= axis->outputs;
+      stride *= axis->inputs;
     }
     return source;
   }
 
-  ir::Pad pad_;
-  Shape input_;
-  Shape output_;
-  int axis_;
-  int64_t block_;  // Elements behind that axis.
+  ir::Pad::Kind kind_;
+  uint64_t bits_;
+  int64_t element_;
+  int64_t block_;  // The bytes behind the last axis that has padding.
+  // At least two, up to that one. Neighbours without padding are merged.
+  std::vector<Axis> axes_ = {Axis()};
 };
 
 // The units are the slices that are picked.
-template <typename Element>
 class Gather final : public Kernel {
  public:
   explicit Gather(const KernelSource& source)
       : axes_(source.node.as<ir::Gather>()->axes),
         table_(source.input().shape),
-        inner_(axes_.Inner(table_)),
+        slice_bytes_(axes_.Inner(table_) * ElementBytes(source.output().type)),
         positions_(source.input(1).shape.count() / (axes_.last - axes_.first)) {
     const int64_t slices = axes_.Outer(table_) * positions_;
     traits_ = {.name = "gather",
                .units = slices,
                .access = {Access::kWhole, Access::kWhole},
-               .cycles = static_cast<double>(source.output().bytes()) * kCyclesPerByte +
-                         static_cast<double>(slices) * kCyclesPerRun};
+               .cycles = MovingCycles(source.output().bytes(), 2 * slices)};
+    ReserveScratch(positions_ * sizeof(int32_t));
   }
 
   bool Run(const Task& task) const override {
-    int64_t outer = task.units.begin / positions_;
-    int64_t position = task.units.begin % positions_;
-    for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
-      const int32_t* index = task.Input<int32_t>(1) + position * (axes_.last - axes_.first);
-      int64_t slice = outer;
-      for (int axis = axes_.first; axis < axes_.last; ++axis) {
-        const int32_t value = *index++;
-        if (value < 0 || value >= table_[axis]) return false;
-        slice = slice * table_[axis] + value;
-      }
-      std::copy_n(task.Input<Element>(0) + slice * inner_, inner_,
-                  task.Output<Element>() + unit * inner_);
-      if (++position == positions_) {
-        position = 0;
-        ++outer;
-      }
+    const int64_t table_bytes = axes_.Extent(table_) * slice_bytes_;
+    for (int64_t unit = task.units.begin; unit < task.units.end;) {
+      const int64_t first = unit % positions_;
+      const int64_t left = task.units.end - unit;
+      const std::span numbers(task.Scratch<int32_t>(), std::min(positions_ - first, left));
+      if (!Number(task.Input<int32_t>(1), first, numbers)) return false;
+      const int64_t tables = first == 0 ? std::max<int64_t>(left / positions_, 1) : 1;
+      simd::CopyPicks({slice_bytes_, numbers, tables, table_bytes},
+                      task.Input<std::byte>(0) + unit / positions_ * table_bytes,
+                      task.Output<std::byte>() + unit * slice_bytes_);
+      unit += tables * std::ssize(numbers);
     }
     return true;
   }
 
  private:
+  // Finds the slice of each position from `first` on. Each index is read once, since the caller
+  // could change it between a check and a use.
+  bool Number(const int32_t* indices, int64_t first, std::span<int32_t> numbers) const {
+    const int depth = axes_.last - axes_.first;
+    std::ranges::fill(numbers, 0);
+    for (int axis = 0; axis < depth; ++axis) {
+      const int32_t extent = table_[axes_.first + axis];
+      const int32_t* next = indices + first * depth + axis;
+      for (size_t i = 0; i < numbers.size(); ++i) {
+        const int32_t index = next[i * depth];
+        if (index < 0 || index >= extent) return false;
+        numbers[i] = numbers[i] * extent + index;
+      }
+    }
+    return true;
+  }
+
   ir::Axes axes_;
   Shape table_;
-  int64_t inner_;
+  int64_t slice_bytes_;
   int64_t positions_;
 };
 
@@ -208,25 +272,28 @@ class Concatenate final : public Kernel {
     const int64_t outer = shape.Product(0, source.node.as<ir::Concatenate>()->axis);
     traits_ = {.name = "concatenate", .units = outer, .by_rows = outer % RowCount(shape) == 0};
     for (int input = 0; input < std::ssize(in_place); ++input) {
-      const size_t bytes = source.input(input).bytes() / outer;
+      const int64_t bytes = static_cast<int64_t>(source.input(input).bytes()) / outer;
       const bool same_rows = traits_.by_rows && !in_place[input] &&
                              RowCount(source.input(input).shape) == RowCount(shape);
       traits_.access.push_back(same_rows ? Access::kSameRows : Access::kWhole);
       if (!in_place[input]) {
         parts_.push_back({input, unit_bytes_, bytes});
-        traits_.cycles += static_cast<double>(outer) *
-                          (static_cast<double>(bytes) * kCyclesPerByte + kCyclesPerRun);
+        traits_.cycles += MovingCycles(source.input(input).bytes(), outer);
       }
       unit_bytes_ += bytes;
     }
   }
 
   bool Run(const Task& task) const override {
-    for (const Part& part : parts_) {
-      const auto* from = task.Input<std::byte>(part.input);
-      std::byte* to = task.Output<std::byte>() + part.offset;
-      for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
-        std::memcpy(to + unit * unit_bytes_, from + unit * part.bytes, part.bytes);
+    const int64_t band = BandOf(unit_bytes_);
+    for (int64_t unit = task.units.begin; unit < task.units.end; unit += band) {
+      for (const Part& part : parts_) {
+        simd::CopyPlane({.bytes = part.bytes,
+                         .columns = std::min(band, task.units.end - unit),
+                         .from = {.column = part.bytes},
+                         .to = {.column = unit_bytes_}},
+                        task.Input<std::byte>(part.input) + unit * part.bytes,
+                        task.Output<std::byte>() + unit * unit_bytes_ + part.offset);
       }
     }
     return true;
@@ -235,30 +302,54 @@ class Concatenate final : public Kernel {
  private:
   struct Part {
     int input;
-    size_t offset;  // Within a unit.
-    size_t bytes;
+    int64_t offset;  // Within a unit.
+    int64_t bytes;
   };
 
   std::vector<Part> parts_;
-  size_t unit_bytes_ = 0;
+  int64_t unit_bytes_ = 0;
+};
+
+// The units are the output's elements.
+class Narrow final : public Kernel {
+ public:
+  explicit Narrow(const ir::Tensor& output) {
+    traits_ = {.name = "narrow",
+               .units = output.shape.count(),
+               .access = {Access::kWhole},
+               .cycles = static_cast<double>(output.shape.count()),
+               .failure = "an integer does not fit in 32 bits"};
+  }
+
+  bool Run(const Task& task) const override {
+    const auto* from = task.Input<int64_t>(0);
+    auto* to = task.Output<int32_t>();
+    uint64_t excess = 0;
+    for (int64_t i = task.units.begin; i < task.units.end; ++i) {
+      excess |= (static_cast<uint64_t>(from[i]) + 0x80000000U) >> 32;
+      to[i] = static_cast<int32_t>(from[i]);
+    }
+    return excess == 0;
+  }
 };
 
 }  // namespace
 
 KernelPointer MakeCopy(const KernelSource& source) {
-  ir::Copy copy = *source.node.as<ir::Copy>();
-  int bytes = ElementBytes(source.output().type);
-  while (bytes < 8 && JoinPairs(copy)) bytes *= 2;
-  return MakeForWidth<Copy>(bytes, copy, RowCount(source.output().shape));
+  return std::make_unique<Copy>(*source.node.as<ir::Copy>(), source.output());
 }
 
-KernelPointer MakePad(const KernelSource& source) {
-  return MakeForWidth<Pad>(ElementBytes(source.output().type), source);
+KernelPointer MakeRetype(const KernelSource& source) {
+  const ir::Tensor& output = source.output();
+  if (source.node.as<ir::Retype>()->kind == ir::Retype::kNarrow) {
+    return std::make_unique<Narrow>(output);
+  }
+  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), output);
 }
 
-KernelPointer MakeGather(const KernelSource& source) {
-  return MakeForWidth<Gather>(ElementBytes(source.output().type), source);
-}
+KernelPointer MakePad(const KernelSource& source) { return std::make_unique<Pad>(source); }
+
+KernelPointer MakeGather(const KernelSource& source) { return std::make_unique<Gather>(source); }
 
 KernelPointer MakeConcatenate(const KernelSource& source, const std::vector<bool>& in_place) {
   return std::make_unique<Concatenate>(source, in_place);

@@ -1,9 +1,11 @@
 // Average and maximum pooling, first down the window's rows and then across its columns.
 #include <algorithm>
+#include <utility>
 
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/movement.h"
 #include "plugins/onednn/simd/reductions.h"
 #include "plugins/onednn/simd/spans.h"
 
@@ -17,7 +19,9 @@ class Pool final : public WindowKernel {
         type_(source.input().type),
         fold_(source.node.as<ir::Pool>()->kind == ir::Pool::kAverage ? simd::Fold::kSum
                                                                      : simd::Fold::kMaximum),
-        folded_type_(fold_ == simd::Fold::kSum ? Type::kFloat32 : type_) {
+        folded_type_(fold_ == simd::Fold::kSum ? Type::kFloat32 : type_),
+        direct_(folded_type_ == type_ &&
+                input_.channels * ElementBytes(type_) >= 4 * ThisMachine().lanes) {
     traits_.name = "pool";
     traits_.takes_pitch = true;
     const int64_t height = std::min<int64_t>(window_.y.size, input_.height);
@@ -25,9 +29,9 @@ class Pool final : public WindowKernel {
     traits_.cycles = static_cast<double>(traits_.units * input_.channels) *
                      static_cast<double>(input_.width * height + output_.width * width) /
                      ThisMachine().lanes;
-    ReserveScratch(std::max(height, width) * sizeof(void*));
-    line_ = ReserveScratch(input_.width * input_.channels * sizeof(float));
-    means_ = ReserveScratch(output_.width * output_.channels * sizeof(float));
+    ReserveScratch(height * sizeof(void*));
+    line_ = ReserveScratch(std::max(input_.width, output_.width) * input_.channels * sizeof(float));
+    results_ = ReserveScratch(output_.width * output_.channels * sizeof(float));
   }
 
   bool Run(const Task& task) const override {
@@ -48,34 +52,56 @@ class Pool final : public WindowKernel {
     }
     simd::FoldRows({fold_, type_}, {sources, sources + rows.size()}, input_.width * channels, line);
 
-    const int64_t folded_bytes = channels * ElementBytes(folded_type_);
+    const int64_t bytes = ElementBytes(type_);
+    const int64_t folded_bytes = ElementBytes(folded_type_);
     const auto pitch = static_cast<int64_t>(task.outputs[0].pitch);
-    const int64_t output_bytes = pitch * ElementBytes(type_);
     std::byte* output =
-        task.Output<std::byte>() + (image * output_.height + y) * output_.width * output_bytes;
+        task.Output<std::byte>() + (image * output_.height + y) * output_.width * pitch * bytes;
+    std::byte* folded = direct_ ? output : task.Scratch<std::byte>(results_);
+    FoldLine(line, rows.size(), folded, direct_ ? pitch : channels);
+    if (direct_) return;
+    if (folded_bytes != bytes) {
+      std::byte* rounded = pitch == channels ? output : line;
+      simd::Encode({type_}, reinterpret_cast<float*>(folded), output_.width * channels, rounded);
+      if (rounded == output) return;
+      folded = rounded;
+    }
+    simd::CopyPlane({.bytes = channels * bytes,
+                     .columns = output_.width,
+                     .from = {.column = channels * bytes},
+                     .to = {.column = pitch * bytes}},
+                    folded, output);
+  }
+
+  // Folds the windows along a line, which is the fold of that many rows.
+  void FoldLine(const std::byte* line, int64_t rows, std::byte* to, size_t pitch) const {
+    const size_t channels = input_.channels;
+    const int64_t bytes = ElementBytes(folded_type_);
     for (int64_t x = 0, pixels = 1; x < output_.width; x += pixels) {
       const Range columns = Clip(Cover(window_.x, {x, x + 1}), input_.width);
+      pixels =
+          columns.size() < window_.x.size
+              ? 1
+              : std::min((input_.width - columns.end) / window_.x.stride + 1, output_.width - x);
+      simd::PixelWindows windows = {static_cast<size_t>(pixels),         channels,
+                                    static_cast<size_t>(columns.size()), channels,
+                                    window_.x.stride * channels,         pitch};
       // Whole windows that are one pixel apart fold as one long run.
-      const bool runs =
-          window_.x.stride == 1 && pitch == channels && columns.size() == window_.x.size;
-      pixels = runs ? std::min(input_.width - columns.end + 1, output_.width - x) : 1;
-      for (int64_t i = 0; i < columns.size(); ++i)
-        sources[i] = line + (columns.begin + i) * folded_bytes;
-      void* destination = output + x * output_bytes;
-      void* folded = folded_type_ == type_ ? destination : task.Scratch<void>(means_);
-      const float share = 1 / static_cast<float>(rows.size() * columns.size());
-      simd::FoldRows({.fold = fold_, .type = folded_type_, .factor = share},
-                     {sources, sources + columns.size()}, pixels * channels, folded);
-      if (folded != destination)
-        simd::Encode({type_}, static_cast<float*>(folded), pixels * channels, destination);
+      if (window_.x.stride == 1 && pitch == channels) {
+        windows.channels *= std::exchange(windows.count, 1);
+      }
+      const float share = 1 / static_cast<float>(rows * columns.size());
+      simd::FoldWindows({.fold = fold_, .type = folded_type_, .factor = share}, windows,
+                        line + columns.begin * channels * bytes, to + x * pitch * bytes);
     }
   }
 
   Type type_;
   simd::Fold fold_;
   Type folded_type_;
+  bool direct_;  // Results need no rounding and fill a vector, so they go straight to the output.
   size_t line_;
-  size_t means_;
+  size_t results_;
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 // Reductions of [outer, extent, inner] over the middle. The units are the outer positions.
 #include <algorithm>
 #include <array>
+#include <optional>
 
+#include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/simd/reductions.h"
@@ -43,33 +45,51 @@ class Reduce final : public Kernel {
     // A power of two, and so that the folded rows are whole vectors when they can be.
     while (group_ * 2 <= extent_ && group_ * inner_ < kWideEnough) group_ *= 2;
 
+    const int64_t longest_short_row = element_bytes_ == 1 ? 128 : finds_ ? 40 : 16;
+    if (inner_ == 1 && extent_ <= longest_short_row) columns_.emplace(extent_, element_bytes_);
+
     SplitEvenly(source.graph, source.node, reduce.axes.Outer(input.shape));
     traits_.name = "reduce";
     traits_.cycles = static_cast<double>(input.shape.count()) / ThisMachine().lanes +
                      8.0 * static_cast<double>(traits_.units);
-    ReserveScratch(std::max(inner_, kBatch) * sizeof(float));
-    groups_ = ReserveScratch(group_ * inner_ * sizeof(float));
+    ReserveScratch(std::max({inner_, kBatch, columns_ ? columns_->pitch : 0}) * sizeof(float));
+    groups_ = ReserveScratch((columns_ ? columns_->pitch : group_ * inner_) * sizeof(float));
+    matrix_ = ReserveScratch(columns_ ? columns_->bytes() : 0);
+    // With too few units for the threads, each takes some of the columns.
+    if (group_ == 1 && traits_.units < ThisMachine().threads) {
+      traits_.slices = std::max<int64_t>(inner_ / kSliceColumns, 1);
+    }
   }
 
   bool Run(const Task& task) const override {
-    const int64_t unit_bytes = extent_ * inner_ * element_bytes_;
-    const int64_t batch = inner_ == 1 ? kBatch : 1;
+    const int64_t batch = columns_ ? columns_->pitch : inner_ == 1 ? kBatch : 1;
+    const Range blocks = Range{0, CeilDivide(inner_, kSliceColumns)}.Piece(task.slice, task.slices);
+    const Range slice = {blocks.begin * kSliceColumns,
+                         std::min(blocks.end * kSliceColumns, inner_)};
     auto* values = task.Scratch<float>();
     for (int64_t unit = task.units.begin; unit < task.units.end; unit += batch) {
       const int64_t count = std::min(batch, task.units.end - unit);
-      const std::byte* input = task.Input<std::byte>(0) + unit * unit_bytes;
-      void* output = task.Output<std::byte>() + unit * inner_ * ElementBytes(output_.type);
+      const std::byte* input =
+          task.Input<std::byte>(0) + (unit * extent_ * inner_ + slice.begin) * element_bytes_;
+      void* output =
+          task.Output<std::byte>() + (unit * inner_ + slice.begin) * ElementBytes(output_.type);
+      if (columns_) columns_->FromRows(input, count, task.Scratch<void>(matrix_));
       if (finds_) {
-        simd::FindExtremes(fold_, type_, input, count, extent_, static_cast<int32_t*>(output));
+        Find(task, input, count, static_cast<int32_t*>(output));
         continue;
       }
-      if (inner_ == 1) {
+      auto* folded = task.Scratch<std::byte>(groups_);
+      if (columns_) {
+        Fold(type_, task.Scratch<std::byte>(matrix_), extent_, columns_->pitch, count, false,
+             folded);
+        simd::Decode({folded_type()}, folded, count, values);
+      } else if (inner_ == 1) {
         simd::FoldEachRow(fold_, type_, input, count, extent_, values);
       } else {
-        FoldColumns(input, task.Scratch<std::byte>(groups_), values);
+        FoldColumns(input, slice.size(), folded, values);
       }
-      for (float& value : std::span(values, count * inner_)) value = (value - zero_) * scale_;
-      simd::Encode(output_, values, count * inner_, output);
+      for (float& value : std::span(values, count * slice.size())) value = (value - zero_) * scale_;
+      simd::Encode(output_, values, count * slice.size(), output);
     }
     return true;
   }
@@ -77,12 +97,22 @@ class Reduce final : public Kernel {
  private:
   static constexpr int64_t kBatch = 512;
   static constexpr int64_t kWideEnough = 128;
+  static constexpr int64_t kSliceColumns = 64;
 
-  // Folds `count` consecutive rows of `length` elements.
-  void Fold(Type type, const std::byte* rows, int64_t count, int64_t length, bool accumulate,
-            void* to) const {
+  Type folded_type() const { return fold_ == simd::Fold::kSum ? Type::kFloat32 : type_; }
+
+  void Find(const Task& task, const std::byte* rows, int64_t count, int32_t* to) const {
+    if (!columns_) return simd::FindExtremes(fold_, type_, rows, count, extent_, to);
+    simd::FindExtremesOfColumns(fold_, type_, task.Scratch<void>(matrix_), extent_, count,
+                                columns_->pitch, task.Scratch<int32_t>());
+    std::copy_n(task.Scratch<int32_t>(), count, to);
+  }
+
+  // Folds the first `length` elements of `count` rows, which are `pitch` elements apart.
+  void Fold(Type type, const std::byte* rows, int64_t count, int64_t pitch, int64_t length,
+            bool accumulate, void* to) const {
     std::array<const void*, 16> some;
-    const int64_t row_bytes = length * ElementBytes(type);
+    const int64_t row_bytes = pitch * ElementBytes(type);
     for (int64_t first = 0; first < count; first += some.size(), accumulate = true) {
       const int64_t taken = std::min<int64_t>(some.size(), count - first);
       for (int64_t i = 0; i < taken; ++i) some[i] = rows + (first + i) * row_bytes;
@@ -90,15 +120,17 @@ class Reduce final : public Kernel {
     }
   }
 
-  // Short rows are first folded a group at a time, side by side.
-  void FoldColumns(const std::byte* input, std::byte* groups, float* values) const {
-    const Type folded = fold_ == simd::Fold::kSum ? Type::kFloat32 : type_;
+  // Short rows are first folded a group at a time, side by side. Those are never sliced.
+  void FoldColumns(const std::byte* input, int64_t columns, std::byte* groups,
+                   float* values) const {
+    const Type folded = folded_type();
     const int64_t width = group_ * inner_;
     const int64_t whole = extent_ / group_;
-    Fold(type_, input, whole, width, false, groups);
-    Fold(type_, input + whole * width * element_bytes_, 1, extent_ % group_ * inner_, true, groups);
-    Fold(folded, groups + inner_ * ElementBytes(folded), group_ - 1, inner_, true, groups);
-    simd::Decode({folded}, groups, inner_, values);
+    Fold(type_, input, whole, width, group_ * columns, false, groups);
+    Fold(type_, input + whole * width * element_bytes_, 1, 0, extent_ % group_ * inner_, true,
+         groups);
+    Fold(folded, groups + inner_ * ElementBytes(folded), group_ - 1, inner_, inner_, true, groups);
+    simd::Decode({folded}, groups, columns, values);
   }
 
   Type type_;
@@ -111,7 +143,9 @@ class Reduce final : public Kernel {
   int64_t group_ = 1;
   float zero_;  // The real result is (the folded stored values - zero) * scale.
   float scale_;
+  std::optional<ColumnBatch> columns_;  // For short rows.
   size_t groups_;
+  size_t matrix_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/simd/interpolation.h"
+#include "plugins/onednn/simd/movement.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -35,6 +36,7 @@ class Resize final : public WindowKernel {
         rows_(SamplesOf(source.node.as<ir::Resize>()->y, input_.height, output_.height)),
         columns_(SamplesOf(source.node.as<ir::Resize>()->x, input_.width, output_.width)),
         length_(output_.width * output_.channels) {
+    for (const simd::Sample& sample : columns_) nearest_.push_back(sample.first);
     traits_.name = "resize";
     traits_.cycles = 3.0 * static_cast<double>(traits_.units * length_) / ThisMachine().lanes;
     for (size_t& line : lines_) line = ReserveScratch(bilinear_ ? length_ * sizeof(float) : 0);
@@ -58,10 +60,10 @@ class Resize final : public WindowKernel {
   void Interpolate(const Task& task, int64_t image, Range rows) const {
     std::array<int64_t, 2> held = {-1, -1};
     const auto stretched = [&](int64_t y) {
-      auto* line = task.Scratch<float>(lines_[y % 2]);
+      auto* line = task.Scratch<void>(lines_[y % 2]);
       if (std::exchange(held[y % 2], y) != y) {
         simd::InterpolatePixels(type_, task.InputRow<std::byte>(0, image * input_.height + y),
-                                input_.channels, columns_, line);
+                                input_.width * input_.channels, input_.channels, columns_, line);
       }
       return line;
     };
@@ -73,7 +75,7 @@ class Resize final : public WindowKernel {
   }
 
   void Repeat(const Task& task, int64_t image, Range rows) const {
-    const size_t pixel_bytes = input_.channels * ElementBytes(type_);
+    const int64_t pixel_bytes = input_.channels * ElementBytes(type_);
     for (int64_t y = rows.begin; y < rows.end; ++y) {
       std::byte* to = OutputRow(task, image, y);
       if (y > rows.begin && rows_[y].first == rows_[y - 1].first) {
@@ -81,10 +83,7 @@ class Resize final : public WindowKernel {
         continue;
       }
       const auto* from = task.InputRow<std::byte>(0, image * input_.height + rows_[y].first);
-      for (const simd::Sample& sample : columns_) {
-        std::memcpy(to, from + sample.first * pixel_bytes, pixel_bytes);
-        to += pixel_bytes;
-      }
+      simd::CopyPicks({pixel_bytes, nearest_}, from, to);
     }
   }
 
@@ -92,7 +91,8 @@ class Resize final : public WindowKernel {
   bool bilinear_;
   std::vector<simd::Sample> rows_;
   std::vector<simd::Sample> columns_;
-  int64_t length_;  // Of an output row.
+  std::vector<int32_t> nearest_;  // The first position of each of those.
+  int64_t length_;                // Of an output row.
   std::array<size_t, 2> lines_;
 };
 

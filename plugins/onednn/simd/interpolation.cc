@@ -1,54 +1,101 @@
 #include "plugins/onednn/simd/interpolation.h"
 
+#include <algorithm>
+
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/interpolation.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
-#include "plugins/onednn/simd/vectors-inl.h"
+#include "plugins/onednn/simd/in_place-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+using Shorts = hn::Vec<decltype(kShort)>;
+
+// Between the passes, bytes have this many bits of fraction.
+constexpr int kFractionBits = 7;
+
 HWY_INLINE Floats Mix(Floats first, Floats second, Floats weight) {
   return hn::MulAdd(hn::Sub(second, first), weight, first);
 }
+HWY_INLINE Shorts Mix(Shorts first, Shorts second, Shorts weight) {
+  return hn::Add(first, hn::MulFixedPoint15(hn::Sub(second, first), weight));
+}
 
-template <typename Element>
-HWY_INLINE void MixPixels(const Element* row, size_t channels, std::span<const Sample> samples,
-                          float* to) {
+HWY_INLINE Floats WeightAs(const float*, float weight) { return hn::Set(kFloat, weight); }
+HWY_INLINE Shorts WeightAs(const int16_t*, float weight) {
+  return hn::Set(kShort, static_cast<int16_t>(std::min(weight * 32768, 32767.F)));
+}
+
+HWY_INLINE Floats Widen(Floats lanes) { return lanes; }
+HWY_INLINE Shorts Widen(hn::Vec<hn::Half<decltype(kByte)>> lanes) {
+  return hn::ShiftLeft<kFractionBits>(hn::PromoteTo(kShort, lanes));
+}
+
+// A pixel takes whole vectors, which reach into the next. Only at the row's end are they cut short.
+template <typename Element, typename Lane>
+HWY_INLINE void MixPixels(const Element* row, size_t length, size_t channels,
+                          std::span<const Sample> samples, Lane* to) {
+  constexpr hn::ScalableTag<Lane> kTag;
+  constexpr hn::Rebind<Element, decltype(kTag)> kStored;
+  constexpr size_t kWidth = hn::MaxLanes(kTag);
+  const size_t reach = (channels + kWidth - 1) / kWidth * kWidth;
   for (const Sample sample : samples) {
-    const Element* first = row + sample.first * channels;
-    const Element* second = row + sample.second * channels;
-    const Floats weight = hn::Set(kFloat, sample.weight);
-    ForEachVector(channels, [&](size_t c, auto count) NNSL_INLINE_LAMBDA {
-      hn::StoreU(Mix(LoadFloats(first + c, count), LoadFloats(second + c, count), weight), kFloat,
-                 to + c);
-    });
+    const size_t first = sample.first * channels;
+    const size_t second = sample.second * channels;
+    const auto weight = WeightAs(to, sample.weight);
+    const auto mix = [&](const auto& load) NNSL_INLINE_LAMBDA {
+      for (size_t c = 0; c < channels; c += kWidth) {
+        hn::StoreU(Mix(Widen(load(first + c)), Widen(load(second + c)), weight), kTag, to + c);
+      }
+    };
+    if (second + reach <= length) [[likely]] {
+      mix([&](size_t at) NNSL_INLINE_LAMBDA { return hn::LoadU(kStored, row + at); });
+    } else {
+      mix([&](size_t at) { return LoadPart(kStored, row + at, std::min(kWidth, length - at)); });
+    }
     to += channels;
   }
 }
 
-}  // namespace
-
-void MixAnyPixels(Type type, const void* row, size_t channels, std::span<const Sample> samples,
-                  float* to) {
-  if (type == Type::kFloat32)
-    return MixPixels(static_cast<const float*>(row), channels, samples, to);
-  MixPixels(static_cast<const uint8_t*>(row), channels, samples, to);
+void MixByteRows(const int16_t* first, const int16_t* second, float weight, size_t length,
+                 uint8_t* to) {
+  constexpr size_t kWidth = 4 * kLanes;
+  const Shorts fraction = WeightAs(first, weight);
+  const auto half = [&](size_t i) NNSL_INLINE_LAMBDA {
+    const Shorts mixed = Mix(hn::LoadU(kShort, first + i), hn::LoadU(kShort, second + i), fraction);
+    return hn::MulFixedPoint15(mixed, hn::Set(kShort, 1 << (15 - kFractionBits)));
+  };
+  const auto bytes = [&](size_t i) NNSL_INLINE_LAMBDA {
+    return hn::OrderedDemote2To(kByte, half(i), half(i + kWidth / 2));
+  };
+  if (length < kWidth) return StorePart(bytes(0), to, length);
+  for (size_t i = 0; i + kWidth < length; i += kWidth) hn::StoreU(bytes(i), kByte, to + i);
+  hn::StoreU(bytes(length - kWidth), kByte, to + length - kWidth);
 }
 
-void MixRows(Type type, const float* first, const float* second, float weight, size_t length,
-             void* to) {
-  const auto mix = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    return Mix(LoadLanes(first + i, count), LoadLanes(second + i, count), hn::Set(kFloat, weight));
-  };
+}  // namespace
+
+void MixAnyPixels(Type type, const void* row, size_t length, size_t channels,
+                  std::span<const Sample> samples, void* to) {
   if (type == Type::kFloat32) {
-    return ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-      StoreLanes(mix(i, count), static_cast<float*>(to) + i, count);
-    });
+    MixPixels(static_cast<const float*>(row), length, channels, samples, static_cast<float*>(to));
+  } else {
+    MixPixels(static_cast<const uint8_t*>(row), length, channels, samples,
+              static_cast<int16_t*>(to));
   }
-  StoreBytes(length, 0, static_cast<uint8_t*>(to), [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    return hn::ConvertInRangeTo(kInt, hn::Add(mix(i, count), hn::Set(kFloat, 0.5F)));
+}
+
+void MixRows(Type type, const void* first, const void* second, float weight, size_t length,
+             void* to) {
+  if (type != Type::kFloat32) {
+    return MixByteRows(static_cast<const int16_t*>(first), static_cast<const int16_t*>(second),
+                       weight, length, static_cast<uint8_t*>(to));
+  }
+  StoreEach(length, static_cast<float*>(to), [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    return Mix(LoadLanes(static_cast<const float*>(first) + i, count),
+               LoadLanes(static_cast<const float*>(second) + i, count), hn::Set(kFloat, weight));
   });
 }
 
@@ -61,13 +108,13 @@ namespace nnsl::cpu::simd {
 HWY_EXPORT(MixAnyPixels);
 HWY_EXPORT(MixRows);
 
-void InterpolatePixels(Type type, const void* row, size_t channels, std::span<const Sample> samples,
-                       float* to) {
-  HWY_DYNAMIC_DISPATCH(MixAnyPixels)(type, row, channels, samples, to);
+void InterpolatePixels(Type type, const void* row, size_t length, size_t channels,
+                       std::span<const Sample> samples, void* to) {
+  HWY_DYNAMIC_DISPATCH(MixAnyPixels)(type, row, length, channels, samples, to);
 }
 
-void InterpolateRows(Type type, const float* first, const float* second, float weight,
-                     size_t length, void* to) {
+void InterpolateRows(Type type, const void* first, const void* second, float weight, size_t length,
+                     void* to) {
   HWY_DYNAMIC_DISPATCH(MixRows)(type, first, second, weight, length, to);
 }
 

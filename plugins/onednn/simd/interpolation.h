@@ -17,12 +17,14 @@ struct Sample {
   float weight;
 };
 
-// One pixel for each sample of the row. It may write up to a vector beyond them.
-void InterpolatePixels(Type type, const void* row, size_t channels, std::span<const Sample> samples,
-                       float* to);
+// Makes a line, with one pixel for each sample of a row of `length` elements. A line has room for a
+// float32 for each element, and for a vector beyond them.
+void InterpolatePixels(Type type, const void* row, size_t length, size_t channels,
+                       std::span<const Sample> samples, void* to);
 
-void InterpolateRows(Type type, const float* first, const float* second, float weight,
-                     size_t length, void* to);
+// Makes a row of the image from two lines.
+void InterpolateRows(Type type, const void* first, const void* second, float weight, size_t length,
+                     void* to);
 
 }  // namespace nnsl::cpu::simd
 

@@ -47,11 +47,13 @@ HWY_INLINE Floats Gate(Floats numerator, Floats x) {
 
 HWY_INLINE Floats Logistic(Floats x) { return Gate(Splat(1), x); }
 
-// 2 * logistic(2x) - 1 cancels near zero, where the Taylor series takes over.
+// The minimax ratio of polynomials for tanh(x) / x up to 7.9, where tanh is within 3e-7 of 1.
 HWY_INLINE Floats Tanh(Floats x) {
-  const Floats far = hn::Sub(Gate(Splat(2), hn::Add(x, x)), Splat(1));
-  const Floats near = hn::Mul(x, Polynomial(hn::Mul(x, x), 1, -1.F / 3, 2.F / 15, -17.F / 315));
-  return hn::IfThenElse(hn::Lt(hn::Abs(x), Splat(0.2F)), near, far);
+  x = Clamp(x, Splat(-7.9F), Splat(7.9F));
+  const Floats s = hn::Mul(x, x);
+  return hn::Div(
+      hn::Mul(x, Polynomial(s, 1, 0.134528582F, 3.58164271e-3F, 2.20669328e-5F, 1.54896197e-8F)),
+      Polynomial(s, 1, 0.46786188F, 0.0262023365F, 3.42798329e-4F, 8.62371327e-7F));
 }
 
 HWY_INLINE Floats HardSwish(Floats x) {

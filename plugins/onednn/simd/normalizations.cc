@@ -6,87 +6,185 @@
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/normalizations.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
+#include "hwy/contrib/math/math-inl.h"
+#include "plugins/onednn/simd/in_place-inl.h"
 #include "plugins/onednn/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-// The sum of term(x) over a row.
-template <typename Term>
-HWY_INLINE float Sum(const float* row, size_t length, const Term& term) {
-  Floats total = hn::Zero(kFloat);
-  ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    total = hn::Add(total, hn::IfThenElseZero(hn::FirstN(kFloat, count),
-                                              term(LoadLanes(row + i, count), i, count)));
-  });
-  return hn::ReduceSum(kFloat, total);
-}
+// The formulas below work on a group, which is either of these. Each of its results is a vector.
 
-// to = (from - origin) * factor + offset.
-HWY_INLINE void Stretch(const float* from, size_t length, float origin, float factor, float offset,
-                        float* to) {
-  ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    const Floats shifted = hn::Sub(LoadLanes(from + i, count), Splat(origin));
-    StoreLanes(hn::MulAdd(shifted, Splat(factor), Splat(offset)), to + i, count);
-  });
-}
+// One row, whose results are the same in every lane.
+struct Row {
+  // The sum of term(x). The last vector overlaps the one before, and counts only where it is new.
+  template <typename Term>
+  HWY_INLINE Floats Sum(const float* from, const Term& term) const {
+    Floats total = hn::Zero(kFloat);
+    if (length < kLanes) {
+      total = hn::IfThenElseZero(hn::FirstN(kFloat, length), term(LoadLanes(from, length)));
+    } else {
+      size_t i = 0;
+      for (; i + kLanes < length; i += kLanes)
+        total = hn::Add(total, term(LoadLanes(from + i, Whole())));
+      const Floats last = term(LoadLanes(from + length - kLanes, Whole()));
+      total = hn::Add(total, hn::IfThenZeroElse(hn::FirstN(kFloat, i + kLanes - length), last));
+    }
+    return hn::SumOfLanes(kFloat, total);
+  }
 
-HWY_INLINE float SquaredDistance(const float* row, size_t length, float origin) {
-  return Sum(row, length, [&](Floats x, size_t, auto) NNSL_INLINE_LAMBDA {
-    const Floats difference = hn::Sub(x, Splat(origin));
+  HWY_INLINE Floats Maximum(const float* from) const {
+    Floats peaks = Splat(from[0]);
+    if (length < kLanes) {
+      peaks = hn::IfThenElse(hn::FirstN(kFloat, length), LoadLanes(from, length), peaks);
+    } else {
+      ForEachWholeVector(length, [&](size_t i) NNSL_INLINE_LAMBDA {
+        peaks = hn::Max(peaks, LoadLanes(from + i, Whole()));
+      });
+    }
+    return hn::MaxOfLanes(kFloat, peaks);
+  }
+
+  template <typename Function>
+  HWY_INLINE void Map(const float* from, float* to, const Function& function) const {
+    StoreEach(length, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+      return function(LoadLanes(from + i, count));
+    });
+  }
+
+  size_t length;
+};
+
+// A vector's worth of columns, with a lane for each.
+struct Columns {
+  template <typename Term>
+  HWY_INLINE Floats Sum(const float* from, const Term& term) const {
+    Floats total = hn::Zero(kFloat);
+    for (size_t i = 0; i < length; ++i) total = hn::Add(total, term(At(from, i)));
+    return total;
+  }
+
+  HWY_INLINE Floats Maximum(const float* from) const {
+    Floats peaks = At(from, 0);
+    for (size_t i = 1; i < length; ++i) peaks = hn::Max(peaks, At(from, i));
+    return peaks;
+  }
+
+  template <typename Function>
+  HWY_INLINE void Map(const float* from, float* to, const Function& function) const {
+    for (size_t i = 0; i < length; ++i) hn::StoreU(function(At(from, i)), kFloat, to + i * pitch);
+  }
+
+  HWY_INLINE Floats At(const float* from, size_t i) const {
+    return hn::LoadU(kFloat, from + i * pitch);
+  }
+
+  size_t length;
+  size_t pitch;
+};
+
+template <typename Group>
+HWY_INLINE Floats SquaredDistance(const Group& group, const float* from, Floats origin) {
+  return group.Sum(from, [&](Floats x) NNSL_INLINE_LAMBDA {
+    const Floats difference = hn::Sub(x, origin);
     return hn::Mul(difference, difference);
   });
 }
 
-void NormalizeLocally(const ir::Normalize& how, const float* from, size_t length, float* to) {
-  const auto radius = static_cast<size_t>(how.radius);
-  for (size_t i = 0; i < length; ++i) {
-    const size_t first = i - std::min(i, radius);
-    const float squares =
-        SquaredDistance(from + first, std::min(length, i + radius + 1) - first, 0);
-    to[i] = from[i] * std::pow(how.epsilon + how.alpha * squares, -how.beta);
+// to = (from - origin) * factor + offset.
+template <typename Group>
+HWY_INLINE void Stretch(const Group& group, const float* from, Floats origin, Floats factor,
+                        Floats offset, float* to) {
+  group.Map(from, to, [&](Floats x) NNSL_INLINE_LAMBDA {
+    return hn::MulAdd(hn::Sub(x, origin), factor, offset);
+  });
+}
+
+template <typename Group>
+HWY_INLINE void Apply(const ir::Softmax& how, const Group group, const float* from, float* to) {
+  // Measured from the element with the largest exponent, no exponential can overflow.
+  const Floats peak = group.Maximum(from);
+  const auto power = [&, rate = Splat(how.beta * kLog2E)](Floats x) NNSL_INLINE_LAMBDA {
+    const Floats exponent = hn::Mul(hn::Sub(x, peak), rate);
+    // Far smaller values would be denormal once divided by the total, and slow.
+    return hn::IfThenZeroElse(hn::Lt(exponent, Splat(-100)), Exp2(exponent));
+  };
+  if (how.logarithm) {
+    const Floats total = group.Sum(from, power);
+    const Floats logarithm = hn::IfThenElse(hn::IsNaN(total), total, hn::CallLog(kFloat, total));
+    return Stretch(group, from, peak, Splat(how.beta), hn::Neg(logarithm), to);
   }
+  group.Map(from, to, power);
+  const Floats share = hn::Div(Splat(1), group.Sum(to, [](Floats x) { return x; }));
+  group.Map(to, to, [&](Floats x) NNSL_INLINE_LAMBDA { return hn::Mul(x, share); });
+}
+
+// base^exponent. Highway's logarithm takes only normal, positive numbers.
+Floats Raise(Floats base, float exponent) {
+  const auto is_normal = hn::And(hn::Ge(base, Splat(0x1p-126F)), hn::IsFinite(base));
+  if (hn::AllTrue(kFloat, is_normal)) {
+    return hn::CallExp(
+        kFloat, Clamp(hn::Mul(hn::CallLog(kFloat, base), Splat(exponent)), Splat(-104), Splat(89)));
+  }
+  HWY_ALIGN float lanes[kLanes];
+  hn::Store(base, kFloat, lanes);
+  for (float& lane : lanes) lane = std::pow(lane, exponent);
+  return hn::Load(kFloat, lanes);
+}
+
+void NormalizeLocally(const ir::Normalize& how, const Columns columns, const float* from,
+                      float* to) {
+  const auto radius = static_cast<size_t>(how.radius);
+  for (size_t i = 0; i < columns.length; ++i) {
+    const size_t first = i - std::min(i, radius);
+    const Columns near = {std::min(columns.length, i + radius + 1) - first, columns.pitch};
+    const Floats squares = SquaredDistance(near, from + first * columns.pitch, Splat(0));
+    const Floats factor =
+        Raise(hn::MulAdd(squares, Splat(how.alpha), Splat(how.epsilon)), -how.beta);
+    hn::StoreU(hn::Mul(columns.At(from, i), factor), kFloat, to + i * columns.pitch);
+  }
+}
+
+template <typename Group>
+HWY_INLINE void Apply(const ir::Normalize& how, const Group group, const float* from, float* to) {
+  const Floats zero = Splat(0);
+  if (how.kind == ir::Normalize::kL2) {
+    const Floats norm = hn::Sqrt(SquaredDistance(group, from, zero));
+    return Stretch(group, from, zero, hn::Div(Splat(1), hn::Max(Splat(how.epsilon), norm)), zero,
+                   to);
+  }
+  const Floats count = Splat(static_cast<float>(group.length));
+  const Floats mean = hn::Div(group.Sum(from, [](Floats x) { return x; }), count);
+  const Floats variance = hn::Div(SquaredDistance(group, from, mean), count);
+  const Floats factor = hn::Div(Splat(how.alpha), hn::Sqrt(hn::Add(variance, Splat(how.epsilon))));
+  Stretch(group, from, mean, factor, Splat(how.beta), to);
 }
 
 }  // namespace
 
-void Softmax(const ir::Softmax& how, const float* from, size_t rows, size_t length, float* to) {
-  const Floats rate = Splat(how.beta * kLog2E);
-  for (size_t row = 0; row < rows; ++row, from += length, to += length) {
-    // Measured from the element with the largest exponent, no exponential can overflow.
-    Floats peaks = Splat(from[0]);
-    ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-      peaks = hn::MaskedMaxOr(peaks, hn::FirstN(kFloat, count), peaks, LoadLanes(from + i, count));
-    });
-    const float peak = hn::ReduceMax(kFloat, peaks);
-    const float total = Sum(from, length, [&](Floats x, size_t i, auto count) NNSL_INLINE_LAMBDA {
-      const Floats exponent = hn::Mul(hn::Sub(x, Splat(peak)), rate);
-      // Far smaller values would be denormal once divided by the total, and slow.
-      const Floats power = hn::IfThenZeroElse(hn::Lt(exponent, Splat(-100)), Exp2(exponent));
-      StoreLanes(power, to + i, count);
-      return power;
-    });
-    if (how.logarithm) {
-      Stretch(from, length, peak, how.beta, -std::log(total), to);
-    } else {
-      Stretch(to, length, 0, 1 / total, 0, to);
-    }
-  }
+void SoftmaxAlong(const ir::Softmax& how, const float* from, size_t rows, size_t length,
+                  float* to) {
+  for (size_t i = 0; i < rows; ++i) Apply(how, Row{length}, from + i * length, to + i * length);
 }
 
-void Normalize(const ir::Normalize& how, const float* from, size_t rows, size_t length, float* to) {
-  const auto count = static_cast<float>(length);
-  for (size_t row = 0; row < rows; ++row, from += length, to += length) {
+void NormalizeAlong(const ir::Normalize& how, const float* from, size_t rows, size_t length,
+                    float* to) {
+  for (size_t i = 0; i < rows; ++i) Apply(how, Row{length}, from + i * length, to + i * length);
+}
+
+void SoftmaxDown(const ir::Softmax& how, const float* from, size_t count, size_t length,
+                 size_t pitch, float* to) {
+  for (size_t i = 0; i < count; i += kLanes) Apply(how, Columns{length, pitch}, from + i, to + i);
+}
+
+void NormalizeDown(const ir::Normalize& how, const float* from, size_t count, size_t length,
+                   size_t pitch, float* to) {
+  for (size_t i = 0; i < count; i += kLanes) {
     if (how.kind == ir::Normalize::kLocal) {
-      NormalizeLocally(how, from, length, to);
-    } else if (how.kind == ir::Normalize::kL2) {
-      const float norm = std::sqrt(SquaredDistance(from, length, 0));
-      Stretch(from, length, 0, 1 / std::max(norm, how.epsilon), 0, to);
+      NormalizeLocally(how, {length, pitch}, from + i, to + i);
     } else {
-      const float mean = Sum(from, length, [](Floats x, size_t, auto) { return x; }) / count;
-      const float variance = SquaredDistance(from, length, mean) / count;
-      Stretch(from, length, mean, how.alpha / std::sqrt(variance + how.epsilon), how.beta, to);
+      Apply(how, Columns{length, pitch}, from + i, to + i);
     }
   }
 }
@@ -97,17 +195,29 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnsl::cpu::simd {
 
-HWY_EXPORT(Softmax);
-HWY_EXPORT(Normalize);
+HWY_EXPORT(SoftmaxAlong);
+HWY_EXPORT(NormalizeAlong);
+HWY_EXPORT(SoftmaxDown);
+HWY_EXPORT(NormalizeDown);
 
 void SoftmaxRows(const ir::Softmax& softmax, const float* from, size_t count, size_t length,
                  float* to) {
-  HWY_DYNAMIC_DISPATCH(Softmax)(softmax, from, count, length, to);
+  HWY_DYNAMIC_DISPATCH(SoftmaxAlong)(softmax, from, count, length, to);
 }
 
 void NormalizeRows(const ir::Normalize& normalize, const float* from, size_t count, size_t length,
                    float* to) {
-  HWY_DYNAMIC_DISPATCH(Normalize)(normalize, from, count, length, to);
+  HWY_DYNAMIC_DISPATCH(NormalizeAlong)(normalize, from, count, length, to);
+}
+
+void SoftmaxColumns(const ir::Softmax& softmax, const float* from, size_t count, size_t length,
+                    size_t pitch, float* to) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxDown)(softmax, from, count, length, pitch, to);
+}
+
+void NormalizeColumns(const ir::Normalize& normalize, const float* from, size_t count,
+                      size_t length, size_t pitch, float* to) {
+  HWY_DYNAMIC_DISPATCH(NormalizeDown)(normalize, from, count, length, pitch, to);
 }
 
 }  // namespace nnsl::cpu::simd

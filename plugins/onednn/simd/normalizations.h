@@ -13,6 +13,13 @@ void SoftmaxRows(const ir::Softmax& softmax, const float* from, size_t count, si
 void NormalizeRows(const ir::Normalize& normalize, const float* from, size_t count, size_t length,
                    float* to);
 
+// The same for `count` columns of a matrix, whose pitch holds whole vectors, into another matrix.
+// Only this form takes a local normalization.
+void SoftmaxColumns(const ir::Softmax& softmax, const float* from, size_t count, size_t length,
+                    size_t pitch, float* to);
+void NormalizeColumns(const ir::Normalize& normalize, const float* from, size_t count,
+                      size_t length, size_t pitch, float* to);
+
 }  // namespace nnsl::cpu::simd
 
 #endif  // NNSL_PLUGINS_ONEDNN_SIMD_NORMALIZATIONS_H_

@@ -52,82 +52,149 @@ struct Folder {
         totals[i] = Combine(totals[i], LoadFloats(row + done + i * kLanes, Whole()));
     }
     Floats total = Combine(Combine(totals[0], totals[1]), Combine(totals[2], totals[3]));
-    ForEachVector(length - done, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-      total = hn::IfThenElse(hn::FirstN(kFloat, count),
-                             Combine(total, LoadFloats(row + done + i, count)), total);
-    });
-    return AcrossLanes(total);
+    if (length < kLanes) {
+      return AcrossLanes(
+          hn::IfThenElse(hn::FirstN(kFloat, length), LoadFloats(row, length), total));
+    }
+    for (; done + kLanes < length; done += kLanes)
+      total = Combine(total, LoadFloats(row + done, Whole()));
+    const Floats last = Combine(total, LoadFloats(row + length - kLanes, Whole()));
+    return AcrossLanes(hn::IfThenElse(hn::FirstN(kFloat, done + kLanes - length), total, last));
   }
 
-  // Bytes are summed as integers, and converted once.
-  template <typename Element>
-  static void Across(const RowFold& how, std::span<const void* const> rows, size_t length,
-                     float* to) {
-    const Floats factor = hn::Set(kFloat, how.factor);
-    const bool accumulate = how.accumulate;
-    ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-      const auto load = [&](const void* row) NNSL_INLINE_LAMBDA {
-        const auto lanes = LoadLanes(static_cast<const Element*>(row) + i, count);
-        if constexpr (std::is_same_v<Element, float>) {
-          return lanes;
-        } else {
-          return hn::PromoteTo(kInt, lanes);
-        }
-      };
-      auto folded = load(rows[0]);
-      for (const void* row : rows.subspan(1)) folded = Combine(folded, load(row));
-      Floats result;
-      if constexpr (std::is_same_v<Element, float>) {
-        result = folded;
-      } else {
-        result = hn::ConvertTo(kFloat, folded);
+  // Gives finish(i, the fold of load(row, i) over the rows) for vectors that cover [0, length),
+  // which is at least one. The last overlaps and comes first, so `finish` may read from `to`.
+  template <typename Tag, typename Load, typename Finish>
+  static HWY_INLINE void AcrossVectors(Tag tag, std::span<const void* const> rows, size_t length,
+                                       hn::TFromD<Tag>* to, const Load& load,
+                                       const Finish& finish) {
+    constexpr size_t kWidth = hn::MaxLanes(Tag());
+    constexpr int kAtOnce = 4;
+    const auto one = [&](size_t i) NNSL_INLINE_LAMBDA {
+      auto folded = load(rows[0], i);
+      for (const void* row : rows.subspan(1)) folded = Combine(folded, load(row, i));
+      return finish(i, folded);
+    };
+    const auto tail = one(length - kWidth);
+    size_t i = 0;
+    for (; i + kAtOnce * kWidth <= length; i += kAtOnce * kWidth) {
+      decltype(load(nullptr, 0)) folded[kAtOnce];
+      NNSL_UNROLL
+      for (int n = 0; n < kAtOnce; ++n) folded[n] = load(rows[0], i + n * kWidth);
+      for (const void* row : rows.subspan(1)) {
+        NNSL_UNROLL
+        for (int n = 0; n < kAtOnce; ++n) folded[n] = Combine(folded[n], load(row, i + n * kWidth));
       }
-      if constexpr (kFold == Fold::kSum) result = hn::Mul(result, factor);
-      StoreLanes(accumulate ? Combine(result, LoadLanes(to + i, count)) : result, to + i, count);
-    });
+      NNSL_UNROLL
+      for (int n = 0; n < kAtOnce; ++n) {
+        hn::StoreU(finish(i + n * kWidth, folded[n]), tag, to + i + n * kWidth);
+      }
+    }
+    for (; i + kWidth < length; i += kWidth) hn::StoreU(one(i), tag, to + i);
+    hn::StoreU(tail, tag, to + length - kWidth);
   }
 
-  static void AcrossBytes(bool accumulate, std::span<const void* const> rows, size_t length,
-                          uint8_t* to) {
-    for (size_t i = 0; i < length; i += 4 * kLanes) {
-      const auto load = [&](const void* row) NNSL_INLINE_LAMBDA {
-        return hn::LoadN(kByte, static_cast<const uint8_t*>(row) + i, length - i);
-      };
-      Bytes folded = load(accumulate ? to : rows[0]);
-      for (const void* row : rows) folded = Combine(folded, load(row));
-      hn::StoreN(folded, kByte, to + i, length - i);
+  // Bytes are summed as integers, and converted once. `tag` is that of the results.
+  template <typename Element, typename Tag>
+  static void Across(Tag tag, const RowFold& how, std::span<const void* const> rows, size_t length,
+                     hn::TFromD<Tag>* to) {
+    if (length < hn::MaxLanes(tag)) {
+      if constexpr (hn::MaxLanes(Tag()) > 1) {
+        constexpr size_t kFewer = hn::MaxLanes(Tag()) > 4 ? hn::MaxLanes(Tag()) / 4 : 1;
+        Across<Element>(hn::CappedTag<hn::TFromD<Tag>, kFewer>(), how, rows, length, to);
+      }
+      return;
+    }
+    constexpr bool kWidens = !std::is_same_v<Element, hn::TFromD<Tag>>;
+    const auto load = [](const void* row, size_t i) NNSL_INLINE_LAMBDA {
+      const auto lanes =
+          hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + i);
+      if constexpr (kWidens) {
+        return hn::PromoteTo(hn::RebindToSigned<Tag>(), lanes);
+      } else {
+        return lanes;
+      }
+    };
+    const auto finish = [tag, to, how](size_t i, auto folded) NNSL_INLINE_LAMBDA {
+      hn::Vec<Tag> result;
+      if constexpr (kWidens) {
+        result = hn::ConvertTo(tag, folded);
+      } else {
+        result = folded;
+      }
+      if constexpr (kFold == Fold::kSum) result = hn::Mul(result, hn::Set(tag, how.factor));
+      return how.accumulate ? Combine(result, hn::LoadU(tag, to + i)) : result;
+    };
+    AcrossVectors(tag, rows, length, to, load, finish);
+  }
+
+  template <typename Element>
+  static void OverWindows(const PixelWindows windows, float factor, const Element* from,
+                          Element* to) {
+    constexpr hn::ScalableTag<Element> kTag;
+    constexpr size_t kWidth = hn::MaxLanes(kTag);
+    const size_t last = std::max(windows.channels, kWidth) - kWidth;
+    const auto run = [&](auto taps) NNSL_INLINE_LAMBDA {
+      for (size_t n = 0; n < windows.count; ++n, from += windows.stride, to += windows.pitch) {
+        for (size_t first = 0; first < windows.channels; first += kWidth) {
+          const size_t i = std::min(first, last);
+          auto folded = hn::LoadU(kTag, from + i);
+          for (size_t tap = 1; tap < taps; ++tap) {
+            folded = Combine(folded, hn::LoadU(kTag, from + tap * windows.step + i));
+          }
+          if constexpr (kFold == Fold::kSum) folded = hn::Mul(folded, hn::Set(kTag, factor));
+          hn::StoreU(folded, kTag, to + i);
+        }
+      }
+    };
+    if (windows.taps == 2) return run(std::integral_constant<size_t, 2>());
+    if (windows.taps == 3) return run(std::integral_constant<size_t, 3>());
+    run(windows.taps);
+  }
+
+  template <typename Element>
+  static void FindInColumns(const Element* matrix, size_t rows, size_t columns, size_t pitch,
+                            int32_t* to) {
+    constexpr hn::ScalableTag<Element> kTag;
+    constexpr hn::RebindToUnsigned<decltype(kTag)> kPosition;
+    for (size_t i = 0; i < columns; i += hn::MaxLanes(kTag)) {
+      auto best = hn::LoadU(kTag, matrix + i);
+      auto where = hn::Zero(kPosition);
+      auto position = where;
+      for (size_t row = 1; row < rows; ++row) {
+        const auto next = hn::LoadU(kTag, matrix + row * pitch + i);
+        const auto wins = kFold == Fold::kMaximum ? hn::Gt(next, best) : hn::Lt(next, best);
+        position = hn::Add(position, hn::Set(kPosition, 1));
+        where = hn::IfThenElse(hn::RebindMask(kPosition, wins), position, where);
+        best = sizeof(Element) == 1 ? Combine(best, next) : hn::IfThenElse(wins, next, best);
+      }
+      if constexpr (sizeof(Element) == 1) {
+        NNSL_UNROLL
+        for (int n = 0; n < 4; ++n) {
+          hn::StoreU(hn::PromoteTo(kInt, Quarter(where, n)), kInt, to + i + n * kLanes);
+        }
+      } else {
+        hn::StoreU(hn::BitCast(kInt, where), kInt, to + i);
+      }
     }
   }
 
   template <typename Element>
   static HWY_INLINE int32_t Find(const Element* row, size_t length) {
     const Floats extreme = hn::Set(kFloat, Along(row, length));
-    for (size_t i = 0; i < length; i += kLanes) {
-      const intptr_t lane =
-          hn::FindFirstTrue(kFloat, hn::Eq(LoadFloats(row + i, std::min(kLanes, length - i)), extreme));
-      if (lane >= 0 && i + lane < length) return static_cast<int32_t>(i + lane);
+    const auto find = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+      return hn::FindFirstTrue(
+          kFloat, hn::And(hn::FirstN(kFloat, count), hn::Eq(LoadFloats(row + i, count), extreme)));
+    };
+    if (length < kLanes) return static_cast<int32_t>(std::max<intptr_t>(find(0, length), 0));
+    for (size_t first = 0; first < length; first += kLanes) {
+      const size_t i = std::min(first, length - kLanes);
+      if (const intptr_t lane = find(i, Whole()); lane >= 0) return static_cast<int32_t>(i + lane);
     }
     return 0;  // A NaN equals nothing.
   }
 
-  // A short row of bytes needs one reduction, of keys that rank by value and then by position.
-  static void FindInShortRows(const uint8_t* rows, size_t count, size_t length, int32_t* to) {
-    constexpr hn::ScalableTag<uint16_t> kKey;
-    constexpr hn::Rebind<uint8_t, decltype(kKey)> kNarrow;
-    const auto flip = hn::Set(kKey, kFold == Fold::kMaximum ? 0xFF00 : 0);
-    const auto absent = hn::VecFromMask(kKey, hn::Not(hn::FirstN(kKey, length)));
-    const auto positions = hn::Or(hn::Iota(kKey, 0), absent);
-    for (size_t row = 0; row < count; ++row) {
-      const auto values = hn::PromoteTo(kKey, hn::LoadN(kNarrow, rows + row * length, length));
-      to[row] =
-          hn::ReduceMin(kKey, hn::Or(hn::Xor(hn::ShiftLeft<8>(values), flip), positions)) & 0xFF;
-    }
-  }
-
   static void FindAll(Type type, const void* rows, size_t count, size_t length, int32_t* to) {
-    if (type == Type::kUint8 && length <= 2 * kLanes) {
-      return FindInShortRows(static_cast<const uint8_t*>(rows), count, length, to);
-    }
     for (size_t i = 0; i < count; ++i) {
       if (type == Type::kInt32) {
         const int32_t* row = static_cast<const int32_t*>(rows) + i * length;
@@ -162,13 +229,37 @@ HWY_INLINE void WithFolder(Fold fold, const Body& body) {
 void FoldAcross(const RowFold& how, std::span<const void* const> rows, size_t length, void* to) {
   WithFolder(how.fold, [&]<typename F>(F) {
     if (how.type == Type::kFloat32) {
-      F::template Across<float>(how, rows, length, static_cast<float*>(to));
+      F::template Across<float>(kFloat, how, rows, length, static_cast<float*>(to));
     } else if constexpr (F::kSelects) {
-      F::AcrossBytes(how.accumulate, rows, length, static_cast<uint8_t*>(to));
+      F::template Across<uint8_t>(kByte, how, rows, length, static_cast<uint8_t*>(to));
     } else {
-      F::template Across<uint8_t>(how, rows, length, static_cast<float*>(to));
+      F::template Across<uint8_t>(kFloat, how, rows, length, static_cast<float*>(to));
     }
   });
+}
+
+void FoldOverWindows(const RowFold& how, const PixelWindows& windows, const void* from, void* to) {
+  if (how.type == Type::kUint8) {
+    return Folder<Fold::kMaximum>::OverWindows(windows, 1, static_cast<const uint8_t*>(from),
+                                               static_cast<uint8_t*>(to));
+  }
+  const auto fold = how.fold == Fold::kSum ? Folder<Fold::kSum>::OverWindows<float>
+                                           : Folder<Fold::kMaximum>::OverWindows<float>;
+  fold(windows, how.factor, static_cast<const float*>(from), static_cast<float*>(to));
+}
+
+void FindDown(Fold fold, Type type, const void* matrix, size_t rows, size_t columns, size_t pitch,
+              int32_t* to) {
+  const auto find = [&](const auto* typed) {
+    if (fold == Fold::kMaximum) {
+      Folder<Fold::kMaximum>::FindInColumns(typed, rows, columns, pitch, to);
+    } else {
+      Folder<Fold::kMinimum>::FindInColumns(typed, rows, columns, pitch, to);
+    }
+  };
+  if (type == Type::kUint8) return find(static_cast<const uint8_t*>(matrix));
+  if (type == Type::kInt32) return find(static_cast<const int32_t*>(matrix));
+  find(static_cast<const float*>(matrix));
 }
 
 void FoldAlong(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to) {
@@ -193,11 +284,22 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(FoldAcross);
+HWY_EXPORT(FoldOverWindows);
+HWY_EXPORT(FindDown);
 HWY_EXPORT(FoldAlong);
 HWY_EXPORT(FindAlong);
 
 void FoldRows(const RowFold& how, std::span<const void* const> rows, size_t length, void* to) {
   HWY_DYNAMIC_DISPATCH(FoldAcross)(how, rows, length, to);
+}
+
+void FoldWindows(const RowFold& how, const PixelWindows& windows, const void* from, void* to) {
+  HWY_DYNAMIC_DISPATCH(FoldOverWindows)(how, windows, from, to);
+}
+
+void FindExtremesOfColumns(Fold fold, Type type, const void* matrix, size_t rows, size_t columns,
+                           size_t pitch, int32_t* to) {
+  HWY_DYNAMIC_DISPATCH(FindDown)(fold, type, matrix, rows, columns, pitch, to);
 }
 
 void FoldEachRow(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to) {

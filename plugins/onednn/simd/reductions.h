@@ -22,11 +22,28 @@ struct RowFold {
 };
 void FoldRows(const RowFold& how, std::span<const void* const> rows, size_t length, void* to);
 
+// Sums float32, or takes the maximum of either type, over windows of consecutive pixels. Pixels of
+// less than a vector are read and written as a whole one, in order.
+struct PixelWindows {
+  size_t count;
+  size_t channels;
+  size_t taps;  // The pixels in a window.
+  size_t step;  // In elements, from a pixel to the next, from a window to the next, ...
+  size_t stride;
+  size_t pitch;  // ... and from a result to the next.
+};
+void FoldWindows(const RowFold& how, const PixelWindows& windows, const void* from, void* to);
+
 // Along each of `count` consecutive rows.
 void FoldEachRow(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to);
 
 // The position of the first extreme of each row. These rows may also be int32.
 void FindExtremes(Fold fold, Type type, const void* rows, size_t count, size_t length, int32_t* to);
+
+// The same for each column of a matrix with at most 256 rows. Its pitch is in elements, and holds
+// whole vectors, as must `to`.
+void FindExtremesOfColumns(Fold fold, Type type, const void* matrix, size_t rows, size_t columns,
+                           size_t pitch, int32_t* to);
 
 }  // namespace nnsl::cpu::simd
 

@@ -9,6 +9,7 @@
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
 #include "hwy/contrib/math/math-inl.h"
+#include "plugins/onednn/simd/in_place-inl.h"
 #include "plugins/onednn/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -21,34 +22,62 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 template <typename Element, typename Function>
 HWY_INLINE void Map(const Element* from, size_t size, float* to, const Function& function) {
-  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    StoreLanes(function(LoadFloats(from + i, count)), to + i, count);
+  StoreEach(size, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    return function(LoadFloats(from + i, count));
   });
 }
 
 template <typename Lane>
 HWY_INLINE void Select(const Lane* condition, const Lane* yes, const Lane* no, size_t size,
                        Lane* to) {
-  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+  StoreEach(size, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     const auto otherwise =
         hn::Eq(LoadLanes(condition + i, count), hn::Zero(hn::ScalableTag<Lane>()));
-    StoreLanes(hn::IfThenElse(otherwise, LoadLanes(no + i, count), LoadLanes(yes + i, count)),
-               to + i, count);
+    return hn::IfThenElse(otherwise, LoadLanes(no + i, count), LoadLanes(yes + i, count));
   });
 }
 
 template <typename Lane, typename Function>
 HWY_INLINE void Map(const Lane* a, const Lane* b, size_t size, Lane* to, const Function& function) {
-  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    StoreLanes(function(LoadLanes(a + i, count), LoadLanes(b + i, count)), to + i, count);
+  StoreEach(size, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    return function(LoadLanes(a + i, count), LoadLanes(b + i, count));
   });
 }
 
 template <typename Element, typename Function>
 HWY_INLINE void Narrow(const float* from, size_t size, void* to, const Function& function) {
-  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    StoreLanes(function(LoadLanes(from + i, count)), static_cast<Element*>(to) + i, count);
+  StoreEach(size, static_cast<Element*>(to), [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    return function(LoadLanes(from + i, count));
   });
+}
+
+// The output overlaps no input.
+template <typename Function>
+HWY_INLINE void MapBytes(const uint8_t* a, const uint8_t* b, size_t size, uint8_t* to,
+                         const Function& function) {
+  constexpr size_t kWidth = 4 * kLanes;
+  if (size < kWidth) {
+    return StorePart(function(LoadPart(kByte, a, size), LoadPart(kByte, b, size)), to, size);
+  }
+  for (size_t first = 0; first < size; first += kWidth) {
+    const size_t i = std::min(first, size - kWidth);
+    hn::StoreU(function(hn::LoadU(kByte, a + i), hn::LoadU(kByte, b + i)), kByte, to + i);
+  }
+}
+
+// The C library alone gets these right for every argument.
+void ApplyOneByOne(const ir::Instruction& instruction, const float* a, const float* b, size_t size,
+                   float* to) {
+  for (size_t i = 0; i < size; ++i) to[i] = ir::Evaluate(instruction, a[i], b[i]);
+}
+
+// Highway's sine and cosine take angles up to 39,000.
+bool AreModestAngles(const float* angles, size_t size) {
+  auto modest = hn::FirstN(kFloat, kLanes);
+  ForEachVector(size, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    modest = hn::And(modest, hn::Le(hn::Abs(LoadLanes(angles + i, count)), Splat(39000)));
+  });
+  return hn::AllTrue(kFloat, modest);
 }
 
 HWY_INLINE Floats Truth(hn::Mask<decltype(kFloat)> mask) {
@@ -140,8 +169,10 @@ class ByteFunction {
 
 int32_t FloorDivide(int32_t a, int32_t b) {
   if (b == 0) return 0;
-  const int64_t quotient = int64_t{a} / b;
-  return static_cast<int32_t>(quotient * b != a && (a < 0) != (b < 0) ? quotient - 1 : quotient);
+  // A quotient that is not whole is too far from an integer for a double to round it to one.
+  const double exact = static_cast<double>(a) / b;
+  const auto towards_zero = static_cast<int64_t>(exact);
+  return static_cast<int32_t>(towards_zero - (exact < static_cast<double>(towards_zero) ? 1 : 0));
 }
 
 }  // namespace
@@ -188,9 +219,9 @@ void EncodeSpan(const Format& format, const float* from, size_t size, void* to) 
                             hn::NearestInt(hn::Mul(x, Splat(factor))));
       });
     case Type::kBool:
-      return Narrow<uint8_t>(from, size, to, [](Floats x) {
-        const Ints truth = hn::IfThenZeroElse(hn::RebindMask(kInt, IsZero(x)), hn::Set(kInt, 1));
-        return hn::DemoteTo(hn::Rebind<uint8_t, decltype(kInt)>(), truth);
+      return StoreBytes(size, 0, static_cast<uint8_t*>(to), [&](size_t i, auto count) {
+        const auto is_false = hn::RebindMask(kInt, IsZero(LoadLanes(from + i, count)));
+        return hn::IfThenZeroElse(is_false, hn::Set(kInt, 1));
       });
     default:
       return EncodeBytes(format, from, size, static_cast<uint8_t*>(to));
@@ -212,6 +243,7 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
     case kRoundToHalf: return unary([](Floats x) { return hn::PromoteTo(kFloat, ToHalf(x)); });
     case kTruncate:    return unary([](Floats x) { return hn::Trunc(x); });
     case kFloor:       return unary([](Floats x) { return hn::Floor(x); });
+    case kRound:       return unary([](Floats x) { return hn::Round(x); });
     case kNegate:      return unary([](Floats x) { return hn::Neg(x); });
     case kAbs:         return unary([](Floats x) { return hn::Abs(x); });
     case kNot:         return unary([](Floats x) { return Truth(IsZero(x)); });
@@ -261,9 +293,16 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
       });
     case kSelect:
       return Select(a, b, c, size, to);
-    default:  // The C library alone gets these right for every argument.
-      for (size_t i = 0; i < size; ++i) to[i] = ir::Evaluate(instruction, a[i], b[i]);
+    case kSin:
+      if (!AreModestAngles(a, size)) break;
+      return unary([](Floats x) { return hn::CallSin(kFloat, x); });
+    case kCos:
+      if (!AreModestAngles(a, size)) break;
+      return unary([](Floats x) { return hn::CallCos(kFloat, x); });
+    default:
+      break;
   }
+  ApplyOneByOne(instruction, a, b, size, to);
 }
 
 void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int32_t* b,
@@ -296,6 +335,46 @@ void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int
   }
 }
 
+void EvaluateOnBytes(const BytePolynomial& polynomial, const uint8_t* a, const uint8_t* b,
+                     size_t size, uint8_t* to) {
+  const Floats one = Splat(polynomial.terms[0]);
+  const Floats of_a = Splat(polynomial.terms[1]);
+  const Floats of_b = Splat(polynomial.terms[2]);
+  const Floats of_both = Splat(polynomial.terms[3]);
+  const Bytes flip_a = hn::Set(kByte, polynomial.flips[0]);
+  const Bytes flip_b = hn::Set(kByte, polynomial.flips[1]);
+  const Bytes flip_result = hn::Set(kByte, polynomial.flips[2]);
+  const Bytes low = hn::Set(kByte, polynomial.low);
+  const Bytes high = hn::Set(kByte, polynomial.high);
+  // Each quarter is every fourth byte, so that no lane crosses a block on the way in or out.
+  const auto quarter = [&](int shift, Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
+    const auto widen = [shift](Bytes bytes) NNSL_INLINE_LAMBDA {
+      const auto words = hn::ShiftRightSame(hn::BitCast(hn::ScalableTag<uint32_t>(), bytes), shift);
+      const Ints ints = hn::BitCast(kInt, words);
+      return hn::ConvertTo(kFloat, shift == 24 ? ints : hn::And(ints, hn::Set(kInt, 255)));
+    };
+    const Floats y = widen(ys);
+    return hn::ConvertInRangeTo(
+        kInt, hn::MulAdd(hn::MulAdd(y, of_both, of_a), widen(xs), hn::MulAdd(y, of_b, one)));
+  };
+  alignas(16) static constexpr uint8_t kOrder[] = {0, 4, 8,  12, 1, 5, 9,  13,
+                                                   2, 6, 10, 14, 3, 7, 11, 15};
+  const Bytes order = hn::LoadDup128(kByte, kOrder);
+  MapBytes(a, b, size, to, [&](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
+    xs = hn::Xor(xs, flip_a);
+    ys = hn::Xor(ys, flip_b);
+    const Bytes packed = hn::ReorderDemote2To(
+        kByte, hn::ReorderDemote2To(kShort, quarter(0, xs, ys), quarter(8, xs, ys)),
+        hn::ReorderDemote2To(kShort, quarter(16, xs, ys), quarter(24, xs, ys)));
+    return hn::Xor(hn::Clamp(hn::TableLookupBytes(packed, order), low, high), flip_result);
+  });
+}
+
+void FlipSpan(uint8_t bits, const uint8_t* from, size_t size, uint8_t* to) {
+  MapBytes(from, from, size, to,
+           [flip = hn::Set(kByte, bits)](Bytes x, Bytes) { return hn::Xor(x, flip); });
+}
+
 void LookUpSpan(const uint8_t* table, const uint8_t* from, size_t size, uint8_t* to) {
   constexpr size_t kWidth = 4 * kLanes;
   const ByteFunction look_up(table);
@@ -320,6 +399,8 @@ HWY_EXPORT(DecodeSpan);
 HWY_EXPORT(EncodeSpan);
 HWY_EXPORT(ApplyToFloats);
 HWY_EXPORT(ApplyToInts);
+HWY_EXPORT(EvaluateOnBytes);
+HWY_EXPORT(FlipSpan);
 HWY_EXPORT(LookUpSpan);
 
 Target ChosenTarget() { return HWY_DYNAMIC_DISPATCH(DescribeTarget)(); }
@@ -340,6 +421,16 @@ void Apply(const ir::Instruction& instruction, const float* a, const float* b, c
 void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* b, const int32_t* c,
            size_t count, int32_t* to) {
   HWY_DYNAMIC_DISPATCH(ApplyToInts)(instruction, a, b, c, count, to);
+}
+
+void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
+              uint8_t* to) {
+  HWY_DYNAMIC_DISPATCH(EvaluateOnBytes)(polynomial, static_cast<const uint8_t*>(a),
+                                        static_cast<const uint8_t*>(b), count, to);
+}
+
+void FlipBits(uint8_t bits, const uint8_t* from, size_t count, uint8_t* to) {
+  HWY_DYNAMIC_DISPATCH(FlipSpan)(bits, from, count, to);
 }
 
 void LookUp(const uint8_t* table, const uint8_t* from, size_t count, uint8_t* to) {

@@ -1,8 +1,9 @@
-// Elementwise work on consecutive elements. Each function touches exactly `count` of them, and its
-// output may be one of its inputs.
+// Elementwise work on consecutive elements. Each function touches exactly `count` of them. Its
+// output may be one of its inputs, unless it says otherwise.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -42,6 +43,20 @@ void Apply(const ir::Instruction& instruction, const float* a, const float* b, c
            size_t count, float* to);
 void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* b, const int32_t* c,
            size_t count, int32_t* to);
+
+// clamp(floor(terms . (1, a, b, a * b)), low, high), for unsigned bytes. Each of a, b and the
+// result is stored with the bits of its flip inverted. The output overlaps no input.
+struct BytePolynomial {
+  std::array<float, 4> terms;
+  std::array<uint8_t, 3> flips;
+  uint8_t low = 0;
+  uint8_t high = 255;
+};
+void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
+              uint8_t* to);
+
+// to[i] = from[i] ^ bits. The output overlaps no input.
+void FlipBits(uint8_t bits, const uint8_t* from, size_t count, uint8_t* to);
 
 // to[i] = table[from[i]], for a table of 256 bytes.
 void LookUp(const uint8_t* table, const uint8_t* from, size_t count, uint8_t* to);

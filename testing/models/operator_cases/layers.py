@@ -205,7 +205,9 @@ def detection() -> Cases:
 
 
 def signals() -> Cases:
-    for name, lengths in product(("REAL", "IMAG", "COMPLEX_ABS"), ([1, 16], [4, 8], [1, 1024], [256, 4])):
+    for name, lengths in product(
+        ("REAL", "IMAG", "COMPLEX_ABS"), ([1, 16], [4, 8], [1, 1024], [256, 4])
+    ):
         yield [
             op("RFFT2D", [f32(2, 3, 12), const(lengths)], Tensor("complex64")),
             op(name, [], f32()),

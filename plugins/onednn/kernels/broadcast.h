@@ -1,0 +1,69 @@
+// An input of an elementwise node, as the output's elements see it.
+#ifndef NNSL_PLUGINS_ONEDNN_KERNELS_BROADCAST_H_
+#define NNSL_PLUGINS_ONEDNN_KERNELS_BROADCAST_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "hal/sdk/compiler/walk.h"
+#include "plugins/onednn/kernel.h"
+#include "plugins/onednn/simd/movement.h"
+
+namespace nnsl::cpu {
+
+class BroadcastInput {
+ public:
+  BroadcastInput() = default;
+  BroadcastInput(const ir::Tensor& input, const Shape& output)
+      : bytes_(ElementBytes(input.type)),
+        is_whole_(input.shape.count() == output.count()),
+        rows_(ir::MakeBroadcast(input.shape, output)) {
+    is_periodic_ = rows_.strides[0] == 0 && rows_.extents.rank <= 2;
+    const int last = rows_.extents.rank - 1;
+    width_ = rows_.extents[last];
+    step_ = rows_.strides[last];
+    rows_.extents[last] = 1;
+    rows_.extents.rank = std::max(last, 1);
+  }
+
+  bool is_whole() const { return is_whole_; }
+  // Whether the whole input repeats, as a vector of channels does.
+  bool is_periodic() const { return is_periodic_; }
+
+  // Where the input's values for these elements are: in place if it is whole, or else in `room`.
+  const std::byte* Fetch(const void* input, Range elements, std::byte* room) const {
+    const auto* from = static_cast<const std::byte*>(input);
+    if (is_whole_) return from + elements.begin * bytes_;
+    const int64_t row_step = rows_.strides[rows_.extents.rank - 1];
+    // The end of one row, whole rows, and the start of another.
+    for (int64_t at = elements.begin; at < elements.end;) {
+      const int64_t column = at % width_;
+      const int64_t columns = std::min(width_ - column, elements.end - at);
+      const int64_t rows = columns == width_ ? (elements.end - at) / width_ : 1;
+      ir::WalkRuns(rows_, at / width_, rows, [&](int64_t done, int64_t source, int64_t count) {
+        simd::CopyPlane({bytes_,
+                         count,
+                         columns,
+                         {row_step * bytes_, step_ * bytes_},
+                         {width_ * bytes_, bytes_}},
+                        from + (source + column * step_) * bytes_,
+                        room + (at - elements.begin + done * width_) * bytes_);
+      });
+      at += rows * columns;
+    }
+    return room;
+  }
+
+ private:
+  int64_t bytes_ = 0;
+  bool is_whole_ = false;
+  bool is_periodic_ = false;
+  ir::Copy rows_;  // The walk without its last axis, which has this width and step.
+  int64_t width_ = 1;
+  int64_t step_ = 0;
+};
+
+}  // namespace nnsl::cpu
+
+#endif  // NNSL_PLUGINS_ONEDNN_KERNELS_BROADCAST_H_

@@ -1,0 +1,72 @@
+// The largest elements of each row, in order. The units are the rows.
+#include <algorithm>
+#include <functional>
+
+#include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/ranking.h"
+
+namespace nnsl::cpu {
+namespace {
+
+template <typename Value>
+class TopK final : public Kernel {
+ public:
+  explicit TopK(const KernelSource& source)
+      : length_(source.input().shape.back()), count_(source.output().shape.back()) {
+    traits_ = {.name = "top k",
+               .units = source.input().shape.count() / length_,
+               .access = {Access::kWhole},
+               .cycles = 2.0 * static_cast<double>(source.input().shape.count())};
+    ReserveScratch(2 * count_ * sizeof(Rank));
+  }
+
+  bool Run(const Task& task) const override {
+    Rank* best = task.Scratch<Rank>();
+    for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
+      const Value* row = task.Input<Value>(0) + unit * length_;
+      Select(row, best);
+      Value* values = task.Output<Value>() + unit * count_;
+      int32_t* positions = task.Output<int32_t>(1) + unit * count_;
+      for (int64_t i = 0; i < count_; ++i) {
+        positions[i] = static_cast<int32_t>(TieOf(best[i]));
+        values[i] = row[positions[i]];
+      }
+    }
+    return true;
+  }
+
+ private:
+  // Gathers those that beat a bar. When there are twice too many, it keeps the better half, whose
+  // least is the new bar. It goes backwards, so that an element which equals the bar has lost.
+  void Select(const Value* row, Rank* best) const {
+    int64_t held = 0;
+    const auto trim = [&] {
+      std::nth_element(best, best + count_ - 1, best + held, std::greater());
+      held = count_;
+      return row[TieOf(best[count_ - 1])];
+    };
+    int64_t at = length_ - 1;
+    for (; held < count_; --at) best[held++] = RankOf(row[at], at);
+    for (Value bar = trim(); at >= 0; --at) {
+      if (row[at] <= bar) [[likely]] {
+        continue;
+      }
+      best[held++] = RankOf(row[at], at);
+      if (held == 2 * count_) bar = trim();
+    }
+    trim();
+    std::sort(best, best + count_, std::greater());
+  }
+
+  int64_t length_;
+  int64_t count_;
+};
+
+}  // namespace
+
+KernelPointer MakeTopK(const KernelSource& source) {
+  if (source.input().type == Type::kInt32) return std::make_unique<TopK<int32_t>>(source);
+  return std::make_unique<TopK<float>>(source);
+}
+
+}  // namespace nnsl::cpu

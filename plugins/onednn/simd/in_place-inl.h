@@ -1,0 +1,28 @@
+// A loop of whole vectors that may work in place. Included once for each of Highway's targets.
+#if defined(NNSL_PLUGINS_ONEDNN_SIMD_IN_PLACE_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef NNSL_PLUGINS_ONEDNN_SIMD_IN_PLACE_INL_H_
+#undef NNSL_PLUGINS_ONEDNN_SIMD_IN_PLACE_INL_H_
+#else
+#define NNSL_PLUGINS_ONEDNN_SIMD_IN_PLACE_INL_H_
+#endif
+
+#include "plugins/onednn/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+
+// Stores lanes(first, count) over [0, size). The last vector overlaps the one before and is
+// computed first, so `to` may be what they read.
+template <typename Element, typename Lanes>
+HWY_INLINE void StoreEach(size_t size, Element* to, const Lanes& lanes) {
+  if (size < kLanes) return size == 0 ? void() : StoreLanes(lanes(0, size), to, size);
+  const size_t last = size - kLanes;
+  const auto tail = lanes(last, Whole());
+  for (size_t i = 0; i < last; i += kLanes) StoreLanes(lanes(i, Whole()), to + i, Whole());
+  StoreLanes(tail, to + last, Whole());
+}
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_IN_PLACE_INL_H_

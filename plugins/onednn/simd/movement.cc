@@ -1,0 +1,301 @@
+#include "plugins/onednn/simd/movement.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#define HWY_TARGET_INCLUDE "plugins/onednn/simd/movement.cc"
+#include "hwy/foreach_target.h"
+// Headers below are compiled once for each target.
+#include "plugins/onednn/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nnsl::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+// Calls body(first) for pieces of kWidth that cover [begin, end), which is at least that long. The
+// last may overlap the one before.
+template <int64_t kWidth, typename Body>
+HWY_INLINE void ForEachPiece(int64_t begin, int64_t end, const Body& body) {
+  for (int64_t first = begin; first < end; first += kWidth) body(std::min(first, end - kWidth));
+}
+
+// ---- One item at a time -------------------------------------------------------------------------
+
+template <size_t kBytes>
+struct MoveExactly {
+  HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
+    std::memcpy(to, from, kBytes);
+  }
+};
+
+// An item of up to two pieces, which overlap.
+template <size_t kPiece>
+struct MoveEnds {
+  HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
+    std::memcpy(to, from, kPiece);
+    std::memcpy(to + bytes - kPiece, from + bytes - kPiece, kPiece);
+  }
+  int64_t bytes;
+};
+
+struct MoveVectors {
+  HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
+    constexpr int64_t kWidth = 4 * kLanes;
+    constexpr int64_t kWorthACall = 1024;
+    if (bytes > kWorthACall) return static_cast<void>(std::memcpy(to, from, bytes));
+    const int64_t last = bytes - kWidth;
+    for (int64_t i = 0; i < last; i += kWidth)
+      hn::StoreU(hn::LoadU(kByte, from + i), kByte, to + i);
+    hn::StoreU(hn::LoadU(kByte, from + last), kByte, to + last);
+  }
+  int64_t bytes;
+};
+
+// Calls body(move), where move(from, to) copies one item without asking for its size.
+template <typename Body>
+HWY_INLINE void WithMover(int64_t bytes, const Body& body) {
+  if (bytes == 1) return body(MoveExactly<1>());
+  if (bytes == 4) return body(MoveExactly<4>());
+  if (bytes == 8) return body(MoveExactly<8>());
+  if (bytes < 4) return body(MoveEnds<2>{bytes});
+  if (bytes < 8) return body(MoveEnds<4>{bytes});
+  if (bytes <= 16) return body(MoveEnds<8>{bytes});
+  if (bytes <= 32) return body(MoveEnds<16>{bytes});
+  if (bytes <= 64) return body(MoveEnds<32>{bytes});
+  body(MoveVectors{bytes});
+}
+
+Plane Turned(const Plane& plane) {
+  return {plane.bytes,
+          plane.columns,
+          plane.rows,
+          {plane.from.column, plane.from.row},
+          {plane.to.column, plane.to.row}};
+}
+
+// The plane comes by value, so that no store can be taken to change it.
+void MoveItems(const Plane plane, const uint8_t* from, uint8_t* to) {
+  WithMover(plane.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+    for (int64_t row = 0; row < plane.rows; ++row) {
+      const uint8_t* source = from + row * plane.from.row;
+      uint8_t* target = to + row * plane.to.row;
+#pragma GCC unroll 4
+      for (int64_t column = 0; column < plane.columns; ++column) {
+        move(source + column * plane.from.column, target + column * plane.to.column);
+      }
+    }
+  });
+}
+
+// Short rows of small items go column by column, in bands that stay in the cache.
+void MoveItemsInBestOrder(const Plane& plane, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kBand = 128;
+  if (plane.columns >= std::min<int64_t>(plane.rows, 8) || plane.bytes > 16) {
+    return MoveItems(plane, from, to);
+  }
+  Plane band = Turned(plane);
+  for (int64_t row = 0; row < plane.rows; row += kBand) {
+    band.columns = std::min(kBand, plane.rows - row);
+    MoveItems(band, from + row * plane.from.row, to + row * plane.to.row);
+  }
+}
+
+// ---- Items that are lanes, and consecutive in the target ----------------------------------------
+
+template <typename Tag>
+HWY_INLINE auto LoadAt(Tag tag, const uint8_t* from) {
+  return hn::BitCast(tag, hn::LoadU(hn::Repartition<uint8_t, Tag>(), from));
+}
+
+template <typename Vector>
+HWY_INLINE void StoreAt(Vector lanes, uint8_t* to) {
+  constexpr hn::Repartition<uint8_t, hn::DFromV<Vector>> kTag;
+  hn::StoreU(hn::BitCast(kTag, lanes), kTag, to);
+}
+
+// Calls `body` with the widest tag that has at most that many lanes. False if it would have fewer
+// than four.
+template <typename Tag, typename Body>
+HWY_INLINE bool WithFittingTag(Tag tag, int64_t lanes, const Body& body) {
+  if (std::cmp_greater_equal(lanes, hn::MaxLanes(tag))) {
+    body(tag);
+    return true;
+  }
+  if constexpr (hn::MaxLanes(Tag()) > 4) return WithFittingTag(hn::Half<Tag>(), lanes, body);
+  return false;
+}
+
+template <typename Tag>
+void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+  for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
+    hn::TFromD<Tag> item;
+    std::memcpy(&item, from, sizeof item);
+    ForEachPiece<hn::MaxLanes(Tag())>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
+      StoreAt(hn::Set(tag, item), to + i * sizeof item);
+    });
+  }
+}
+
+template <typename Tag>
+void ReverseRows(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kWidth = hn::MaxLanes(Tag());
+  constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
+  for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
+    ForEachPiece<kWidth>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
+      StoreAt(hn::Reverse(tag, LoadAt(tag, from - (i + kWidth - 1) * kBytes)), to + i * kBytes);
+    });
+  }
+}
+
+// Interleaving row i with the one half the square away, log2(side) times over, transposes it.
+template <typename Tag>
+HWY_INLINE void TransposeSquare(Tag tag, const uint8_t* from, int64_t from_stride, uint8_t* to,
+                                int64_t to_stride) {
+  constexpr int kSide = hn::MaxLanes(Tag());
+  constexpr int kRounds = hwy::CeilLog2(kSide);
+  hn::Vec<Tag> rows[kSide];
+  NNSL_UNROLL
+  for (int i = 0; i < kSide; ++i) rows[i] = LoadAt(tag, from + i * from_stride);
+  NNSL_UNROLL
+  for (int round = 0; round < kRounds; ++round) {
+    hn::Vec<Tag> mixed[kSide];
+    NNSL_UNROLL
+    for (int i = 0; i < kSide; i += 2) {
+      mixed[i] = hn::InterleaveWholeLower(tag, rows[i / 2], rows[(i + kSide) / 2]);
+      mixed[i + 1] = hn::InterleaveWholeUpper(tag, rows[i / 2], rows[(i + kSide) / 2]);
+    }
+    NNSL_UNROLL
+    for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+  }
+  NNSL_UNROLL
+  for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + i * to_stride);
+}
+
+// In strips of columns, so that each cache line on either side is used up while it is near.
+template <typename Tag>
+void Transpose(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kSide = hn::MaxLanes(Tag());
+  constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
+  constexpr int64_t kStrip = 64;
+  for (int64_t left = 0; left < plane.columns; left += kStrip) {
+    const int64_t right = std::min(left + kStrip, plane.columns);
+    ForEachPiece<kSide>(0, plane.rows, [&](int64_t y) NNSL_INLINE_LAMBDA {
+      ForEachPiece<kSide>(left, right, [&](int64_t x) NNSL_INLINE_LAMBDA {
+        TransposeSquare(tag, from + x * plane.from.column + y * kBytes, plane.from.column,
+                        to + y * plane.to.row + x * kBytes, plane.to.row);
+      });
+    });
+  }
+}
+
+// Transpositions with two, three or four channels on one side, where they lie interleaved.
+template <typename Lane>
+bool TransposeChannels(const Plane plane, const uint8_t* from, uint8_t* to) {
+  constexpr hn::CappedTag<Lane, 16> kTag;
+  constexpr int64_t kWidth = hn::MaxLanes(kTag);
+  constexpr int64_t kBytes = sizeof(Lane);
+  if (plane.columns <= 4 && plane.rows >= kWidth && plane.to.row == plane.columns * kBytes) {
+    ForEachPiece<kWidth>(0, plane.rows, [&](int64_t y) NNSL_INLINE_LAMBDA {
+      const auto at = [&](int x) NNSL_INLINE_LAMBDA {
+        return LoadAt(kTag, from + x * plane.from.column + y * kBytes);
+      };
+      auto* target = reinterpret_cast<Lane*>(to + y * plane.to.row);
+      if (plane.columns == 2) return hn::StoreInterleaved2(at(0), at(1), kTag, target);
+      if (plane.columns == 3) return hn::StoreInterleaved3(at(0), at(1), at(2), kTag, target);
+      hn::StoreInterleaved4(at(0), at(1), at(2), at(3), kTag, target);
+    });
+    return true;
+  }
+  if (plane.rows < 2 || plane.rows > 4 || plane.columns < kWidth ||
+      plane.from.column != plane.rows * kBytes) {
+    return false;
+  }
+  ForEachPiece<kWidth>(0, plane.columns, [&](int64_t x) NNSL_INLINE_LAMBDA {
+    const auto* source = reinterpret_cast<const Lane*>(from + x * plane.from.column);
+    const auto store = [&](auto... rows) NNSL_INLINE_LAMBDA {
+      int64_t y = 0;
+      (StoreAt(rows, to + y++ * plane.to.row + x * kBytes), ...);
+    };
+    hn::Vec<decltype(kTag)> a, b, c, d;
+    if (plane.rows == 2) {
+      hn::LoadInterleaved2(kTag, source, a, b);
+      store(a, b);
+    } else if (plane.rows == 3) {
+      hn::LoadInterleaved3(kTag, source, a, b, c);
+      store(a, b, c);
+    } else {
+      hn::LoadInterleaved4(kTag, source, a, b, c, d);
+      store(a, b, c, d);
+    }
+  });
+  return true;
+}
+
+template <typename Lane>
+bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kBytes = sizeof(Lane);
+  constexpr hn::ScalableTag<Lane> kWidest;
+  if (plane.bytes != kBytes || plane.to.column != kBytes || plane.columns < 2) return false;
+  const bool transposes = plane.from.row == kBytes;
+  if (transposes && TransposeChannels<Lane>(plane, from, to)) return true;
+  if (plane.from.column == 0) {
+    return WithFittingTag(kWidest, plane.columns,
+                          [&](auto tag) { RepeatEach(tag, plane, from, to); });
+  }
+  if (plane.from.column == -kBytes) {
+    return WithFittingTag(kWidest, plane.columns,
+                          [&](auto tag) { ReverseRows(tag, plane, from, to); });
+  }
+  return transposes &&
+         WithFittingTag(hn::CappedTag<Lane, 16>(), std::min(plane.rows, plane.columns),
+                        [&](auto tag) { Transpose(tag, plane, from, to); });
+}
+
+}  // namespace
+
+void MovePlane(Plane plane, const uint8_t* from, uint8_t* to) {
+  if (plane.rows == 0 || plane.columns == 0) return;
+  for (int axis = 0; axis < 2; ++axis) {  // Columns that lie side by side are one item.
+    if (plane.from.column == plane.bytes && plane.to.column == plane.bytes) {
+      plane.bytes *= std::exchange(plane.columns, 1);
+    }
+    if (plane.columns == 1) plane = Turned(plane);
+  }
+  if (MoveLanes<uint32_t>(plane, from, to) || MoveLanes<uint8_t>(plane, from, to)) return;
+  MoveItemsInBestOrder(plane, from, to);
+}
+
+void MovePicks(const Picks picks, const uint8_t* from, uint8_t* to) {
+  WithMover(picks.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+    for (int64_t table = 0; table < picks.tables; ++table, from += picks.table_bytes) {
+#pragma GCC unroll 4
+      for (const int32_t number : picks.numbers) {
+        move(from + number * picks.bytes, to);
+        to += picks.bytes;
+      }
+    }
+  });
+}
+
+}  // namespace nnsl::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nnsl::cpu::simd {
+
+HWY_EXPORT(MovePlane);
+HWY_EXPORT(MovePicks);
+
+void CopyPlane(const Plane& plane, const void* from, void* to) {
+  HWY_DYNAMIC_DISPATCH(MovePlane)(plane, static_cast<const uint8_t*>(from),
+                                  static_cast<uint8_t*>(to));
+}
+
+void CopyPicks(const Picks& picks, const void* from, void* to) {
+  HWY_DYNAMIC_DISPATCH(MovePicks)(picks, static_cast<const uint8_t*>(from),
+                                  static_cast<uint8_t*>(to));
+}
+
+}  // namespace nnsl::cpu::simd
+#endif  // HWY_ONCE

@@ -1,0 +1,242 @@
+// Extents on both sides of every width at which a kernel changes its method.
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "testing/conformance/random/layers.h"
+#include "testing/onednn/recipe.h"
+
+namespace nnsl::conformance {
+namespace {
+
+constexpr Type kOnlyInt32[] = {Type::kInt32};
+constexpr Type kFloatAndInt32[] = {Type::kFloat32, Type::kInt32};
+
+int Awkward(Dice& dice) { return dice.Pick({1, 2, 3, 4, 5, 8, 13, 16, 21, 33, 67, 131}); }
+
+Shape AwkwardImage(Dice& dice) {
+  return {dice.Between(1, 2), dice.Between(4, 7), dice.Pick({4, 9, 19, 35}), Awkward(dice)};
+}
+
+Id Whole(CaseBuilder& b, const Shape& shape, int low, int high) {
+  std::vector<double> values(shape.count());
+  for (double& value : values) value = b.dice().Between(low, high);
+  return b.Tensor({Type::kInt32}, shape, std::move(values));
+}
+
+void Transposition(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({dice.Between(1, 3), std::max(Awkward(dice), 2), std::max(Awkward(dice), 2),
+                        dice.Pick({1, 1, 1, 2, 3, 4})});
+  const std::vector<std::vector<int32_t>> orders = {{0, 2, 1, 3}, {0, 3, 2, 1}, {2, 0, 3, 1}};
+  Transpose(b, x, orders[dice.Between(0, 2)]);
+}
+
+void Reversal(CaseBuilder& b) {
+  b.Apply(ANEURALNETWORKS_REVERSE,
+          {b.Input(AwkwardImage(b.dice())), b.Ints(std::vector{b.dice().Between(2, 3)})});
+}
+
+void Repetition(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  b.Apply(ANEURALNETWORKS_TILE, {b.Input({Awkward(dice), dice.Pick({1, 1, 3, 20})}),
+                                 b.Ints(std::vector{2, Awkward(dice)})});
+}
+
+void Padding(CaseBuilder& b) {
+  const Shape shape = AwkwardImage(b.dice());
+  std::vector<int32_t> amounts;
+  for (const int32_t extent : shape) {
+    const int most = b.dice().Chance(0.5) ? extent - 1 : 0;
+    amounts.insert(amounts.end(), {b.dice().Between(0, most), b.dice().Between(0, most)});
+  }
+  Ids inputs = {b.Input(shape), b.Ints({4, 2}, amounts)};
+  const bool mirrors = b.dice().Chance(0.5);
+  if (mirrors) inputs.push_back(b.Int(b.dice().Between(0, 1)));
+  b.Apply(mirrors ? ANEURALNETWORKS_MIRROR_PAD : ANEURALNETWORKS_PAD, inputs);
+}
+
+void Gathering(CaseBuilder& b) {
+  const Shape shape = AwkwardImage(b.dice());
+  const int axis = b.dice().Between(1, 3);
+  b.Apply(ANEURALNETWORKS_GATHER,
+          {b.Input(shape), b.Int(axis), Whole(b, {Awkward(b.dice())}, 0, shape[axis] - 1)});
+}
+
+void Joining(CaseBuilder& b) {
+  const Id x = b.Input({b.dice().Pick({3, 700}), Awkward(b.dice())});
+  b.Apply(ANEURALNETWORKS_CONCATENATION, {x, x, b.Int(1)});
+}
+
+void Broadcasting(CaseBuilder& b) {
+  const Shape shape = AwkwardImage(b.dice());
+  Shape other = shape;
+  for (int32_t& extent : other) extent = b.dice().Chance(0.4) ? 1 : extent;
+  Arithmetic(b, b.dice().Pick({ANEURALNETWORKS_ADD, ANEURALNETWORKS_SUB, ANEURALNETWORKS_MUL}),
+             b.Input(shape), b.Input(other), AnyFusedActivation(b.dice()));
+}
+
+void Pooling(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  Pool(b, dice.Pick({ANEURALNETWORKS_MAX_POOL_2D, ANEURALNETWORKS_AVERAGE_POOL_2D}),
+       b.Input(AwkwardImage(dice)), SquareWindow(dice.Between(2, 4), dice.Between(1, 3)));
+}
+
+void Resampling(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  Resize(b, dice.Pick({ANEURALNETWORKS_RESIZE_BILINEAR, ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR}),
+         b.Input(AwkwardImage(dice)), b.Int(dice.Between(2, 40)), b.Int(11), AnySampling(dice));
+}
+
+Id ManyRows(CaseBuilder& b) { return b.Input({b.dice().Pick({3, 40, 300}), Awkward(b.dice())}); }
+
+void Extremes(CaseBuilder& b) {
+  b.Apply(b.dice().Pick({ANEURALNETWORKS_ARGMAX, ANEURALNETWORKS_ARGMIN}), {ManyRows(b), b.Int(1)},
+          {Type::kInt32});
+}
+
+void Means(CaseBuilder& b) { Mean(b, ManyRows(b), {b.dice().Between(0, 1)}, true); }
+
+void Normalizations(CaseBuilder& b) {
+  const Id x = ManyRows(b);
+  switch (b.dice().Between(0, 3)) {
+    case 0:
+      return void(b.Apply(ANEURALNETWORKS_SOFTMAX, {x, b.Real(1)}));
+    case 1:
+      return void(b.Apply(ANEURALNETWORKS_LOG_SOFTMAX, {x, b.Real(1), b.Int(1)}));
+    case 2:
+      return void(b.Apply(ANEURALNETWORKS_L2_NORMALIZATION, {x}));
+    default:
+      b.Apply(ANEURALNETWORKS_LOCAL_RESPONSE_NORMALIZATION,
+              {x, b.Int(2), b.Real(1), b.Real(0.1), b.Real(0.75)});
+  }
+}
+
+void TransposedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int depth = dice.Between(2, 20);
+  const Id x = b.Input({dice.Between(1, 2), dice.Between(3, 6), dice.Between(3, 9), depth});
+  const int size = dice.Between(3, 5);
+  const Filter filter =
+      MakeFilter(b, x, {{dice.Between(1, 9), size, size, depth}, depth * size * size});
+  const auto padding = [&] { return b.Int(dice.Between(0, 2)); };
+  b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D,
+          {x, filter.weights, filter.bias, padding(), padding(), padding(), padding(), b.Int(2),
+           b.Int(2), b.Int(kLinear), b.Bool(false)});
+}
+
+void GroupedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int groups = dice.Between(2, 5);
+  const int depth = dice.Between(2, 6);
+  const Id x = b.Input({1, 5, 6, groups * depth});
+  const Filter filter =
+      MakeFilter(b, x, {{groups * dice.Pick({2, 6, 17}), 3, 3, depth}, 9 * depth});
+  Ids inputs = {x, filter.weights, filter.bias};
+  AppendPlacement(b, SquareWindow(3), inputs);
+  inputs.insert(inputs.end(), {b.Int(groups), b.Int(kLinear), b.Bool(false)});
+  b.Apply(ANEURALNETWORKS_GROUPED_CONV_2D, inputs);
+}
+
+// Bytes have many ties.
+void Largest(CaseBuilder& b) {
+  const Id x = b.Input({3, b.dice().Between(40, 700)});
+  b.ApplyMany(ANEURALNETWORKS_TOPK_V2, {x, b.Int(b.dice().Pick({1, 5, 40}))},
+              {b.format(x), {Type::kInt32}});
+}
+
+void RunningSums(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {2, 9, Awkward(dice) % 20};
+  Id x = Whole(b, shape, -9, 9);
+  if (IsFloat(b.type())) x = b.Apply(ANEURALNETWORKS_CAST, {x}, {});
+  b.Apply(Own(NNSL_CUMSUM),
+          {x, b.Int(dice.Between(0, 2)), b.Bool(dice.Chance(0.5)), b.Bool(dice.Chance(0.5))});
+}
+
+void Scattering(CaseBuilder& b) {
+  const int length = Awkward(b.dice());
+  const int function =
+      b.dice().Pick({NNSL_FUNCTION_ADD, NNSL_FUNCTION_MAXIMUM, NNSL_FUNCTION_REPLACE});
+  b.Apply(Own(NNSL_SCATTER_ND),
+          {b.Input({3, 3, length}), Whole(b, {7, 2}, 0, 2), b.Input({7, length}), b.Int(function)});
+}
+
+void Suppression(CaseBuilder& b) {
+  b.ApplyMany(Own(NNSL_NON_MAX_SUPPRESSION),
+              {b.Input({200, 4}, {0, 1}), b.Input({200}, {0, 1}), b.Int(b.dice().Pick({10, 300})),
+               b.Real(0.4), b.Real(0.25), b.Real(b.dice().Pick({0.0, 0.5}))},
+              {{Type::kInt32}, {}, {Type::kInt32}});
+}
+
+void Detection(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  b.ApplyMany(ANEURALNETWORKS_DETECTION_POSTPROCESSING,
+              {b.Input({2, 90, 6}, {0, 1}), b.Input({2, 90, 4}, {-1, 1}),
+               b.Input({90, 4}, {0.2, 1}), b.Real(10), b.Real(10), b.Real(5), b.Real(5),
+               b.Bool(dice.Chance(0.5)), b.Int(dice.Pick({4, 100})), b.Int(dice.Between(1, 2)),
+               b.Int(3), b.Real(0.5), b.Real(0.5), b.Bool(dice.Chance(0.5))},
+              {{}, {}, {Type::kInt32}, {Type::kInt32}});
+}
+
+void WideIntegers(CaseBuilder& b) {
+  const Id wide = b.Apply(Own(NNSL_CAST), {Whole(b, {Awkward(b.dice())}, -99, 99)}, {Type::kInt64});
+  const Id narrow = b.Apply(Own(NNSL_CAST), {wide}, {Type::kInt32});
+  b.Apply(Own(NNSL_BITCAST), {narrow, b.Ints(std::vector{b.shape(narrow)[0], 4})},
+          {Type::kUint8, 1});
+}
+
+void CosineAndRounding(CaseBuilder& b) {
+  b.Apply(Own(NNSL_COS), {b.Apply(Own(NNSL_ROUND), {b.Input({Awkward(b.dice())}, {-50, 50})})});
+}
+
+void PlainRnn(CaseBuilder& b) {
+  const bool time_major = b.dice().Chance(0.5);
+  const int units = b.dice().Between(1, 20);
+  b.ApplyMany(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN,
+              {b.Input({3, 2, 5}), b.Weights(b.type(), {units, 5}, 0.2),
+               b.Weights(b.type(), {units, units}, 0.1), b.Input({units}, Role::kConstant),
+               b.Input({time_major ? 2 : 3, units}), b.Int(4), b.Int(time_major ? 1 : 0)},
+              {{}, {}});
+}
+
+// A constant of any type folds.
+void Int16Constant(CaseBuilder& b) {
+  const Id stored = b.Random({Type::kInt16, 0.001F}, {19}, {-2, 2}, Role::kConstant);
+  Arithmetic(b, ANEURALNETWORKS_ADD, b.Input({19}), b.Apply(Own(NNSL_CAST), {stored}, {}));
+}
+
+const Recipe kCorners[] = {
+    {"Transposition", kFloatAndUint8, Transposition, "copy", 40},
+    {"Reversal", kFloatAndUint8, Reversal, "copy", 12},
+    {"Repetition", kFloatAndUint8, Repetition, "copy", 16},
+    {"Padding", kFloatAndUint8, Padding, "pad", 12},
+    {"Gathering", kFloatAndUint8, Gathering, "gather", 12},
+    {"Joining", kFloatAndUint8, Joining, "concatenate"},
+    {"Broadcasting", kFloatAndBytes, Broadcasting, "elementwise", 16},
+    {"Pooling", kFloatAndUint8, Pooling, "pool|reduce", 20},
+    {"Resampling", kFloatAndUint8, Resampling, "resize", 16},
+    {"Extremes", kFloatAndUint8, Extremes, "reduce", 16},
+    {"Means", kFloatAndUint8, Means, "reduce", 16},
+    {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
+    {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
+     "(convolution|winograd); copy(; copy|; view)?"},
+    {"GroupedConvolution", kFloatAndBytes, GroupedConvolution,
+     "((copy|view|convolution|winograd); )+(view|concatenate)"},
+    {"Largest", kFloatAndBytes, Largest, "(elementwise; )?top k(; elementwise)?"},
+    {"RunningSums", kFloatAndInt32, RunningSums, "(elementwise; )?running sum"},
+    {"Scattering", kOnlyFloat32, Scattering, "scatter"},
+    {"Suppression", kOnlyFloat32, Suppression, "suppress"},
+    {"Detection", kOnlyFloat32, Detection, "copy; (reduce; )?detect"},
+    {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},
+    {"CosineAndRounding", kOnlyFloat32, CosineAndRounding, "elementwise"},
+    {"PlainRnn", kOnlyFloat32, PlainRnn,
+     "dense(; (view|copy|dense[^;]*|elementwise|concatenate))+"},
+    {"Int16Constant", kOnlyFloat32, Int16Constant, "elementwise", 1},
+};
+
+}  // namespace
+
+std::span<const Recipe> CornerRecipes() { return kCorners; }
+
+}  // namespace nnsl::conformance
