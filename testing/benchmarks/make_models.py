@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Build well-known architectures as .tflite files with seeded random weights.
 
-The models have batch 1, static shapes and builtin operators only. They expect
+The models have static shapes and builtin operators only. They expect
 inputs in [-1, 1] and end before the softmax. Use them for timing and for
 comparing runtimes; their predictions mean nothing. NAME_int8.tflite is full
 integer with per-channel weights and int8 input and output.
@@ -36,6 +36,7 @@ ConcreteFunction: TypeAlias = tf.types.experimental.ConcreteFunction
 class Recipe:
     build: Callable[[], keras.Model]
     int8: bool = True
+    batch: int = 1
 
 
 def classifier(application: Callable[..., keras.Model], size: int, **options: Any) -> keras.Model:
@@ -77,6 +78,25 @@ RECIPES = {
     "inception_v3": Recipe(lambda: classifier(applications.InceptionV3, 299)),
     "bert": Recipe(bert, int8=False),
 }
+
+# Networks outside the suite, of other widths, resolutions and batch sizes.
+OTHER_RECIPES = {
+    "mobilenet_v2_0.5_160_batch4": Recipe(
+        lambda: classifier(applications.MobileNetV2, 160, alpha=0.5), batch=4
+    ),
+    "mobilenet_v3_small_192_batch2": Recipe(
+        lambda: classifier(applications.MobileNetV3Small, 192, include_preprocessing=False),
+        int8=False,
+        batch=2,
+    ),
+    "efficientnet_v2_b1_176": Recipe(
+        lambda: classifier(applications.EfficientNetV2B1, 176, include_preprocessing=False)
+    ),
+    "densenet121_128": Recipe(lambda: classifier(applications.DenseNet121, 128)),
+    "xception_150": Recipe(lambda: classifier(applications.Xception, 150)),
+    "bert_narrow": Recipe(lambda: bert(depth=3, tokens=200, hidden=160, heads=5), int8=False),
+}
+ALL_RECIPES = RECIPES | OTHER_RECIPES
 
 
 def sample_inputs(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -120,19 +140,19 @@ def initialize(model: keras.Model, samples: np.ndarray, rng: np.random.Generator
         model(samples, training=True)  # Momentum 0 stores this batch's statistics.
 
 
-def freeze(model: keras.Model) -> ConcreteFunction:
-    """Return the inference graph for batch 1 with its weights as constants."""
-    signature = tf.TensorSpec((1, *model.input_shape[1:]), tf.float32, name="input")
+def freeze(model: keras.Model, batch: int) -> ConcreteFunction:
+    """Return the inference graph with its weights as constants."""
+    signature = tf.TensorSpec((batch, *model.input_shape[1:]), tf.float32, name="input")
     function = tf.function(lambda x: model(x, training=False), autograph=False)
     return convert_variables_to_constants_v2(function.get_concrete_function(signature))
 
 
 def convert(graph: ConcreteFunction, dtype: str, samples: np.ndarray) -> bytes:
-    """Return the graph as a TFLite flatbuffer; the samples calibrate int8."""
+    """Return the graph as a TFLite flatbuffer; the batches of samples calibrate int8."""
     converter = tf.lite.TFLiteConverter.from_concrete_functions([graph])
     if dtype == "int8":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.representative_dataset = lambda: ([sample[None]] for sample in samples)
+        converter.representative_dataset = lambda: ([batch] for batch in samples)
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
         converter.inference_input_type = tf.int8
         converter.inference_output_type = tf.int8
@@ -141,7 +161,7 @@ def convert(graph: ConcreteFunction, dtype: str, samples: np.ndarray) -> bytes:
 
 def generate(name: str, outdir: Path) -> None:
     """Write the files of one model that are missing from outdir."""
-    recipe = RECIPES[name]
+    recipe = ALL_RECIPES[name]
     dtypes = ("f32", "int8") if recipe.int8 else ("f32",)
     paths = {dtype: outdir / f"{name}_{dtype}.tflite" for dtype in dtypes}
     missing = {dtype: path for dtype, path in paths.items() if not path.exists()}
@@ -155,10 +175,11 @@ def generate(name: str, outdir: Path) -> None:
     model = recipe.build()
     samples = sample_inputs(model.input_shape[1:], rng)
     initialize(model, samples, rng)
-    graph = freeze(model)
+    graph = freeze(model, recipe.batch)
+    batches = samples.reshape(-1, recipe.batch, *samples.shape[1:])
     for dtype, path in missing.items():
         partial = path.with_suffix(".partial")  # An interrupted run leaves no model behind.
-        partial.write_bytes(convert(graph, dtype, samples))
+        partial.write_bytes(convert(graph, dtype, batches))
         partial.replace(path)
     print(f"{name}: wrote {', '.join(missing)} in {time.perf_counter() - start:.1f} s")
 
@@ -167,14 +188,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outdir", metavar="OUTDIR", type=Path, help="where the models go")
     parser.add_argument(
-        "names", metavar="NAME", nargs="*", help=f"any of {', '.join(RECIPES)} (default: all)"
+        "names", metavar="NAME", nargs="*", help=f"any of {', '.join(ALL_RECIPES)}"
     )
+    parser.add_argument("--others", action="store_true", help="by default, not the suite but others")
     args = parser.parse_args()
-    if unknown := [name for name in args.names if name not in RECIPES]:
+    if unknown := [name for name in args.names if name not in ALL_RECIPES]:
         parser.error(f"unknown model: {', '.join(unknown)}")
 
     args.outdir.mkdir(parents=True, exist_ok=True)
-    for name in args.names or RECIPES:
+    for name in args.names or (OTHER_RECIPES if args.others else RECIPES):
         generate(name, args.outdir)
 
 
