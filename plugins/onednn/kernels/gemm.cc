@@ -14,12 +14,13 @@ namespace nnsl::cpu {
 namespace {
 
 // Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
-// that saturate. That is small if most weights are well below the largest, as in a long column, and
-// if most activations are small too, as after a rectifier.
-// A row or two wait for their weights instead, which as bytes are half as many.
+// that saturate. That is small in a long column, where most weights are well below the largest, if
+// most activations are small too, as after a rectifier, or if all columns share one scale, as
+// unsigned ones do. A row or two wait for their weights instead, which as bytes are half as many.
 bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
-  const int64_t shortest = zeros.activation < 64 || size.rows <= 2 ? 96 : 256;
-  return type == Type::kUint8 && ThisMachine().pairs_only && layout.run_length < shortest;
+  const bool suits_pairs = layout.run_length >= 96 &&
+                           (zeros.activation < 64 || zeros.unsigned_weights || size.rows <= 2);
+  return type == Type::kUint8 && ThisMachine().pairs_only && !suits_pairs;
 }
 
 // Two weights can saturate only if their sum is beyond 128 either way.
