@@ -1,3 +1,6 @@
+# At -O2, GCC vectorises only loops whose length it knows, and folding and packing weights are not.
+vectorise_args = meson.get_compiler('cpp').get_supported_arguments('-fvect-cost-model=dynamic')
+
 subdir('compiler')
 
 # Since it is installed, Meson puts the static libraries that it uses into the same archive.
@@ -7,6 +10,7 @@ sdk_lib = static_library(
   'driver.cc',
   compiler_sources,
   'thread_job.cc',
+  cpp_args: vectorise_args,
   dependencies: [ops_dep, host_dep],
   install: true,
 )

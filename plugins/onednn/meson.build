@@ -83,7 +83,7 @@ onednn_plugin = shared_module(
   'program.cc',
   'representation.cc',
   'schedule.cc',
-  cpp_args: ['-U_GLIBCXX_ASSERTIONS', meson.get_compiler('cpp').get_supported_arguments('-fvect-cost-model=dynamic')],
+  cpp_args: ['-U_GLIBCXX_ASSERTIONS', vectorise_args],
   link_with: onednn_simd,
   dependencies: [sdk_dep, hwy_dep, dnnl_dep],
   kwargs: installed_plugin_kwargs,

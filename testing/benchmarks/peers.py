@@ -227,9 +227,16 @@ def time_calls(call: Callable[[], None], seconds: float, min_runs: int) -> list[
     return durations
 
 
+def resident_mb(field: str) -> float:
+    """Return VmRSS, or its peak VmHWM, of this process."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status[field].split()[0]) / 1024
+
+
 def measure(peer_name: str, model: Path, threads: int) -> dict[str, float]:
     """Time one model on one peer in this process."""
     peer = PEERS[peer_name]()
+    idle_rss_mb = resident_mb("VmRSS")
     start = time.perf_counter()
     peer.load(model, threads)
     load_seconds = time.perf_counter() - start
@@ -237,11 +244,14 @@ def measure(peer_name: str, model: Path, threads: int) -> dict[str, float]:
     load_seconds += time_calls(peer.run, 0.0, 1)[0]
 
     time_calls(peer.run, WARMUP_SECONDS, WARMUP_RUNS)
+    peak_rss_mb = resident_mb("VmHWM")
     median, p90 = np.percentile(time_calls(peer.run, TIMED_SECONDS, TIMED_RUNS), (50, 90))
     return {
         "median_ms": round(float(median) * 1e3, 4),
         "p90_ms": round(float(p90) * 1e3, 4),
         "load_ms": round(load_seconds * 1e3, 2),
+        "idle_rss_mb": idle_rss_mb,
+        "peak_rss_mb": peak_rss_mb,
     }
 
 

@@ -20,18 +20,22 @@ SHORTEST_COUNTED_MS = 0.02
 
 
 def measure(runtime: str, nnsl: str, model: Path, threads: int) -> dict[str, float]:
-    if runtime != "nnsl":
-        return measure_in_subprocess(runtime, model, threads)
-    command = [nnsl, "bench", str(model), "--threads", str(threads), "--json"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    return json.loads(result.stdout) if result.returncode == 0 else {}
+    if runtime == "nnsl":
+        command = [nnsl, "bench", str(model), "--threads", str(threads), "--json"]
+        result = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+        figures = json.loads(result.stdout) if result.returncode == 0 else {}
+    else:
+        figures = measure_in_subprocess(runtime, model, threads)
+    if "peak_rss_mb" in figures:
+        figures["memory_mb"] = figures["peak_rss_mb"] - figures["idle_rss_mb"]
+    return figures
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--figure", choices=("median_ms", "load_ms"), default="median_ms")
+    parser.add_argument("--figure", choices=("median_ms", "load_ms", "memory_mb"), default="median_ms")
     parser.add_argument("--least-mean", type=float, default=0, help="exit 1 below this mean")
     parser.add_argument("--least-each", type=float, default=0, help="exit 1 below this ratio")
     parser.add_argument("nnsl", help="the nnsl executable")

@@ -114,6 +114,7 @@ bool FoldConstants(Editor& editor, const Node& node) {
   if (node.is<Reshape>()) {
     output.data = graph.input(node).data;
     output.storage = graph.input(node).storage;
+    output.is_mapped = graph.input(node).is_mapped;
     return true;
   }
   const bool computable = node.is<Elementwise>() && output.type == Type::kFloat32;
@@ -126,6 +127,7 @@ bool FoldConstants(Editor& editor, const Node& node) {
   }
   output.data = storage.get();
   output.storage = storage;
+  for (const TensorId input : node.inputs) graph.tensors[input].Unload();
   return true;
 }
 

@@ -1,5 +1,8 @@
 #include "hal/sdk/compiler/ir.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 namespace nnsl::ir {
 
 std::string_view Node::name() const {
@@ -38,6 +41,16 @@ bool Node::only_moves() const {
 
 bool Node::has_filter() const {
   return is<Dense>() || is<Convolution>() || is<Depthwise>() || is<TransposedConvolution>();
+}
+
+void Tensor::Unload() const {
+  constexpr size_t kWorthACall = size_t{1} << 16;
+  if (!is_mapped || bytes() < kWorthACall) return;
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* first = const_cast<void*>(data);
+  size_t length = bytes();
+  if (std::align(page, page, first, length) != nullptr)
+    madvise(first, length / page * page, MADV_DONTNEED);
 }
 
 TensorId Graph::Add(Tensor tensor) {

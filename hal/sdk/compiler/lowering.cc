@@ -27,7 +27,10 @@ absl::Status CheckType(Type type, const Capabilities& capabilities) {
 
 Tensor ToTensor(Operand operand) {
   Tensor tensor = {.type = operand.type(), .shape = operand.shape()};
-  if (operand.is_constant()) tensor.data = operand.raw().value.data;
+  if (operand.is_constant()) {
+    tensor.data = operand.raw().value.data;
+    tensor.is_mapped = operand.raw().value.fd >= 0;
+  }
   if (tensor.type == Type::kInt8PerChannel) {
     tensor.channel_scales = operand.channel_scales();
   } else if (IsQuantized(tensor.type)) {

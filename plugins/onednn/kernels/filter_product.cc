@@ -34,10 +34,13 @@ FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
   packed_ = source.pool.ReserveOnce(
       std::move(key), gemm_.packed_bytes(),
       [this, &filter, &bias, depth, factors = std::move(factors)](std::byte* packed) {
-        if (filter.type == Type::kFloat32)
-          return gemm_.PackFloats({filter.as<float>(), 1, depth}, bias.as<float>(), packed);
-        if (hybrid_) return gemm_.PackBytes(filter.as<uint8_t>(), nullptr, nullptr, packed);
-        gemm_.PackBytes(filter.as<uint8_t>(), bias.as<int32_t>(), factors.data(), packed);
+        if (filter.type == Type::kFloat32) {
+          gemm_.PackFloats({filter.as<float>(), 1, depth}, bias.as<float>(), packed);
+        } else {
+          gemm_.PackBytes(filter.as<uint8_t>(), hybrid_ ? nullptr : bias.as<int32_t>(),
+                          hybrid_ ? nullptr : factors.data(), packed);
+        }
+        filter.Unload();
       });
 }
 

@@ -23,14 +23,25 @@ bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZero
   return type == Type::kUint8 && ThisMachine().pairs_only && !suits_pairs;
 }
 
-// Two weights can saturate only if their sum is beyond 128 either way.
-void LowerSentinel(const int8_t* __restrict column, std::span<int8_t> sentinel) {
-  int8_t* __restrict lowest = sentinel.data();
-  for (size_t k = 0, count = sentinel.size(); k < count; k += 2) {
-    const int16_t sum = column[k] + column[k + 1];
-    const int16_t sign = (sum < -128) - (sum > 128);
-    lowest[k] = static_cast<int8_t>(std::min<int16_t>(lowest[k], sign * column[k]));
-    lowest[k + 1] = static_cast<int8_t>(std::min<int16_t>(lowest[k + 1], sign * column[k + 1]));
+// Two weights can saturate only if their sum is beyond 128 either way. It works on whole pairs so
+// that the compiler vectorises it.
+void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel) {
+  const auto first = [](uint16_t pair) {
+    return static_cast<int16_t>(static_cast<int16_t>(pair << 8) >> 8);
+  };
+  const auto second = [](uint16_t pair) {
+    return static_cast<int16_t>(static_cast<int16_t>(pair) >> 8);
+  };
+  for (uint16_t& lowest : sentinel) {
+    uint16_t pair;
+    std::memcpy(&pair, column, sizeof pair);
+    column += sizeof pair;
+    const auto sum = static_cast<int16_t>(first(pair) + second(pair));
+    const auto sign = static_cast<int16_t>((sum < -128) - (sum > 128));
+    const auto lower = [&](const auto& half) {
+      return std::min<int16_t>(half(lowest), static_cast<int16_t>(sign * half(pair)));
+    };
+    lowest = static_cast<uint16_t>((lower(first) & 0xFF) | lower(second) << 8);
   }
 }
 
@@ -149,7 +160,7 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   const int64_t steps = std::ssize(step_offsets_);
   // A vector's columns, with each run filled up to whole steps.
   std::vector<Integer> rows(lanes_ * steps * kInLane);
-  std::vector<int8_t> sentinel(sentinel_run_ > 0 ? 4 * steps : 0);
+  std::vector<uint16_t> sentinel(sentinel_run_ > 0 ? 2 * steps : 0);
   for (const simd::Panel& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * lanes_;
     std::ranges::fill(sentinel, 0);
@@ -175,11 +186,11 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   }
 }
 
-void Gemm::PackSentinel(std::span<const int8_t> steps, std::byte* packed) const {
-  *packed = static_cast<std::byte>(*std::ranges::min_element(steps) < 0);
+void Gemm::PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const {
+  *packed = static_cast<std::byte>(*std::ranges::max_element(pairs) != 0);
   std::byte* run = packed + lanes_ * 4;
-  for (; !steps.empty(); steps = steps.subspan(4 * run_steps_), run += sentinel_run_) {
-    std::memcpy(run, steps.data(), 4 * run_steps_);
+  for (; !pairs.empty(); pairs = pairs.subspan(2 * run_steps_), run += sentinel_run_) {
+    std::memcpy(run, pairs.data(), 4 * run_steps_);
   }
 }
 

@@ -87,7 +87,7 @@ class Gemm {
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                     std::byte* packed, int64_t stride) const;
 
-  void PackSentinel(std::span<const int8_t> steps, std::byte* packed) const;
+  void PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const;
 
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;

@@ -217,6 +217,7 @@ class Winograd final : public Kernel {
                            : 1));
       }
     }
+    filter.Unload();
     constexpr int64_t kPiece = 2048;
     for (int64_t done = 0; done < bytes; done += kPiece) {
       for (int64_t position = 0; position < positions_; ++position) {
