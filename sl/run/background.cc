@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <system_error>
+#include <thread>
 
 #include "hal/graph/status.h"
 #include "hal/host/background_thread.h"
@@ -39,6 +40,12 @@ void Work() {
   Crew& crew = TheCrew();
   std::unique_lock lock(crew.mutex);
   while (crew.posted.wait_for(lock, kIdleLifetime, [&] { return !crew.tasks.empty(); })) {
+    // This thread may have displaced a caller that is about to wait, and would do the task sooner
+    // itself: its caches are warm, and nobody would have to wake it.
+    lock.unlock();
+    std::this_thread::yield();
+    lock.lock();
+    if (crew.tasks.empty()) continue;
     BackgroundTask* task = crew.tasks.front();
     crew.tasks.pop_front();
     --crew.idle;
