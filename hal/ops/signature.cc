@@ -102,7 +102,17 @@ const Signature& SignatureOf(const Definition& definition, Operation operation) 
   const Signature& second = definition.alternative;
   if (!AllowsCounts(second, operation)) return first;
   if (!AllowsCounts(first, operation)) return second;
-  return FirstMismatch(first, operation) >= FirstMismatch(second, operation) ? first : second;
+  // Every look-up of a parameter comes here, so only the inputs that tell the two apart are read.
+  const Type main = MainOperand(first, operation).type();
+  const int count = operation.input_count();
+  for (int position = 0; position < count; ++position) {
+    const TypeRule in_first = SlotAt(first.inputs, count, position).type;
+    const TypeRule in_second = SlotAt(second.inputs, count, position).type;
+    if (in_first == in_second) continue;
+    if (!in_second(main, operation.input(position).type())) return first;
+    if (!in_first(main, operation.input(position).type())) return second;
+  }
+  return first;
 }
 
 Operand MainOperand(const Signature& signature, Operation operation) {
