@@ -26,6 +26,27 @@ benchmark(
   timeout: 0,
 )
 
+repeated = [
+  '--benchmark_repetitions=10',
+  '--benchmark_min_time=0.05s',
+  '--benchmark_enable_random_interleaving',
+  '--benchmark_display_aggregates_only',
+]
+
+benchmark(
+  'forms',
+  executable(
+    'forms_benchmark',
+    'forms_benchmark.cc',
+    include_directories: source_root,
+    dependencies: [benchmark_dep, sl_dep],
+    build_by_default: false,
+  ),
+  args: repeated,
+  depends: plugins,
+  env: test_env,
+)
+
 # These time the demo's model, and any more .tflite files that `--test-args` names.
 foreach name : ['cache', 'partition', 'ways']
   benchmark(
@@ -34,16 +55,10 @@ foreach name : ['cache', 'partition', 'ways']
       name + '_benchmark',
       name + '_benchmark.cc',
       include_directories: source_root,
-      dependencies: [benchmark_dep, session_dep],
+      dependencies: [benchmark_dep, session_dep, threads_dep],
       build_by_default: false,
     ),
-    args: [
-      '--benchmark_repetitions=10',
-      '--benchmark_min_time=0.05s',
-      '--benchmark_enable_random_interleaving',
-      '--benchmark_display_aggregates_only',
-      meson.project_source_root() / 'clients/cli/demo/digits.tflite',
-    ],
+    args: [repeated, meson.project_source_root() / 'clients/cli/demo/digits.tflite'],
     depends: [plugins, test_plugins],
     env: test_env + {
       'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + (name == 'partition' ? [test_plugin_dir] : [])),
