@@ -27,7 +27,9 @@ def compile_errors(source: str, *flags: str) -> str:
     """What the compiler says against a source text, or nothing."""
     command = [*COMPILER, "-fsyntax-only", "-Wall", "-Wextra", "-Werror", *flags]
     command += [f"-I{folder}" for folder in INCLUDES]
-    result = subprocess.run([*command, "-"], input=source, text=True, capture_output=True, check=False)
+    result = subprocess.run(
+        [*command, "-"], input=source, text=True, capture_output=True, check=False
+    )
     return result.stderr if result.returncode else ""
 
 
@@ -121,7 +123,9 @@ class Android(unittest.TestCase):
         claims = [f"sizeof(NnApiSLDriverImplFL8) == 8 + {len(rows)} * sizeof(void*)"]
         library = ctypes.CDLL(LIBRARY)
         library.ANeuralNetworks_getSLDriverImpl.restype = ctypes.c_void_p
-        slots = (ctypes.c_void_p * len(rows)).from_address(library.ANeuralNetworks_getSLDriverImpl() + 8)
+        slots = (ctypes.c_void_p * len(rows)).from_address(
+            library.ANeuralNetworks_getSLDriverImpl() + 8
+        )
         for row, address in zip(rows, slots, strict=True):
             table, name = f"NnApiSLDriverImplFL{row['feature_level']}", row["name"]
             claims.append(f"offsetof({table}, {name}) == 8 + {row['slot']} * sizeof(void*)")

@@ -59,6 +59,12 @@ struct Slot {
   // them only when a model runs, and programs that probe for an operation rely on that.
   bool early = false;
 
+  template <typename Field>
+  constexpr Slot With(Field Slot::* field, Field value) const {
+    Slot changed = *this;
+    changed.*field = value;
+    return changed;
+  }
   constexpr Slot Main() const { return With(&Slot::main, true); }
   constexpr Slot Parameter() const { return With(&Slot::parameter, true); }
   constexpr Slot Omittable() const { return With(&Slot::omittable, true); }
@@ -73,14 +79,6 @@ struct Slot {
   }
   constexpr Slot Quantized(const QuantizationRule& rule) const {
     return With(&Slot::quantization, &rule);
-  }
-
- private:
-  template <typename Field>
-  constexpr Slot With(Field Slot::* field, Field value) const {
-    Slot changed = *this;
-    changed.*field = value;
-    return changed;
   }
 };
 
@@ -97,7 +95,7 @@ struct Definition {
   FeatureLevelCode since;
   std::span<const MainType> types;
   Signature signature;
-  Signature alternative;  // Empty for most. No list of operands fits both.
+  Signature alternative;  // Empty for most. The inputs tell the two apart.
 
   // Does InferShapes' work, once the slots' own rules hold. Null for IF and WHILE.
   absl::Status (*infer)(Operation operation, std::span<Shape> outputs) = nullptr;

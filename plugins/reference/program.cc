@@ -43,13 +43,13 @@ absl::StatusOr<Instruction> Compile(Operation operation) {
 // Going backwards, a temporary is first met where it is last used.
 void MarkDeaths(Graph graph, std::vector<Instruction>& instructions) {
   std::vector<bool> met(graph.operand_count());
-  for (auto instruction = instructions.rbegin(); instruction != instructions.rend();
-       ++instruction) {
+  for (size_t index = instructions.size(); index-- > 0;) {
+    Instruction& instruction = instructions[index];
     const auto meet = [&](Operand temporary) {
-      if (!met[temporary.index()]) instruction->dead.push_back(temporary);
+      if (!met[temporary.index()]) instruction.dead.push_back(temporary);
       met[temporary.index()] = true;
     };
-    const Operation operation = instruction->operation;
+    const Operation operation = instruction.operation;
     for (int position = 0; position < operation.input_count(); ++position) {
       if (operation.input(position).lifetime() == NNSL_TEMPORARY) meet(operation.input(position));
     }

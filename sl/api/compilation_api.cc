@@ -53,15 +53,15 @@ absl::StatusOr<std::vector<Descriptor>> DuplicateCacheFiles(const int* fds, uint
 
 int ANeuralNetworksModel_getSupportedOperationsForDevices(
     const ANeuralNetworksModel* model, const ANeuralNetworksDevice* const* devices,
-    uint32_t numDevices, bool* supportedOps) {
-  return Call({model, devices, supportedOps}, [&]() -> absl::Status {
-    const auto list = ReadDevices(devices, numDevices);
+    uint32_t num_devices, bool* supported_ops) {
+  return Call({model, devices, supported_ops}, [&]() -> absl::Status {
+    const auto list = ReadDevices(devices, num_devices);
     const auto finished = model->Finished();
     // Android looks first at the length of the list, then at the model, then at the entries.
-    if (numDevices > 0) NNSL_RETURN_IF_ERROR(finished.status());
+    if (num_devices > 0) NNSL_RETURN_IF_ERROR(finished.status());
     NNSL_RETURN_IF_ERROR(list.status());
     NNSL_ASSIGN_OR_RETURN(const auto supported, nnsl::sl::SupportedOperations(**finished, *list));
-    std::ranges::copy(supported, supportedOps);
+    std::ranges::copy(supported, supported_ops);
     return absl::OkStatus();
   });
 }
@@ -86,10 +86,10 @@ int nnsl_create_compilation(ANeuralNetworksModel* model, const char* drivers,
 
 int ANeuralNetworksCompilation_createForDevices(ANeuralNetworksModel* model,
                                                 const ANeuralNetworksDevice* const* devices,
-                                                uint32_t numDevices,
+                                                uint32_t num_devices,
                                                 ANeuralNetworksCompilation** compilation) {
   return Return(compilation, {model, devices}, [&]() -> NewCompilation {
-    NNSL_ASSIGN_OR_RETURN(auto list, ReadDevices(devices, numDevices));
+    NNSL_ASSIGN_OR_RETURN(auto list, ReadDevices(devices, num_devices));
     return Create(*model, {std::move(list)}, /*named=*/true);
   });
 }
@@ -113,33 +113,40 @@ int ANeuralNetworksCompilation_setTimeout(ANeuralNetworksCompilation* compilatio
 }
 
 int ANeuralNetworksCompilation_setCaching(ANeuralNetworksCompilation* compilation,
-                                          const char* cacheDir, const uint8_t* token) {
-  return Call({compilation, cacheDir, token}, [&] {
-    return compilation->object->SetCache(nnsl::sl::Cache::InFolder(cacheDir), token);
+                                          const char* cache_dir, const uint8_t* token) {
+  return Call({compilation, cache_dir, token}, [&] {
+    return compilation->object->SetCache(nnsl::sl::Cache::InFolder(cache_dir), token);
   });
 }
 
-int SL_ANeuralNetworksCompilation_setCachingFromFds(
-    ANeuralNetworksCompilation* compilation, const int* modelCacheFds, uint32_t numModelCacheFiles,
-    const int* dataCacheFds, uint32_t numDataCacheFiles, const uint8_t* token) {
+int SL_ANeuralNetworksCompilation_setCachingFromFds(ANeuralNetworksCompilation* compilation,
+                                                    const int* model_cache_fds,
+                                                    uint32_t num_model_cache_files,
+                                                    const int* data_cache_fds,
+                                                    uint32_t num_data_cache_files,
+                                                    const uint8_t* token) {
   const auto set = [&]() -> absl::Status {
     NNSL_RETURN_IF_ERROR(compilation->object->CheckNotFinished());
-    NNSL_ASSIGN_OR_RETURN(auto model_files, DuplicateCacheFiles(modelCacheFds, numModelCacheFiles));
-    NNSL_ASSIGN_OR_RETURN(auto data_files, DuplicateCacheFiles(dataCacheFds, numDataCacheFiles));
+    NNSL_ASSIGN_OR_RETURN(auto model_files,
+                          DuplicateCacheFiles(model_cache_fds, num_model_cache_files));
+    NNSL_ASSIGN_OR_RETURN(auto data_files,
+                          DuplicateCacheFiles(data_cache_fds, num_data_cache_files));
     return compilation->object->SetCache(
         nnsl::sl::Cache::InFiles(std::move(model_files), std::move(data_files)), token);
   };
-  return Call(
-      {compilation, {modelCacheFds, numModelCacheFiles}, {dataCacheFds, numDataCacheFiles}, token},
-      set);
+  return Call({compilation,
+               {model_cache_fds, num_model_cache_files},
+               {data_cache_fds, num_data_cache_files},
+               token},
+              set);
 }
 
 int ANeuralNetworksCompilation_addExtensionAttribute(ANeuralNetworksCompilation* compilation,
-                                                     const char* extensionName,
-                                                     uint16_t attributeCodeWithinExtension,
+                                                     const char* extension_name,
+                                                     uint16_t attribute_code_within_extension,
                                                      const void* data, size_t length) {
-  return Call({compilation, extensionName, {data, length}}, [&] {
-    return compilation->object->AddAttribute(extensionName, attributeCodeWithinExtension, data,
+  return Call({compilation, extension_name, {data, length}}, [&] {
+    return compilation->object->AddAttribute(extension_name, attribute_code_within_extension, data,
                                              length);
   });
 }

@@ -105,12 +105,12 @@ void nnsl_free_device_list(const NnslDeviceList* list) {
   delete static_cast<const OwnedDeviceList*>(list);
 }
 
-int ANeuralNetworks_getDeviceCount(uint32_t* numDevices) {
-  return Return(numDevices, {}, [] { return CountedDevices::Get().Count(); });
+int ANeuralNetworks_getDeviceCount(uint32_t* num_devices) {
+  return Return(num_devices, {}, [] { return CountedDevices::Get().Count(); });
 }
 
-int ANeuralNetworks_getDevice(uint32_t devIndex, ANeuralNetworksDevice** device) {
-  return Return(device, {}, [&] { return CountedDevices::Get().At(devIndex); });
+int ANeuralNetworks_getDevice(uint32_t dev_index, ANeuralNetworksDevice** device) {
+  return Return(device, {}, [&] { return CountedDevices::Get().At(dev_index); });
 }
 
 int ANeuralNetworksDevice_getName(const ANeuralNetworksDevice* device, const char** name) {
@@ -126,8 +126,8 @@ int ANeuralNetworksDevice_getVersion(const ANeuralNetworksDevice* device, const 
 }
 
 int ANeuralNetworksDevice_getFeatureLevel(const ANeuralNetworksDevice* device,
-                                          int64_t* featureLevel) {
-  return Return(featureLevel, {device}, [&] { return Device::Of(device).feature_level(); });
+                                          int64_t* feature_level) {
+  return Return(feature_level, {device}, [&] { return Device::Of(device).feature_level(); });
 }
 
 int ANeuralNetworksDevice_wait(const ANeuralNetworksDevice* device) {
@@ -139,28 +139,28 @@ int ANeuralNetworksDevice_wait(const ANeuralNetworksDevice* device) {
 }
 
 int ANeuralNetworksDevice_getExtensionSupport(const ANeuralNetworksDevice* device,
-                                              const char* extensionName,
-                                              bool* isExtensionSupported) {
-  return Return(isExtensionSupported, {device, extensionName},
-                [&] { return Device::Of(device).HasExtension(extensionName); });
+                                              const char* extension_name,
+                                              bool* is_extension_supported) {
+  return Return(is_extension_supported, {device, extension_name},
+                [&] { return Device::Of(device).HasExtension(extension_name); });
 }
 
 int SL_ANeuralNetworksDevice_getNumberOfCacheFilesNeeded(const ANeuralNetworksDevice* device,
-                                                         uint32_t* numModelCacheFiles,
-                                                         uint32_t* numDataCacheFiles) {
-  if (numDataCacheFiles != nullptr) *numDataCacheFiles = 0;
-  return Return(numModelCacheFiles, {device, numDataCacheFiles}, [&] {
-    *numDataCacheFiles = Device::Of(device).info().data_cache_files;
+                                                         uint32_t* num_model_cache_files,
+                                                         uint32_t* num_data_cache_files) {
+  if (num_data_cache_files != nullptr) *num_data_cache_files = 0;
+  return Return(num_model_cache_files, {device, num_data_cache_files}, [&] {
+    *num_data_cache_files = Device::Of(device).info().data_cache_files;
     return Device::Of(device).info().model_cache_files;
   });
 }
 
 int SL_ANeuralNetworksDevice_getPerformanceInfo(
-    const ANeuralNetworksDevice* device, int32_t performanceInfoKind,
-    SL_ANeuralNetworksPerformanceInfo* performanceInfo) {
+    const ANeuralNetworksDevice* device, int32_t performance_info_kind,
+    SL_ANeuralNetworksPerformanceInfo* performance_info) {
   return Return(
-      performanceInfo, {device}, [&]() -> absl::StatusOr<SL_ANeuralNetworksPerformanceInfo> {
-        switch (performanceInfoKind) {
+      performance_info, {device}, [&]() -> absl::StatusOr<SL_ANeuralNetworksPerformanceInfo> {
+        switch (performance_info_kind) {
           case SL_ANEURALNETWORKS_CAPABILITIES_PERFORMANCE_RELAXED_SCALAR:
           case SL_ANEURALNETWORKS_CAPABILITIES_PERFORMANCE_RELAXED_TENSOR:
             return Convert(Device::Of(device).info().relaxed_performance);
@@ -168,7 +168,7 @@ int SL_ANeuralNetworksDevice_getPerformanceInfo(
           case SL_ANEURALNETWORKS_CAPABILITIES_PERFORMANCE_WHILE:
             return Convert({1, 1});  // The library runs them, on the CPU.
           default:
-            return BadData(performanceInfoKind, " is no SL_ANeuralNetworksPerformanceInfoCode");
+            return BadData(performance_info_kind, " is no SL_ANeuralNetworksPerformanceInfoCode");
         }
       });
 }
@@ -186,25 +186,25 @@ int SL_ANeuralNetworksDevice_forEachOperandPerformanceInfo(
 }
 
 int SL_ANeuralNetworksDevice_getVendorExtensionCount(const ANeuralNetworksDevice* device,
-                                                     uint32_t* vendorExtensionCount) {
-  return Return(vendorExtensionCount, {device},
+                                                     uint32_t* vendor_extension_count) {
+  return Return(vendor_extension_count, {device},
                 [&] { return Device::Of(device).info().extension_count; });
 }
 
 int SL_ANeuralNetworksDevice_getVendorExtensionName(const ANeuralNetworksDevice* device,
-                                                    uint32_t vendorExtensionIndex,
-                                                    const char** extensionName) {
-  return Return(extensionName, {device}, [&]() -> absl::StatusOr<const char*> {
-    NNSL_ASSIGN_OR_RETURN(const NnslExtension extension, ExtensionAt(device, vendorExtensionIndex));
+                                                    uint32_t vendor_extension_index,
+                                                    const char** extension_name) {
+  return Return(extension_name, {device}, [&]() -> absl::StatusOr<const char*> {
+    NNSL_ASSIGN_OR_RETURN(const NnslExtension extension, ExtensionAt(device, vendor_extension_index));
     return extension.name;
   });
 }
 
 int SL_ANeuralNetworksDevice_forEachVendorExtensionOperandTypeInformation(
-    const ANeuralNetworksDevice* device, uint32_t vendorExtensionIndex, void* context,
+    const ANeuralNetworksDevice* device, uint32_t vendor_extension_index, void* context,
     void (*callback)(SL_ANeuralNetworksExtensionOperandTypeInformation, void*)) {
   return Call({device, context, callback}, [&]() -> absl::Status {
-    NNSL_ASSIGN_OR_RETURN(const NnslExtension extension, ExtensionAt(device, vendorExtensionIndex));
+    NNSL_ASSIGN_OR_RETURN(const NnslExtension extension, ExtensionAt(device, vendor_extension_index));
     for (const auto& type : std::span(extension.operand_types, extension.operand_type_count)) {
       callback({type.element_bytes, type.code, type.is_tensor}, context);
     }

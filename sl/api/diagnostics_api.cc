@@ -3,9 +3,9 @@
 #include "sl/run/diagnostics.h"
 
 void SL_ANeuralNetworksDiagnostic_registerCallbacks(
-    ANeuralNetworksDiagnosticCompilationFinishedCallback compilationCallback,
-    ANeuralNetworksDiagnosticExecutionFinishedCallback executionCallback, void* callbackContext) {
-  nnsl::sl::RegisterCallbacks({compilationCallback, executionCallback, callbackContext});
+    ANeuralNetworksDiagnosticCompilationFinishedCallback compilation_callback,
+    ANeuralNetworksDiagnosticExecutionFinishedCallback execution_callback, void* callback_context) {
+  nnsl::sl::RegisterCallbacks({compilation_callback, execution_callback, callback_context});
 }
 
 // A getter has no result code, so it answers a null pointer with zero.

@@ -92,11 +92,11 @@ int ANeuralNetworksExecution_setLoopTimeout(ANeuralNetworksExecution* execution,
 }
 
 int ANeuralNetworksExecution_addExtensionAttribute(ANeuralNetworksExecution* execution,
-                                                   const char* extensionName,
-                                                   uint16_t attributeCodeWithinExtension,
+                                                   const char* extension_name,
+                                                   uint16_t attribute_code_within_extension,
                                                    const void* data, size_t length) {
-  return Call({execution, extensionName, {data, length}}, [&] {
-    return execution->object->AddAttribute(extensionName, attributeCodeWithinExtension, data,
+  return Call({execution, extension_name, {data, length}}, [&] {
+    return execution->object->AddAttribute(extension_name, attribute_code_within_extension, data,
                                            length);
   });
 }
@@ -162,13 +162,13 @@ int ANeuralNetworksExecution_getOutputOperandDimensions(ANeuralNetworksExecution
 }
 
 int ANeuralNetworksExecution_getDuration(const ANeuralNetworksExecution* execution,
-                                         int32_t durationCode, uint64_t* duration) {
+                                         int32_t duration_code, uint64_t* duration) {
   const auto find = [&]() -> absl::StatusOr<uint64_t> {
-    if (durationCode < ANEURALNETWORKS_DURATION_ON_HARDWARE ||
-        durationCode > ANEURALNETWORKS_FENCED_DURATION_IN_DRIVER) {
-      return BadData(durationCode, " is no DurationCode");
+    if (duration_code < ANEURALNETWORKS_DURATION_ON_HARDWARE ||
+        duration_code > ANEURALNETWORKS_FENCED_DURATION_IN_DRIVER) {
+      return BadData(duration_code, " is no DurationCode");
     }
-    return execution->object->Duration(static_cast<DurationCode>(durationCode));
+    return execution->object->Duration(static_cast<DurationCode>(duration_code));
   };
   return Return(duration, {execution}, find, NNSL_NOT_MEASURED);
 }

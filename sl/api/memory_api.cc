@@ -94,8 +94,8 @@ int ANeuralNetworksMemoryDesc_finish(ANeuralNetworksMemoryDesc* desc) {
 
 void ANeuralNetworksMemoryDesc_free(ANeuralNetworksMemoryDesc* desc) { delete desc; }
 
-int AHardwareBuffer_allocate(const AHardwareBuffer_Desc* desc, AHardwareBuffer** outBuffer) {
-  const int result = Return(outBuffer, {desc}, [&]() -> absl::StatusOr<AHardwareBuffer*> {
+int AHardwareBuffer_allocate(const AHardwareBuffer_Desc* desc, AHardwareBuffer** out_buffer) {
+  const int result = Return(out_buffer, {desc}, [&]() -> absl::StatusOr<AHardwareBuffer*> {
     if (desc->format != AHARDWAREBUFFER_FORMAT_BLOB || desc->width == 0 || desc->height != 1 ||
         desc->layers != 1 || desc->rfu0 != 0 || desc->rfu1 != 0) {
       return nnsl::BadData("a hardware buffer is a BLOB of some width, one row and one layer");
@@ -117,21 +117,21 @@ void AHardwareBuffer_release(AHardwareBuffer* buffer) {
   if (buffer != nullptr && --buffer->references == 0) delete buffer;
 }
 
-void AHardwareBuffer_describe(const AHardwareBuffer* buffer, AHardwareBuffer_Desc* outDesc) {
-  if (buffer == nullptr || outDesc == nullptr) return;
+void AHardwareBuffer_describe(const AHardwareBuffer* buffer, AHardwareBuffer_Desc* out_desc) {
+  if (buffer == nullptr || out_desc == nullptr) return;
   const auto size = static_cast<uint32_t>(buffer->mapping->size());
-  *outDesc = {.width = size,
-              .height = 1,
-              .layers = 1,
-              .format = AHARDWAREBUFFER_FORMAT_BLOB,
-              .usage = buffer->usage,
-              .stride = size};
+  *out_desc = {.width = size,
+               .height = 1,
+               .layers = 1,
+               .format = AHARDWAREBUFFER_FORMAT_BLOB,
+               .usage = buffer->usage,
+               .stride = size};
 }
 
 int AHardwareBuffer_lock(AHardwareBuffer* buffer, uint64_t usage, int32_t fence,
-                         const ARect* /*rect*/, void** outVirtualAddress) {
+                         const ARect* /*rect*/, void** out_virtual_address) {
   const Descriptor owned_fence(fence);
-  const int result = Return(outVirtualAddress, {buffer}, [&]() -> absl::StatusOr<void*> {
+  const int result = Return(out_virtual_address, {buffer}, [&]() -> absl::StatusOr<void*> {
     if (usage == 0 || (usage & ~kCpuUsage) != 0)
       return nnsl::BadData("a lock takes CPU usage only");
     if (owned_fence.valid() && nnsl::WaitForFence(fence) != nnsl::FenceState::kSucceeded) {

@@ -56,8 +56,9 @@ int ANeuralNetworksModel_setOperandValueFromModel(ANeuralNetworksModel* model, i
 
 int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
     ANeuralNetworksModel* model, int32_t index,
-    const ANeuralNetworksSymmPerChannelQuantParams* channelQuant) {
-  return Call({model, channelQuant}, [&] { return model->SetChannelScales(index, *channelQuant); });
+    const ANeuralNetworksSymmPerChannelQuantParams* channel_quant) {
+  return Call({model, channel_quant},
+              [&] { return model->SetChannelScales(index, *channel_quant); });
 }
 
 int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel* model, int32_t index,
@@ -67,35 +68,35 @@ int ANeuralNetworksModel_setOperandExtensionData(ANeuralNetworksModel* model, in
 }
 
 int ANeuralNetworksModel_getExtensionOperandType(ANeuralNetworksModel* model,
-                                                 const char* extensionName,
-                                                 uint16_t operandCodeWithinExtension,
+                                                 const char* extension_name,
+                                                 uint16_t operand_code_within_extension,
                                                  int32_t* type) {
-  return Return(type, {model, extensionName},
-                [&] { return ExtensionCode(extensionName, operandCodeWithinExtension); });
+  return Return(type, {model, extension_name},
+                [&] { return ExtensionCode(extension_name, operand_code_within_extension); });
 }
 
 int ANeuralNetworksModel_getExtensionOperationType(ANeuralNetworksModel* model,
-                                                   const char* extensionName,
-                                                   uint16_t operationCodeWithinExtension,
+                                                   const char* extension_name,
+                                                   uint16_t operation_code_within_extension,
                                                    ANeuralNetworksOperationType* type) {
-  return Return(type, {model, extensionName},
-                [&] { return ExtensionCode(extensionName, operationCodeWithinExtension); });
+  return Return(type, {model, extension_name},
+                [&] { return ExtensionCode(extension_name, operation_code_within_extension); });
 }
 
 int ANeuralNetworksModel_addOperation(ANeuralNetworksModel* model,
-                                      ANeuralNetworksOperationType type, uint32_t inputCount,
-                                      const uint32_t* inputs, uint32_t outputCount,
+                                      ANeuralNetworksOperationType type, uint32_t input_count,
+                                      const uint32_t* inputs, uint32_t output_count,
                                       const uint32_t* outputs) {
   return Call({model, inputs, outputs}, [&] {
-    return model->AddOperation(type, {inputs, inputCount}, {outputs, outputCount});
+    return model->AddOperation(type, {inputs, input_count}, {outputs, output_count});
   });
 }
 
-int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel* model, uint32_t inputCount,
-                                                  const uint32_t* inputs, uint32_t outputCount,
+int ANeuralNetworksModel_identifyInputsAndOutputs(ANeuralNetworksModel* model, uint32_t input_count,
+                                                  const uint32_t* inputs, uint32_t output_count,
                                                   const uint32_t* outputs) {
   return Call({model, inputs, outputs}, [&] {
-    return model->IdentifyArguments({inputs, inputCount}, {outputs, outputCount});
+    return model->IdentifyArguments({inputs, input_count}, {outputs, output_count});
   });
 }
 

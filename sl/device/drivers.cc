@@ -56,7 +56,7 @@ absl::StatusOr<std::unique_ptr<Plugin>> LoadHere(Driver& driver, bool named) {
   if (table == nullptr) {
     NNSL_ASSIGN_OR_RETURN(table, Plugin::Enter(driver.origin.file));
   }
-  if (const absl::Status seen = named ? absl::OkStatus() : Plugin::Probe(table); !seen.ok()) {
+  if (absl::Status seen = named ? absl::OkStatus() : Plugin::Probe(table); !seen.ok()) {
     driver.dormant = table;
     return seen;
   }

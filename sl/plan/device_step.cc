@@ -24,8 +24,8 @@ bool IsSmall(const Subgraph& subgraph) {
 
 }  // namespace
 
-DeviceStep::DeviceStep(const Device& device, Subgraph subgraph, std::vector<uint32_t> input_slots,
-                       std::string name, Preparer& preparer)
+DeviceStep::DeviceStep(const Device& device, Subgraph subgraph,
+                       std::span<const uint32_t> input_slots, std::string name, Preparer& preparer)
     : device_(device),
       subgraph_(std::move(subgraph)),
       name_(std::move(name)),
@@ -69,7 +69,7 @@ absl::StatusOr<std::shared_ptr<const Specialization>> DeviceStep::Specialize(
     return found->second.specialization;
   }
 
-  const auto made = std::make_shared<Specialization>();
+  auto made = std::make_shared<Specialization>();
   made->key = key;
   absl::Status valid = BindInputs(slots, *made);
   if (valid.ok()) valid = InferAllShapes(*made);

@@ -37,7 +37,7 @@ class DeviceStep {
  public:
   // `input_slots` says where a frame keeps each input of the subgraph. `name` is unique in the
   // compilation.
-  DeviceStep(const Device& device, Subgraph subgraph, std::vector<uint32_t> input_slots,
+  DeviceStep(const Device& device, Subgraph subgraph, std::span<const uint32_t> input_slots,
              std::string name, Preparer& preparer);
 
   const Device& device() const { return device_; }

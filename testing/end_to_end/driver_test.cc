@@ -97,9 +97,9 @@ TEST_F(DriverTest, UnchangedClientsFollowSwapsWhileTheyRun) {
     EXPECT_THAT(request.output, Each(3));
     return compilation;
   };
-  std::vector<std::jthread> clients;
-  for (int thread = 0; thread < 3; ++thread) {
-    clients.emplace_back([&](const std::stop_token& stop) {
+  std::vector<std::jthread> clients(3);
+  for (std::jthread& client : clients) {
+    client = std::jthread([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) run_client();
     });
   }

@@ -282,9 +282,9 @@ TEST_F(ExecutionTest, ProfileNamesEachOperationOnce) {
 
 TEST_F(ExecutionTest, ThreadsShareACompilationWithManyShapes) {
   const Compilation compilation = Compile(AddModel({0}));
-  std::vector<std::jthread> threads;
-  for (uint32_t thread = 0; thread < 4; ++thread) {
-    threads.emplace_back([&, thread] {
+  std::vector<std::jthread> threads(4);
+  for (uint32_t thread = 0; thread < threads.size(); ++thread) {
+    threads[thread] = std::jthread([&, thread] {
       for (uint32_t run = 0; run < 50; ++run) {
         const uint32_t size = 1 + (thread + run) % 5;
         const auto value = static_cast<float>(thread);

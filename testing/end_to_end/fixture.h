@@ -38,14 +38,7 @@ inline constexpr int kInsufficient = ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE;
 inline constexpr int32_t kFloat = ANEURALNETWORKS_TENSOR_FLOAT32;
 inline constexpr uint8_t kToken[ANEURALNETWORKS_BYTE_SIZE_OF_CACHE_TOKEN] = {1, 2, 3};
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-inline constexpr bool kIsSanitized = true;
-#elif defined(__has_feature)
-inline constexpr bool kIsSanitized =
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
-#else
-inline constexpr bool kIsSanitized = false;
-#endif
+inline constexpr bool kIsSanitized = SANITIZED;
 
 // Expects a result code, and shows the library's message if there is another.
 #define EXPECT_CODE(code, call) EXPECT_EQ(call, code) << ::nnsl::testing::Api().nnsl_last_error()

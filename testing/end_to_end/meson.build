@@ -1,4 +1,5 @@
 end_to_end_args = [
+  '-DSANITIZED=@0@'.format(get_option('b_sanitize') != 'none'),
   '-DLIBRARY_FILE="@0@"'.format(sl_lib.full_path()),
   '-DEXAMPLE_PLUGIN_DIR="@0@"'.format(example_plugin_dir),
   '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),

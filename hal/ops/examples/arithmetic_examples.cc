@@ -3,16 +3,13 @@
 
 namespace nnsl::examples {
 
-Examples ArithmeticExamples() {
+Examples BinaryExamples() {
   const Value a = F32({2, 2}, {1, -2, 3, 4});
   const Value b = F32({2}, {1, 2});
   const Value wide = F32({4}, {-4, -0.5, 1.5, 7});
   const Value bytes = U8({4}, {120, 127, 131, 142}, 0.5, 128);  // The same numbers.
-  const Value table = F32({2, 3}, {1, 5, 5, -2, 0, -2});
   const Value p = Bool({4}, {0, 0, 1, 7});
   const Value q = Bool({4}, {0, 1, 0, 1});
-  const Value m = I64({4}, {7, -7, 7, 0x1p40});
-  const Value n = I64({4}, {2, 2, -2, 2});
   return {
       {ANEURALNETWORKS_ADD, {a, b, 0}, {F32({2, 2}, {2, 0, 4, 6})}},
       {ANEURALNETWORKS_ADD, {F32({2, 1}, {-3, 5}), b, 3}, {F32({2, 2}, {0, 0, 6, 6})}},
@@ -62,7 +59,13 @@ Examples ArithmeticExamples() {
       {ANEURALNETWORKS_SELECT,
        {q, bytes, U8({4}, {1, 2, 3, 4}, 1)},
        {U8({4}, {4, 1, 8, 16}, 0.5, 2)}},
+  };
+}
 
+Examples UnaryExamples() {
+  const Value wide = F32({4}, {-4, -0.5, 1.5, 7});
+  const Value bytes = U8({4}, {120, 127, 131, 142}, 0.5, 128);  // The same numbers.
+  return {
       {ANEURALNETWORKS_ABS, {wide}, {F32({4}, {4, 0.5, 1.5, 7})}},
       {ANEURALNETWORKS_ABS, {I32({2}, {-16777217, 2})}, {I32({2}, {16777217, 2})}},
       {ANEURALNETWORKS_NEG, {wide}, {F32({4}, {4, 0.5, -1.5, -7})}},
@@ -101,7 +104,13 @@ Examples ArithmeticExamples() {
       {ANEURALNETWORKS_CAST, {wide}, {I32({4}, {-4, 0, 1, 7})}},
       {ANEURALNETWORKS_CAST, {I32({3}, {-1, 9, 300})}, {U8({3}, {0, 9, 255}, 4, 100)}},
       {ANEURALNETWORKS_CAST, {bytes}, {F32({4}, {120, 127, 131, 142})}},
+  };
+}
 
+Examples ReductionExamples() {
+  const Value bytes = U8({4}, {120, 127, 131, 142}, 0.5, 128);  // The same numbers.
+  const Value table = F32({2, 3}, {1, 5, 5, -2, 0, -2});
+  return {
       {ANEURALNETWORKS_MEAN, {table, List({1}), 0}, {F32({2}, {3.6666667, -1.3333333})}},
       {ANEURALNETWORKS_MEAN, {bytes, List({0}), 1}, {U8({1}, {130}, 0.5, 128)}},
       {ANEURALNETWORKS_REDUCE_SUM, {table, List({0}), true}, {F32({1, 3}, {-1, 5, 3})}},
@@ -127,7 +136,18 @@ Examples ArithmeticExamples() {
       {ANEURALNETWORKS_TOPK_V2,
        {table, 2},
        {F32({2, 2}, {5, 5, 0, -2}), I32({2, 2}, {2, 1, 1, 2})}},
+  };
+}
 
+Examples FunctionExamples() {
+  const Value a = F32({2, 2}, {1, -2, 3, 4});
+  const Value b = F32({2}, {1, 2});
+  const Value wide = F32({4}, {-4, -0.5, 1.5, 7});
+  const Value table = F32({2, 3}, {1, 5, 5, -2, 0, -2});
+  const Value p = Bool({4}, {0, 0, 1, 7});
+  const Value m = I64({4}, {7, -7, 7, 0x1p40});
+  const Value n = I64({4}, {2, 2, -2, 2});
+  return {
       {ExtensionCode(NNSL_CAST),
        {F32({4}, {-1.5, 0.9, 1e10, -1e10})},
        {I32({4}, {-1, 0, 2147483647, -2147483648.0})}},

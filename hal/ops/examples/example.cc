@@ -37,8 +37,9 @@ void AddTwin(Example example, Type from, Type to, void (*convert)(Value&), Examp
 
 Examples Collect() {
   Examples all;
-  for (const auto list : {ArithmeticExamples, LayerExamples, MovementExamples, RecurrentExamples,
-                          DetectionExamples}) {
+  for (const auto list :
+       {BinaryExamples, UnaryExamples, ReductionExamples, FunctionExamples, ProductExamples,
+        LayerExamples, MovementExamples, RecurrentExamples, DetectionExamples}) {
     for (const Example& example : list()) {
       all.push_back(example);
       AddTwin(example, Type::kFloat32, Type::kFloat16, ToFloat16, all);

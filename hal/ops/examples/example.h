@@ -58,7 +58,11 @@ using Examples = std::vector<Example>;
 // Those of the lists below, and the twin of each in float16 or int8 where the operation has one.
 const Examples& AllExamples();
 
-Examples ArithmeticExamples();
+Examples BinaryExamples();
+Examples UnaryExamples();
+Examples ReductionExamples();
+Examples FunctionExamples();
+Examples ProductExamples();
 Examples LayerExamples();
 Examples MovementExamples();
 Examples RecurrentExamples();

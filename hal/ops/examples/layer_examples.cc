@@ -3,16 +3,14 @@
 
 namespace nnsl::examples {
 
-Examples LayerExamples() {
+Examples ProductExamples() {
   constexpr int kSame = ANEURALNETWORKS_PADDING_SAME;
   constexpr int kValid = ANEURALNETWORKS_PADDING_VALID;
   const Value nine = F32({1, 3, 3, 1}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
-  const Value four = F32({1, 2, 2, 1}, {1, 2, 3, 4});
   const Value pair = F32({1, 1, 2, 2}, {1, 2, 3, 4});               // Two pixels of two channels.
   const Value bytes = U8({1, 1, 2, 2}, {12, 14, 16, 18}, 0.5, 10);  // The same numbers.
   const Value diagonal = F32({1, 2, 2, 1}, {1, 0, 0, 1});
   const Value matrix = F32({2, 2}, {1, 2, 3, 4});
-  const Value row = F32({1, 1, 2, 1}, {0, 4});
   return {
       {ANEURALNETWORKS_CONV_2D,
        {nine, diagonal, F32({1}, {0.5}), kValid, 1, 1, 0},
@@ -65,7 +63,18 @@ Examples LayerExamples() {
       {ANEURALNETWORKS_BATCH_MATMUL,
        {I32({2, 1, 2}, {1, 2, 3, 4}), I32({2, 1, 2}, {5, 6, 7, 8}), false, true},
        {I32({2, 1, 1}, {17, 53})}},
+  };
+}
 
+Examples LayerExamples() {
+  constexpr int kSame = ANEURALNETWORKS_PADDING_SAME;
+  constexpr int kValid = ANEURALNETWORKS_PADDING_VALID;
+  const Value nine = F32({1, 3, 3, 1}, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  const Value four = F32({1, 2, 2, 1}, {1, 2, 3, 4});
+  const Value pair = F32({1, 1, 2, 2}, {1, 2, 3, 4});               // Two pixels of two channels.
+  const Value bytes = U8({1, 1, 2, 2}, {12, 14, 16, 18}, 0.5, 10);  // The same numbers.
+  const Value row = F32({1, 1, 2, 1}, {0, 4});
+  return {
       {ANEURALNETWORKS_AVERAGE_POOL_2D,
        {nine, kSame, 2, 2, 2, 2, 0},
        {F32({1, 2, 2, 1}, {3, 4.5, 7.5, 9})}},
