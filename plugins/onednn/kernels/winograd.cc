@@ -122,8 +122,7 @@ class Winograd final : public Kernel {
   static double Cycles(const WinogradScheme& scheme, const ir::Window& window, const Shape& input,
                        const Shape& output) {
     constexpr double kCyclesPerTransformedVector = 4.5;
-    // Only older machines transform bytes.
-    const double memory_bytes_per_cycle = scheme.bytes ? 4 : 8;
+    constexpr double kMemoryBytesPerCycle = 8;
     const auto tiles = static_cast<double>(Tiling(scheme, window, output).count);
     const auto columns = static_cast<double>(RoundUp(output[3], ThisMachine().lanes));
     // In units of 32-bit lanes.
@@ -131,7 +130,7 @@ class Winograd final : public Kernel {
     const double weights = scheme.positions() * columns * depth;
     const double vectors = tiles * scheme.positions() * (depth + columns) / ThisMachine().lanes;
     return std::max(weights * tiles / ThisMachine().float_rate(),
-                    weights * 4 / memory_bytes_per_cycle) +
+                    weights * 4 / kMemoryBytesPerCycle) +
            vectors * kCyclesPerTransformedVector;
   }
 
