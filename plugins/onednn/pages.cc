@@ -11,7 +11,7 @@ namespace nnsl::cpu {
 
 Pages::Pages(size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;
-  const bool huge = bytes >= kHugePage / 4;
+  const bool huge = bytes >= kHugePage / 8;
   const size_t alignment = huge ? kHugePage : kVectorBytes;
   bytes = (bytes + alignment - 1) / alignment * alignment;
   size_t room = bytes + alignment;

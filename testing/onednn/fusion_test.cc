@@ -199,6 +199,16 @@ void SequenceLstm(CaseBuilder& b) {
   b.ApplyMany(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, inputs, {{}, {}, {}});
 }
 
+void NarrowedEnlargement(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = SmallImage(b);
+  const int32_t code =
+      dice.Pick({ANEURALNETWORKS_RESIZE_BILINEAR, ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR});
+  const Id large = Resize(b, code, x, b.Int(dice.Between(21, 40)), b.Int(dice.Between(21, 40)),
+                          AnySampling(dice));
+  Pointwise(b, large, dice.Between(1, b.shape(x).back()));
+}
+
 void OneOutputChannel(CaseBuilder& b) {
   Convolution(b, SmallImage(b), SquareWindow(b.dice().Between(2, 5), b.dice().Between(1, 2)), 1,
               kRelu);
@@ -268,6 +278,7 @@ const Recipe kRecipes[] = {
     {"HybridProduct", kOnlyFloat32, HybridProduct, "dynamic quantization; [a-z]+ of dynamic bytes",
      16},
     {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm"},
+    {"NarrowedEnlargement", kOnlyFloat32, NarrowedEnlargement, "dense; resize"},
     {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
     {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy"},
     {"Winograd3x3", kOnlyFloat32, Winograd<3, 3>, "winograd \\+ residual", 3},

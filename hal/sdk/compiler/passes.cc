@@ -133,7 +133,7 @@ bool SpliceWriters(Editor& editor, const Node& node, const Test& accepts) {
 void Simplify(Graph& graph) {
   for (const auto rule :
        {FoldConstants, InlineUniformConstants, SinkTransposes, AbsorbReshapes, AbsorbPadding,
-        AbsorbConversions, RecogniseSwish, RecogniseLayerNormalization}) {
+        AbsorbConversions, NarrowBeforeEnlarging, RecogniseSwish, RecogniseLayerNormalization}) {
     Rewrite(graph, rule);
   }
   SeparateBuffers(graph);

@@ -25,6 +25,9 @@ bool AbsorbPadding(Editor& editor, const Node& node);
 // Dequantize, Reduce, quantize becomes one Reduce.
 bool AbsorbConversions(Editor& editor, const Node& node);
 
+// A float32 Dense node that narrows an enlarged image comes first, since both are linear.
+bool NarrowBeforeEnlarging(Editor& editor, const Node& node);
+
 // x * logistic(x) becomes kSwish.
 bool RecogniseSwish(Editor& editor, const Node& node);
 

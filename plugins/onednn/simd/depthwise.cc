@@ -66,9 +66,10 @@ struct ByteDepthwise : std::conditional_t<kPairsOnly, WordProducts, ByteProducts
     const ByteScaler scale(*row.destination.stage);
     const ByteFinisher finish(*row.destination.stage);
     const Floats factor = hn::BitCast(kFloat, hn::Load(kInt, header + kLanes));
-    Bytes packed[kTile / 4];
+    Bytes packed[kTile / 4] = {};
     NNSL_UNROLL
     for (int i = 0; i < kTile; i += 4) {
+      if (i >= spot.outputs) break;
       packed[i / 4] = finish(scale(sums[i], factor), scale(sums[i + 1], factor),
                              scale(sums[i + 2], factor), scale(sums[i + 3], factor));
     }
