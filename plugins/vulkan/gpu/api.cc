@@ -35,7 +35,7 @@ absl::Status ToStatus(VkResult result, std::string_view action) {
     case VK_ERROR_INCOMPATIBLE_DRIVER:
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "no Vulkan driver is installed");
     case VK_ERROR_LAYER_NOT_PRESENT:
-      return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the validation layer is not installed");
+      return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the validation layer cannot be loaded");
     default:
       return error(ANEURALNETWORKS_OP_FAILED, absl::StrCat("VkResult ", result));
   }

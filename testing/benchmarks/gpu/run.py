@@ -54,12 +54,12 @@ def has_gpu() -> bool:
 
 
 def conform(every: int, jobs: int) -> bool:
-    """Run the cases in one mode, a sample of them in every mode, and generated cases."""
+    """Run the rules, generated cases, the public ones, and a sample of those in every mode."""
     common = ("conform", "--drivers", "vulkan", "--jobs", str(jobs))
     passed = [nnsl(*common, "--every", str(4 * every))]
     if (cases := BUNDLE / "conformance" / "cases").is_dir():
         passed.append(nnsl(*common, cases, "--mode", "sync", "--every", str(every)))
-        passed.append(nnsl(*common, cases, "--every", str(25 * every)))
+        passed.append(nnsl(*common, cases, "--mode", "cases", "--every", str(25 * every)))
     return all(passed)
 
 
