@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,9 @@ std::string List(std::span<const uint32_t> numbers) {
 }
 
 std::vector<uint32_t> Coordinates(size_t index, std::vector<uint32_t> dimensions) {
-  for (auto axis = dimensions.rbegin(); axis != dimensions.rend(); ++axis) {
-    const uint32_t extent = std::max(*axis, 1U);
-    *axis = index % extent;
+  for (uint32_t& axis : std::views::reverse(dimensions)) {
+    const uint32_t extent = std::max(axis, 1U);
+    axis = index % extent;
     index /= extent;
   }
   return dimensions;

@@ -151,6 +151,7 @@ class Kit {
     };
     const absl::Status status = Supervise({progress.total, run, receive, end}, supervision);
     std::vector<Result> in_order;
+    in_order.reserve(results.size());
     for (auto& [index, result] : results) in_order.push_back(std::move(result));
     if (!status.ok()) {
       in_order.push_back({.name = absl::StrCat("(the remaining ", progress.what, ")"),

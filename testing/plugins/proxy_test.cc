@@ -141,9 +141,9 @@ class ProxyTest : public testing::Test {
     const Descriptor done(fence);
     tensors.data[0] = kInput;
     SignalFence(std::move(dependency.signal), true);
-    const absl::Status output = WaitForFence(fence) == FenceState::kSucceeded
-                                    ? tensors.TakeOutput()
-                                    : OpFailed("the fence failed");
+    absl::Status output = WaitForFence(fence) == FenceState::kSucceeded
+                              ? tensors.TakeOutput()
+                              : OpFailed("the fence failed");
     NNSL_RETURN_IF_ERROR(Invoke(driver_->fenced->finish, job, &tensors.report));
     return output;
   }
@@ -329,9 +329,9 @@ TEST_F(ProxyTest, ExecutionsOverlapAndDoNotMix) {
   for (const std::string fault : {"", "race"}) {
     ASSERT_EQ(Load(fault), absl::OkStatus());
     const auto program = Prepare().value();
-    std::vector<std::future<bool>> threads;
-    for (int thread = 0; thread < 8; ++thread) {
-      threads.push_back(std::async(std::launch::async, [&, thread] {
+    std::array<std::future<bool>, 8> threads;
+    for (int thread = 0; thread < std::ssize(threads); ++thread) {
+      threads[thread] = std::async(std::launch::async, [&, thread] {
         Tensors tensors;
         for (int run = 0; run < 100; ++run) {
           const auto value = static_cast<float>(1000 * thread + run);
@@ -341,7 +341,7 @@ TEST_F(ProxyTest, ExecutionsOverlapAndDoNotMix) {
           if (tensors.data[1].back() != 2 * value) return false;
         }
         return true;
-      }));
+      });
     }
     EXPECT_EQ(std::ranges::all_of(threads, [](auto& right) { return right.get(); }), fault.empty());
   }

@@ -2,7 +2,7 @@
 #include <nnsl/hal.h>
 #include <string.h>
 
-#define nnsl_driver_entry ExampleEntry
+#define nnsl_driver_entry ExampleEntry  // NOLINT(readability-identifier-naming)
 #include "plugins/example/c/example.c"  // NOLINT(bugprone-suspicious-include)
 #undef nnsl_driver_entry
 

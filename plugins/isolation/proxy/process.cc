@@ -74,7 +74,7 @@ absl::Status Process::CheckAlive() {
 absl::Status Process::Call(const wire::Call& call, Answer& answer,
                            std::span<const int> attachments) {
   NNSL_RETURN_IF_ERROR(CheckNotForked(owner_));
-  const absl::Status status = Exchange(call, answer, attachments);
+  absl::Status status = Exchange(call, answer, attachments);
   if (status.ok()) return ResultOf(answer.reply);
 
   answer.reply.Clear();

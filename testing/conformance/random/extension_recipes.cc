@@ -69,8 +69,10 @@ void CumulativeSum(CaseBuilder& b, int32_t code) {
 // `count` positions in the first `depth` axes of a shape.
 Id Coordinates(CaseBuilder& b, const Shape& shape, int count, int depth) {
   std::vector<double> values;
-  for (int i = 0; i < count * depth; ++i)
+  values.reserve(count * depth);
+  for (int i = 0; i < count * depth; ++i) {
     values.push_back(b.dice().Between(0, shape[i % depth] - 1));
+  }
   return b.Tensor(kIndexFormat, {count, depth}, values);
 }
 

@@ -151,8 +151,8 @@ class Program : public sdk::Program {
     const auto begin = std::chrono::steady_clock::now();
     NNSL_RETURN_IF_ERROR(Execute(request, report));
     const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - begin;
-    std::vector<uint32_t> numbers;
-    for (const NnslOperation& operation : operations_) numbers.push_back(operation.number);
+    std::vector<uint32_t> numbers(operations_.size());
+    std::ranges::transform(operations_, numbers.begin(), &NnslOperation::number);
     writer.step(writer.context, "everything", numbers.data(), numbers.size(), time.count());
     writer.counter(writer.context, "operations", numbers.size());
     return absl::OkStatus();
