@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -15,8 +16,20 @@
 #include "hal/host/clock.h"
 #include "hal/host/trace.h"
 
+// They exist in a process that runs under ThreadSanitizer, even if this code was built without.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" __attribute__((weak)) void __tsan_acquire(void* address);
+extern "C" __attribute__((weak)) void __tsan_release(void* address);
+// NOLINTEND(readability-identifier-naming)
+
 namespace nnsl {
 namespace {
+
+// ThreadSanitizer cannot see that a poll orders memory, so it is told. Any address will do that is
+// the same in each plugin's copy of this code.
+void TellThreadSanitizer(void (*of)(void* address)) {
+  if (of != nullptr) of(&environ);
+}
 
 // A kernel's sync file polls POLLIN however its work ended.
 bool IsFailedSyncFile(int fence) {
@@ -27,6 +40,7 @@ bool IsFailedSyncFile(int fence) {
 FenceState StateOf(const pollfd& polled) {
   if (polled.fd < 0) return FenceState::kFailed;
   if (polled.revents == 0) return FenceState::kPending;
+  TellThreadSanitizer(__tsan_acquire);
   const bool readable = (polled.revents & (POLLIN | POLLERR | POLLNVAL)) == POLLIN;
   return readable && !IsFailedSyncFile(polled.fd) ? FenceState::kSucceeded : FenceState::kFailed;
 }
@@ -53,6 +67,7 @@ absl::StatusOr<NewFence> CreateFence() {
 
 void SignalFence(NnslFenceSignal signal, bool success) {
   const TraceSpan span(success ? "signal fence" : "fail fence");
+  TellThreadSanitizer(__tsan_release);
   if (!success) return;
   char byte;
   recv(signal.socket.get(), &byte, 1, MSG_DONTWAIT);
