@@ -38,10 +38,20 @@ Shortage::~Shortage() { refusals_end = 0; }
 
 }  // namespace nnsl::testing
 
-// The library's forms for arrays and without exceptions call these.
+// The C++ library's forms for arrays call these, and a sanitizer has a pair of its own.
 void* operator new(size_t size) { return Allocate(size, alignof(std::max_align_t)); }
 void* operator new(size_t size, std::align_val_t alignment) {
   return Allocate(size, static_cast<size_t>(alignment));
+}
+void* operator new(size_t size, const std::nothrow_t&) noexcept try {
+  return operator new(size);
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+void* operator new(size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept try {
+  return operator new(size, alignment);
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 void operator delete(void* data) noexcept { std::free(data); }
 void operator delete(void* data, size_t) noexcept { std::free(data); }

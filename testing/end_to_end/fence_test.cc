@@ -87,7 +87,8 @@ TEST_P(FenceTest, ChainsLeaveNoDescriptorOpen) {
     ASSERT_OK(second.Wait());
   }
   EXPECT_EQ(values.values()[0], 200);
-  EXPECT_EQ(OpenDescriptorCount(), descriptors);
+  // A background thread may only now have let go of an earlier test's fence.
+  EXPECT_LE(OpenDescriptorCount(), descriptors);
 }
 
 TEST_P(FenceTest, TakesAnEventfdAsAFence) {
