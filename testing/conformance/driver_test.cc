@@ -2,7 +2,6 @@
 // own.
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -26,9 +25,16 @@ std::string AndroidsCases() {
   if (!std::filesystem::exists(AndroidsCases())) \
   GTEST_SKIP() << "Android's test vectors are not in " << AndroidsCases()
 
+// Under a sanitizer, NNSL_CONFORM_EVERY thins the cases out.
+size_t Thinning() {
+  const char* every = std::getenv("NNSL_CONFORM_EVERY");
+  return every == nullptr ? 1 : std::stoul(every);
+}
+
 // Runs the kit on a driver of one device, and expects that nothing fails and that at least this
 // percentage of the cases passes.
 DeviceResults ExpectConformance(Options options, int percent) {
+  options.every *= Thinning();
   options.supervision.patience = std::chrono::minutes(5);
   const auto devices = RunKit(linkedNnApiSupportLibrary(), options);
   if (!devices.ok() || devices->size() != 1) {
@@ -50,9 +56,10 @@ TEST(Reference, PassesAndroidsCasesInEveryMode) {
       {.drivers = "reference", .cases_path = AndroidsCases(), .modes = "cases"}, 100);
   const std::vector<Case> cases = ReadCases(AndroidsCases()).value();
   std::map<std::string, int> applicable;
-  for (const Mode& mode : AllModes()) {
-    applicable[std::string(mode.name)] =
-        std::ranges::count_if(cases, [&](const Case& test) { return mode.AppliesTo(test); });
+  for (size_t i = 0; i < cases.size(); i += Thinning()) {
+    for (const Mode& mode : AllModes()) {
+      if (mode.AppliesTo(cases[i])) ++applicable[std::string(mode.name)];
+    }
   }
   EXPECT_EQ(CountByMode(results.cases), applicable);
 }
