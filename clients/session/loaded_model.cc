@@ -55,6 +55,7 @@ std::vector<Endpoint> MakeEndpoints(Side side, const schema::Subgraph& subgraph,
 
 std::vector<tflite::Port> PortsOf(const std::vector<Endpoint>& endpoints) {
   std::vector<tflite::Port> ports;
+  ports.reserve(endpoints.size());
   for (const Endpoint& endpoint : endpoints) ports.push_back(endpoint.port());
   return ports;
 }
@@ -159,6 +160,7 @@ void LoadedModel::Prepare(const Options& options) {
       tflite::Import(*file_, {subgraph_, PortsOf(inputs_), PortsOf(outputs_), options.relaxed});
   client::Compilation compilation = Compile(imported.nnapi.model, options);
   std::vector<State*> state;
+  state.reserve(imported.state.size());
   for (const tflite::StateInfo& info : imported.state) state.push_back(FindState(info));
   for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i].SetShape(imported.output_shapes[i]);
   for (auto* side : {&inputs_, &outputs_}) std::ranges::for_each(*side, &Endpoint::Allocate);

@@ -1,6 +1,7 @@
 #include "clients/tflite/model_builder.h"
 
 #include <cstring>
+#include <span>
 
 namespace nnsl::tflite {
 namespace {
@@ -54,7 +55,8 @@ std::vector<uint8_t> TensorSpec::Encode() const {
 std::vector<double> Decode(schema::TensorType type, const void* data, size_t length) {
   std::vector<double> values;
   WithStorage(type, [&]<typename T>(T) {
-    values.assign(static_cast<const T*>(data), static_cast<const T*>(data) + length / sizeof(T));
+    const std::span stored(static_cast<const T*>(data), length / sizeof(T));
+    values.assign(stored.begin(), stored.end());
   });
   return values;
 }

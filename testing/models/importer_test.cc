@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "flatbuffers/flexbuffers.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "testing/models/model_check.h"
@@ -260,6 +261,30 @@ TEST(ImporterTest, GivesRecurrentLayersConstantWeights) {
   BuiltModel model(b.Finish());
   EXPECT_THAT(model.Run({F32({1, 2, 1}, {4, 6})})[0], ElementsAre(2, 4));
   EXPECT_THAT(model.Operations(), ElementsAre("UNIDIRECTIONAL_SEQUENCE_RNN"));
+}
+
+TEST(ImporterTest, DetectsBoxesThatAreOnTheThresholds) {
+  flexbuffers::Builder options;
+  options.Map([&] {
+    for (const char* key : {"y_scale", "x_scale", "h_scale", "w_scale"}) options.Float(key, 1);
+    for (const char* key : {"nms_score_threshold", "nms_iou_threshold"}) options.Float(key, 0.5);
+    for (const char* key : {"num_classes", "max_classes_per_detection"}) options.Int(key, 1);
+    options.Int("max_detections", 3);
+  });
+  options.Finish();
+  const TensorSpec deltas = F32({1, 3, 4}, Values(12));
+  const TensorSpec scores = F32({1, 3, 1}, {0.75, 0.5, 0.25});
+  ModelBuilder b;
+  const int anchors = b.Tensor(F32({3, 4}, {0, 0, 2, 2, 0, 0, 2, 1, 9, 9, 1, 1}));
+  const ModelBuilder::Indices found{b.Tensor({}), b.Tensor({}), b.Tensor({}), b.Tensor({})};
+  b.Operator("TFLite_Detection_PostProcess", {b.Input(deltas), b.Input(scores), anchors}, found, {},
+             options.GetBuffer());
+  b.EndSubgraph({found[2], found[3]});
+  BuiltModel model(b.Finish());
+  for (const Driver& driver : kDrivers) {
+    model.session().SetDrivers(driver.name);
+    EXPECT_THAT(model.Run({deltas, scores}), ElementsAre(Values{0.75, 0.5, 0}, Values{2}));
+  }
 }
 
 TEST(ImporterTest, TransposesAnyRankAndType) {

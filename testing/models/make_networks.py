@@ -19,6 +19,8 @@ from recordings import save_model
 KINDS = ("float32", "float16", "hybrid", "int8", "int16")
 OPEN_EXTENTS = (4, 6, 6)  # One for each run, so that a model with open extents is resized too.
 CALIBRATION_RUNS = 16
+# TensorFlow Lite is no oracle for these: a sum beyond the calibrated range wraps in its int16 SUM.
+MISCOMPUTED = {("cross_attention", "int16")}
 
 
 def convert(converter: Any, network: Network, kind: str) -> bytes:
@@ -62,7 +64,11 @@ def main() -> None:
     parser.add_argument("outdir", type=Path)
     outdir = parser.parse_args().outdir
     for name, network in NETWORKS.items():
-        paths = {kind: outdir / f"{name}_{kind}.tflite" for kind in KINDS}
+        paths = {
+            kind: outdir / f"{name}_{kind}.tflite"
+            for kind in KINDS
+            if (name, kind) not in MISCOMPUTED
+        }
         while paths := {kind: path for kind, path in paths.items() if not path.exists()}:
             # In a process of its own, because some models crash the converter or the interpreter.
             child = multiprocessing.get_context("fork").Process(target=write, args=(network, paths))

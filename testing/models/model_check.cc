@@ -37,9 +37,8 @@ std::vector<Values> BuiltModel::Run(const std::vector<TensorSpec>& inputs) {
     std::ranges::copy(inputs[i].Encode(), ElementsOf<uint8_t>(session_.input(i)).begin());
   }
   session_.Run();
-  std::vector<Values> outputs;
-  for (size_t i = 0; i < session_.output_count(); ++i)
-    outputs.push_back(ValuesOf(session_.output(i)));
+  std::vector<Values> outputs(session_.output_count());
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = ValuesOf(session_.output(i));
   return outputs;
 }
 
@@ -56,8 +55,8 @@ std::vector<std::string> BuiltModel::Operations() {
   const NnslPlacement* placements = nullptr;
   uint32_t count = 0;
   nnsl_get_placements(session_.Internals().compilation, &placements, &count);
-  std::vector<std::string> names;
-  for (uint32_t i = 0; i < count; ++i) names.emplace_back(placements[i].name);
+  std::vector<std::string> names(count);
+  for (uint32_t i = 0; i < count; ++i) names[i] = placements[i].name;
   return names;
 }
 

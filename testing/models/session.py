@@ -69,6 +69,7 @@ class SessionError(Exception):
 def load_library(path: Path) -> ctypes.CDLL:
     library = ctypes.CDLL(str(path))
     library.nnsl_session_last_error.restype = c_char_p
+    library.nnsl_session_input.restype = POINTER(TensorInfo)
     library.nnsl_session_output.restype = POINTER(TensorInfo)
     library.nnsl_session_operator.restype = POINTER(OperatorInfo)
     return library
@@ -80,7 +81,7 @@ class Session:
     def __init__(self, library: ctypes.CDLL, drivers: str) -> None:
         self._library = library
         self._handle = c_void_p()
-        self._kept: dict[str, object] = {}  # What the session points to.
+        self._model: object = None  # The session points into it.
         library.nnsl_session_create(ctypes.byref(self._handle))
         self._call("set_drivers", drivers.encode())
 
@@ -95,7 +96,7 @@ class Session:
             self._call("load_file", bytes(model))
         else:
             self._call("load_memory", model, c_size_t(len(model)))
-        self._kept["model"] = model
+        self._model = model
 
     def operators(self) -> set[str]:
         count = self._library.nnsl_session_operator_count(self._handle)
@@ -106,11 +107,12 @@ class Session:
         for i, value in enumerate(inputs):
             shape = (c_int32 * value.ndim)(*value.shape)
             self._call("resize_input", c_size_t(i), shape, c_size_t(value.ndim))
+        self._call("prepare")
         for i, value in enumerate(inputs):
-            self._call(
-                "bind_input", c_size_t(i), c_void_p(value.ctypes.data), c_size_t(value.nbytes)
-            )
-        self._kept["inputs"] = inputs
+            info = self._library.nnsl_session_input(self._handle, c_size_t(i)).contents
+            if value.dtype != DTYPES[info.type]:
+                raise SessionError(f"input {i} is {DTYPES[info.type]}, not {value.dtype}")
+            ctypes.memmove(info.data, value.tobytes(), info.length)
         self._call("run")
         outputs: list[np.ndarray] = []
         while found := self._library.nnsl_session_output(self._handle, c_size_t(len(outputs))):

@@ -72,8 +72,9 @@ def measure(session: Session, chain: list[Operator], seconds: float) -> Timing |
     judge(session.run(run.inputs), run)
     calls = (session.runner(), interpreter.invoke)
     rounds = [[median_us(call, seconds / ROUNDS) for call in calls] for _ in range(ROUNDS)]
-    step = " ".join(max(times := session.profile(), key=times.__getitem__, default=()))
-    return Timing(str(chain[0]), *np.min(rounds, axis=0), step)
+    nnsl_us, tflite_us = np.min(rounds, axis=0)
+    slowest = "".join(f"{device} {step}" for (device, step), _ in session.profile().most_common(1))
+    return Timing(str(chain[0]), nnsl_us, tflite_us, slowest)
 
 
 def report(timings: list[Timing], rows: int) -> None:

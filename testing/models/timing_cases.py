@@ -106,8 +106,8 @@ def reductions() -> Cases:
         yield op("ARG_MAX", [x, const(3)], i64(), "ArgMax", outputType=4)
         yield op("SOFTMAX", [x], like(kind, 2**-8, -128), "Softmax", beta=1.0)
         yield op("L2_NORMALIZATION", [x], like(kind, 2**-7, 0), "L2Norm")
-    for kind, shape in product(KINDS, ((1, 1000), (97, 1009))):
-        x = kind(*shape)
+    for kind, matrix in product(KINDS, ((1, 1000), (97, 1009))):
+        x = kind(*matrix)
         yield op("LOG_SOFTMAX", [x], like(kind, 2**-4, 127))
         yield op("REDUCE_MIN", [x, const([0])], None, "Reducer")
         yield op("ARG_MIN", [x, const(0)], i32(), "ArgMin", outputType=2)
@@ -162,8 +162,8 @@ def products() -> Cases:
     for kind, (rows, depth, units) in product(KINDS, sizes):
         x, w, out = kind(rows, depth), weights(kind, units, depth), like(kind, 0.2, 0)
         yield op("FULLY_CONNECTED", [x, w, bias(x, w, units)], out, "FullyConnected")
-    sizes = ((4, 8, 8), (128, 64, 128), (1, 64, 509), (53, 59, 61))
-    for kind, (rows, depth, columns), adjoint in product(KINDS, sizes, (False, True)):
+    batched = ((4, 8, 8), (128, 64, 128), (1, 64, 509), (53, 59, 61))
+    for kind, (rows, depth, columns), adjoint in product(KINDS, batched, (False, True)):
         b = kind(8, *((columns, depth) if adjoint else (depth, columns)))
         inputs = [kind(8, rows, depth), b]
         yield op("BATCH_MATMUL", inputs, like(kind, 0.5, 0), "BatchMatMul", adjY=adjoint)

@@ -1,4 +1,6 @@
 // The last steps of object detectors.
+#include <cmath>
+
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/conversion.h"
@@ -55,16 +57,19 @@ void DetectionPostProcess(const Operator& op) {
   Require(missing == 0 || missing == 1, given.type(), " does not hold ", integer("num_classes"),
           " classes");
   const Tensor scores = Pad(given, {0, 0, 0, 0, missing, 0});
+  // TensorFlow Lite keeps a box that is exactly on either threshold, as quantized scores often are.
+  const float score_threshold = std::nextafter(number("nms_score_threshold"), -INFINITY);
+  const float overlap_threshold = std::nextafter(number("nms_iou_threshold"), INFINITY);
   const int64_t batch = scores.extent(0);
-  const Tensors found = op.graph().AddMany(
-      ANEURALNETWORKS_DETECTION_POSTPROCESSING,
-      {scores, op.real(0), op.real(2), number("y_scale"), number("x_scale"), number("h_scale"),
-       number("w_scale"), is_regular, most, classes_each, most_per_class,
-       number("nms_score_threshold"), number("nms_iou_threshold"), false},
-      {{kFloat32, {batch, most}},
-       {kFloat32, {batch, most, 4}},
-       {kInt32, {batch, most}},
-       {kInt32, {batch}}});
+  const Tensors found =
+      op.graph().AddMany(ANEURALNETWORKS_DETECTION_POSTPROCESSING,
+                         {scores, op.real(0), op.real(2), number("y_scale"), number("x_scale"),
+                          number("h_scale"), number("w_scale"), is_regular, most, classes_each,
+                          most_per_class, score_threshold, overlap_threshold, false},
+                         {{kFloat32, {batch, most}},
+                          {kFloat32, {batch, most, 4}},
+                          {kInt32, {batch, most}},
+                          {kInt32, {batch}}});
 
   const auto filled_up = [&](Tensor x) {
     Integers padding(2 * x.rank(), 0);

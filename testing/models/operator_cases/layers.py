@@ -61,11 +61,13 @@ def linear() -> Cases:
                 ]
                 yield op("TRANSPOSE_CONV", inputs, out, "TransposeConv", **window)
     tensor_wide = s8(5, 8, scale=0.004, zero=0).frozen()
-    formats = [*layer_formats(5, 8), (s8, tensor_wide, s8(scale=0.05)), (f32, tensor_wide, f32())]
+    formats = list(layer_formats(5, 8))
+    formats.append((s8, tensor_wide, s8(scale=0.05)))
+    formats.append((f32, tensor_wide, f32()))
     for (kind, w, out), flag in product(formats, (False, True)):
-        inputs = [kind(2, 3, 8), w, bias(kind(), w, 5) if flag else None]
+        operands = [kind(2, 3, 8), w, bias(kind(), w, 5) if flag else None]
         flags = {"keepNumDims": flag, "asymmetricQuantizeInputs": flag}
-        yield op("FULLY_CONNECTED", inputs, out, "FullyConnected", **flags)
+        yield op("FULLY_CONNECTED", operands, out, "FullyConnected", **flags)
     for adj_x, adj_y, batches in product((False, True), (False, True), ((), (3, 1), (2, 3, 1))):
         if adj_x and batches:
             continue  # TensorFlow Lite gives garbage if a transposed left side has the lower rank.
@@ -202,6 +204,10 @@ def detection() -> Cases:
         yield op("NON_MAX_SUPPRESSION_V5", inputs, [i32(), f32(), i32()])
     for regular, columns in product((False, True), (3, 4)):
         yield post_process(40, 3, columns, regular)
+        quantized = post_process(40, 3, columns, regular)  # Some scores are on the threshold.
+        scores = Tensor("uint8", (1, 40, columns), 0, 4, (0.05,))
+        quantized.inputs = [u8(1, 40, 4), scores, Tensor("uint8", (40, 4), 9, 99, (0.01,)).frozen()]
+        yield quantized
 
 
 def signals() -> Cases:

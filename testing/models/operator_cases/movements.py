@@ -8,6 +8,7 @@ from operator_cases.notation import (
     MOVABLE,
     REAL,
     Cases,
+    Kind,
     b8,
     const,
     f32,
@@ -39,7 +40,8 @@ def shapes() -> Cases:
 
 
 def rearrangements() -> Cases:
-    for kind in (*MOVABLE, b8, s16):
+    kinds: tuple[Kind, ...] = (*MOVABLE, b8, s16)
+    for kind in kinds:
         for order in ([1, 0], [2, 0, 3, 1], [4, 2, 0, 3, 1], [5, 3, 1, 4, 2, 0]):
             yield op("TRANSPOSE", [kind(*(2, 3, 4, 2, 3, 2)[: len(order)]), const(order)])
         for shape in ((2, 3), (2, 3, 1, 2, 2)):

@@ -125,8 +125,8 @@ def conversions() -> Cases:
     for kind in (s8, u8, s16):
         yield op("QUANTIZE", [f32(9)], kind())
         yield op("DEQUANTIZE", [kind(9)], f32())
-    for source, target in ((s8, u8), (u8, s8), (s16, s8)):
-        yield op("QUANTIZE", [source(9)], target())
+    for source, target in ((s8(9), u8()), (u8(9), s8()), (s16(9), s8())):
+        yield op("QUANTIZE", [source], target)
     yield op("DEQUANTIZE", [Tensor("float16", (9,))], f32())
     yield op("BITCAST", [f32(3)], i32())
     yield op("BITCAST", [i32(3)], Tensor("uint8"))
