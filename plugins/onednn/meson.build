@@ -63,6 +63,7 @@ onednn_plugin = shared_module(
   'kernels/elementwise.cc',
   'kernels/epilogue.cc',
   'kernels/filter_product.cc',
+  'kernels/function.cc',
   'kernels/gemm.cc',
   'kernels/interpreter.cc',
   'kernels/lstm.cc',

@@ -32,6 +32,7 @@ KernelPointer MakeKernel(const KernelSource& source) {
   if (node.is<ir::TopK>()) return MakeTopK(source);
   if (node.is<ir::Suppress>()) return MakeSuppress(source);
   if (node.is<ir::Detect>()) return MakeDetect(source);
+  if (node.is<ir::Function>()) return MakeFunction(source);
   if (node.is<ir::Retype>()) return MakeRetype(source);
   if (node.is<ir::Copy>()) return MakeCopy(source);
   if (node.is<ir::Pad>()) return MakePad(source);

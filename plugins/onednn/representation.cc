@@ -79,7 +79,7 @@ void DequantizeWeights(Editor& editor, Node& node) {
 
 bool NeedsFloat(const ir::Graph& graph, const Node& node) {
   if (node.is<ir::Elementwise>() || node.only_moves() || node.is<ir::Lstm>() ||
-      node.is<ir::Retype>())
+      node.is<ir::Retype>() || node.is<ir::Function>())
     return false;
   const Type type = graph.input(node).type;
   if (type == Type::kFloat32 || type == Type::kInt32) return false;

@@ -186,6 +186,16 @@ void WideIntegers(CaseBuilder& b) {
           {Type::kUint8, 1});
 }
 
+void IntegerFunctions(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int function =
+      dice.Pick({NNSL_FUNCTION_MULTIPLY, NNSL_FUNCTION_DIVIDE, NNSL_FUNCTION_FLOOR_DIVIDE,
+                 NNSL_FUNCTION_FLOOR_MODULO, NNSL_FUNCTION_XOR, NNSL_FUNCTION_SHIFT_RIGHT});
+  const int sign = dice.Pick({-1, 1});
+  const Id divisors = Whole(b, {dice.Pick({1, 9}), 1}, 3 * sign - 2, 3 * sign + 2);
+  b.Apply(Own(NNSL_BINARY), {Whole(b, {9, Awkward(dice)}, -999, 999), divisors, b.Int(function)});
+}
+
 void CosineAndRounding(CaseBuilder& b) {
   b.Apply(Own(NNSL_COS), {b.Apply(Own(NNSL_ROUND), {b.Input({Awkward(b.dice())}, {-50, 50})})});
 }
@@ -229,6 +239,7 @@ const Recipe kCorners[] = {
     {"Suppression", kOnlyFloat32, Suppression, "suppress"},
     {"Detection", kOnlyFloat32, Detection, "copy; (reduce; )?detect"},
     {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},
+    {"IntegerFunctions", kOnlyInt32, IntegerFunctions, "function", 24},
     {"CosineAndRounding", kOnlyFloat32, CosineAndRounding, "elementwise"},
     {"PlainRnn", kOnlyFloat32, PlainRnn,
      "dense(; (view|copy|dense[^;]*|elementwise|concatenate))+"},

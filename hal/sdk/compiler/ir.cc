@@ -27,6 +27,7 @@ std::string_view Node::name() const {
       "concatenate",
       "gather",
       "retype",
+      "function",
       "running sum",
       "scatter",
       "top k",

@@ -18,6 +18,7 @@
 #include "hal/graph/type.h"
 #include "hal/ops/detection.h"
 #include "hal/sdk/compiler/expression.h"
+#include "nnsl/extension.h"
 
 namespace nnsl::ir {
 
@@ -208,10 +209,16 @@ struct Attention {
 
 // ---- Nodes that need Capabilities::sequential. --------------------------------------------------
 
-// kBits gives the same bytes another shape, and another type among float32, int32, int64, bool and
-// uint8. kNarrow takes int64 to int32, and a value that does not fit fails the run.
+// kBits gives the same bytes another shape, and another type among float32, bool, uint8 and the
+// signed integers of 16 bits or more. kNarrow takes int64 to int32, and a value that does not fit
+// fails the run.
 struct Retype {
   enum Kind { kBits, kNarrow } kind;
+};
+
+// As NNSL_BINARY, for what an expression lacks or cannot check.
+struct Function {
+  NnslFunction function;
 };
 
 // As NNSL_CUMSUM, on float32 or int32.
@@ -278,7 +285,8 @@ struct Gather {
 struct Node {
   std::variant<Elementwise, Dense, Convolution, Depthwise, TransposedConvolution, MatMul, Pool,
                Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Attention, Reshape,
-               Copy, Pad, Concatenate, Gather, Retype, RunningSum, Scatter, TopK, Suppress, Detect>
+               Copy, Pad, Concatenate, Gather, Retype, Function, RunningSum, Scatter, TopK,
+               Suppress, Detect>
       kind;
   std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
   std::vector<TensorId> outputs;  // One, unless the kind says otherwise.

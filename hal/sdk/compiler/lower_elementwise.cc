@@ -30,7 +30,7 @@ absl::Status Elu(Builder& builder) {
 }
 
 absl::Status Gelu(Builder& builder) {
-  const bool approximate = builder.operation().input(1).values<uint8_t>()[0] != 0;
+  const bool approximate = DecodeGeluIsApproximate(builder.operation());
   return Apply(builder, {approximate ? kGeluTanh : kGelu});
 }
 
@@ -151,17 +151,23 @@ std::vector<Instruction> CodeOfFunction(Operation operation) {
   }
 }
 
-absl::Status CheckFunction(Operation operation, const Capabilities&) {
-  return CodeOfFunction(operation).empty() ? OpFailed("no kernel for this function")
-                                           : absl::OkStatus();
+absl::Status CheckFunction(Operation operation, const Capabilities& capabilities) {
+  const bool taken = capabilities.sequential || !CodeOfFunction(operation).empty();
+  return taken ? absl::OkStatus() : OpFailed("no kernel for this function");
 }
 
-absl::Status Function(Builder& builder) {
+absl::Status LowerFunction(Builder& builder) {
+  const std::vector<Instruction> code = CodeOfFunction(builder.operation());
+  if (code.empty()) {
+    NNSL_ASSIGN_OR_RETURN(const FunctionParams params, DecodeFunction(builder.operation()));
+    builder.Emit(Function{params.function}, {builder.In(0), builder.In(1)}, builder.Out());
+    return absl::OkStatus();
+  }
   Node node = {.inputs = {builder.In(0), builder.In(1)}, .outputs = {builder.Out()}};
   node.expression.integer = builder.tensor(builder.Out()).type == Type::kInt32;
   node.expression.Load(0);
   node.expression.Load(1);
-  for (const Instruction& step : CodeOfFunction(builder.operation())) node.expression.Emit(step);
+  for (const Instruction& step : code) node.expression.Emit(step);
   builder.Emit(std::move(node));
   return absl::OkStatus();
 }
@@ -202,7 +208,7 @@ constexpr Lowering kLowerElementwiseLowerings[] = {
     {ANEURALNETWORKS_GREATER_EQUAL, Binary<kLessEqual, 1>},
     {ANEURALNETWORKS_LOGICAL_AND, Binary<kAnd>},
     {ANEURALNETWORKS_LOGICAL_OR, Binary<kOr>},
-    {ExtensionCode(NNSL_BINARY), Function, CheckFunction},
+    {ExtensionCode(NNSL_BINARY), LowerFunction, CheckFunction},
     {ANEURALNETWORKS_SELECT, Select},
     {ANEURALNETWORKS_QUANTIZE, Convert},
     {ANEURALNETWORKS_DEQUANTIZE, Convert},

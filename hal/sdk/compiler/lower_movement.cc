@@ -25,7 +25,7 @@ absl::Status CheckBitcast(Operation operation, const Capabilities& capabilities)
   const Type to = operation.output(0).type();
   const auto is_plain = [](Type type) {
     return type == Type::kFloat32 || type == Type::kInt32 || type == Type::kInt64 ||
-           type == Type::kBool || type == Type::kUint8;
+           type == Type::kInt16 || type == Type::kBool || type == Type::kUint8;
   };
   const bool taken = from == to || (capabilities.sequential && is_plain(from) && is_plain(to));
   return taken ? absl::OkStatus() : OpFailed("no change from ", from, " to ", to);

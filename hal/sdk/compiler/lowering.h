@@ -13,7 +13,7 @@ struct Capabilities {
   bool recurrent = false;   // Lstm nodes, and their kInt16 cell states.
   bool hybrid = false;      // DynamicQuantization nodes.
   bool int64 = false;       // kInt64 as the output of an integer expression, and in moves.
-  bool sequential = false;  // Retype, RunningSum, Scatter, TopK, Suppress and Detect nodes.
+  bool sequential = false;  // The kinds of node from Retype on.
 };
 
 // Whether Lower will take the operation, whatever shapes and parameters it turns out to have; if

@@ -31,10 +31,25 @@ class BroadcastInput {
   // Whether the whole input repeats, as a vector of channels does.
   bool is_periodic() const { return is_periodic_; }
 
-  // Where the input's values for these elements are: in place if it is whole, or else in `room`.
+  // The start of those elements that is best fetched at once: a long row is worth a block of its
+  // own.
+  Range Block(Range elements) const {
+    constexpr int64_t kLongRow = 256;
+    if (is_whole_ || step_ != 1 || width_ < kLongRow) return elements;
+    return {elements.begin, std::min(elements.end, RoundUp(elements.begin + 1, width_))};
+  }
+
+  // Where the input's values for these elements are: in place if they are consecutive there, or
+  // else in `room`.
   const std::byte* Fetch(const void* input, Range elements, std::byte* room) const {
     const auto* from = static_cast<const std::byte*>(input);
     if (is_whole_) return from + elements.begin * bytes_;
+    if (step_ == 1 && elements.begin % width_ + elements.size() <= width_) {
+      ir::WalkRuns(rows_, elements.begin / width_, 1, [&](int64_t, int64_t source, int64_t) {
+        from += (source + elements.begin % width_) * bytes_;
+      });
+      return from;
+    }
     const int64_t row_step = rows_.strides[rows_.extents.rank - 1];
     // The end of one row, whole rows, and the start of another.
     for (int64_t at = elements.begin; at < elements.end;) {

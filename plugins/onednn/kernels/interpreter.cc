@@ -76,7 +76,8 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
       step.source = BroadcastInput(input, output.shape);
       const bool holds_lanes = input.type == (integer_ ? Type::kInt32 : Type::kFloat32);
       step.fetch = holds_lanes ? Fetch::kLanes : Fetch::kDecoded;
-      if (step.source.is_periodic() && count <= kLongestPeriod) {
+      if (step.source.is_periodic() && count <= kLongestPeriod &&
+          !(holds_lanes && count >= block_)) {
         step.fetch = Fetch::kPeriodic;
         step.period = count;
       }
@@ -132,8 +133,12 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
   }
 
   std::array<const Lane*, ir::kMaxInstructions> values;
-  for (int64_t first = elements.begin; first < elements.end; first += block_) {
-    const int64_t count = std::min(block_, elements.end - first);
+  for (int64_t first = elements.begin, count = 0; first < elements.end; first += count) {
+    Range block = {first, std::min(first + block_, elements.end)};
+    for (const Step& step : steps_) {
+      if (step.fetch == Fetch::kLanes) block = step.source.Block(block);
+    }
+    count = block.size();
     void* destination = static_cast<std::byte*>(output) + first * output_bytes_;
     for (size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
@@ -141,7 +146,7 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
       const bool direct = i + 1 == steps_.size() && output_.type == kLaneType<Lane>;
       Lane* lanes = direct ? static_cast<Lane*>(destination) : scratch + step.lanes;
       if (step.fetch == Fetch::kLanes || step.fetch == Fetch::kDecoded) {
-        values[i] = Load(step, inputs[instruction.input], {first, first + count}, scratch, lanes);
+        values[i] = Load(step, inputs[instruction.input], block, scratch, lanes);
       } else if (ArgumentCount(instruction.opcode) == 0) {
         values[i] = scratch + step.lanes + first % step.period;
       } else {

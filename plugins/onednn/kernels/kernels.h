@@ -35,6 +35,7 @@ KernelPointer MakeNormalization(const KernelSource& source);
 KernelPointer MakeAttention(const KernelSource& source);
 KernelPointer MakeLstm(const KernelSource& source);
 
+KernelPointer MakeFunction(const KernelSource& source);
 KernelPointer MakeRunningSum(const KernelSource& source);
 KernelPointer MakeScatter(const KernelSource& source);
 KernelPointer MakeTopK(const KernelSource& source);
