@@ -116,10 +116,11 @@ TEST_F(LoadTest, IdleProcessUsesNoProcessor) {
 }
 
 TEST_F(LoadTest, ComputesAHundredThousandOperations) {
-  const Model model = Chain(std::vector<int32_t>(100'000, ANEURALNETWORKS_ADD), {2});
+  constexpr int kCount = kIsSanitized ? 2'000 : 100'000;
+  const Model model = Chain(std::vector<int32_t>(kCount, ANEURALNETWORKS_ADD), {2});
   for (const std::string& driver : CpuDrivers()) {
     EXPECT_THAT(Compute(CompileFor(model, DeviceOf(driver)), {{7, 8}, {1, -2}}),
-                ElementsAre(100'007, -199'992))
+                ElementsAre(7 + kCount, 8 - 2 * kCount))
         << driver;
   }
 }
