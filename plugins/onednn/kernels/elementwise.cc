@@ -24,6 +24,7 @@ Traits ElementwiseTraits(const KernelSource& source) {
 
 std::vector<ir::Tensor> InputsOf(const KernelSource& source) {
   std::vector<ir::Tensor> inputs;
+  inputs.reserve(source.node.inputs.size());
   for (const ir::TensorId id : source.node.inputs) inputs.push_back(source.graph.tensors[id]);
   return inputs;
 }

@@ -14,7 +14,7 @@ namespace nnsl::cpu {
 namespace {
 
 double RowCycles(int64_t rows, int64_t length) {
-  return static_cast<double>(rows * (40 + 8 * length / ThisMachine().lanes));
+  return static_cast<double>(rows) * (40 + 8.0 * static_cast<double>(length) / ThisMachine().lanes);
 }
 
 template <typename Kind, auto kNormalizeRows, auto kNormalizeColumns>
