@@ -1,4 +1,10 @@
-dnnl_package = dependency('dnnl', method: 'cmake', modules: ['DNNL::dnnl'], include_type: 'system', required: get_option('onednn'))
+dnnl_package = dependency(
+  'dnnl',
+  method: 'cmake',
+  modules: ['DNNL::dnnl'],
+  include_type: 'system',
+  required: get_option('onednn'),
+)
 hwy_dep = dependency('libhwy', include_type: 'system', required: get_option('onednn'))
 if not (dnnl_package.found() and hwy_dep.found())
   subdir_done()
@@ -32,7 +38,10 @@ simd_args += meson.get_compiler('cpp').get_supported_arguments(
 # Kernels keep vectors in arrays, which rules out those whose size is not known when compiling. The
 # other targets left out would only repeat the code of the next one down.
 hwy_targets = '-DHWY_DISABLED_TARGETS=(@0@)'.format(
-  '|'.join('HWY_ALL_SVE', 'HWY_RVV', 'HWY_SSSE3', 'HWY_SSE4', 'HWY_AVX3_ZEN4', 'HWY_AVX3_SPR', 'HWY_AVX10_2', 'HWY_NEON'),
+  '|'.join(
+    ['HWY_ALL_SVE', 'HWY_RVV', 'HWY_NEON', 'HWY_SSSE3', 'HWY_SSE4'],
+    ['HWY_AVX3_ZEN4', 'HWY_AVX3_SPR', 'HWY_AVX10_2'],
+  ),
 )
 
 onednn_simd = static_library(
@@ -43,10 +52,10 @@ onednn_simd = static_library(
   'simd/gemm_floats.cc',
   'simd/interpolation.cc',
   'simd/lstm.cc',
+  'simd/movement.cc',
   'simd/normalizations.cc',
   'simd/reductions.cc',
   'simd/spans.cc',
-  'simd/movement.cc',
   'simd/winograd.cc',
   cpp_args: [hwy_targets, simd_args],
   dependencies: [graph_dep, hwy_dep],

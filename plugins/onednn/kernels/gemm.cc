@@ -101,7 +101,7 @@ std::vector<uint64_t> Gemm::Signature() const {
 }
 
 int64_t Gemm::block_rows() const {
-  constexpr int64_t kWholeTiles = 24;  // A multiple of every tile's height.
+  constexpr int64_t kWholeTiles = 24;  // A multiple of nearly every height of tile.
   const Machine& machine = ThisMachine();
   const auto packed = static_cast<int64_t>(packed_bytes_);
   const int64_t input_bytes = std::ssize(step_offsets_) * 4;
