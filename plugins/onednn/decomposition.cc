@@ -49,7 +49,6 @@ class FilterCopy {
     bias_.shape = {shape_[0]};
     bias_.data = made_->biases.data();
     source_.storage = bias_.storage = made_;
-    source_.is_mapped = bias_.is_mapped = false;
     return {input, graph.Add(source_), graph.Add(bias_)};
   }
 

@@ -114,7 +114,7 @@ bool FoldConstants(Editor& editor, const Node& node) {
   if (node.is<Reshape>()) {
     output.data = graph.input(node).data;
     output.storage = graph.input(node).storage;
-    output.is_mapped = graph.input(node).is_mapped;
+    output.mapped = graph.input(node).mapped;
     return true;
   }
   const bool computable = node.is<Elementwise>() && output.type == Type::kFloat32;

@@ -46,7 +46,7 @@ bool Node::has_filter() const {
 
 void Tensor::Unload() const {
   constexpr size_t kWorthACall = size_t{1} << 16;
-  if (!is_mapped || bytes() < kWorthACall) return;
+  if (!is_constant() || data != mapped || bytes() < kWorthACall) return;
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   void* first = const_cast<void*>(data);
   size_t length = bytes();

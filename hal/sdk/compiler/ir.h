@@ -36,7 +36,7 @@ struct Tensor {
 
   const void* data = nullptr;           // A constant's elements, or null.
   std::shared_ptr<const void> storage;  // Owns `data` if the compiler made it.
-  bool is_mapped = false;               // `data` shows part of a file.
+  const void* mapped = nullptr;         // Equal to `data` as long as that shows part of a file.
 
   bool is_constant() const { return data != nullptr; }
   // For a constant that has been packed: a file's pages leave the process until they are next read.

@@ -29,7 +29,7 @@ Tensor ToTensor(Operand operand) {
   Tensor tensor = {.type = operand.type(), .shape = operand.shape()};
   if (operand.is_constant()) {
     tensor.data = operand.raw().value.data;
-    tensor.is_mapped = operand.raw().value.fd >= 0;
+    if (operand.raw().value.fd >= 0) tensor.mapped = tensor.data;
   }
   if (tensor.type == Type::kInt8PerChannel) {
     tensor.channel_scales = operand.channel_scales();
