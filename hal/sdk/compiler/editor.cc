@@ -48,6 +48,7 @@ Editor::Editor(Graph& graph) : graph_(graph), entries_(graph.tensors.size()) {
   for (TensorId id = 0; id < std::ssize(entries_); ++id) {
     entries_[id] = {.readers = usage.Readers(id), .output = usage.IsOutput(id)};
   }
+  emitted_.swap(graph.spare);
   emitted_.reserve(graph.nodes.size());
 }
 
@@ -106,7 +107,8 @@ void Rewrite(Graph& graph, const std::function<bool(Editor&, const Node&)>& rule
     if (heir != nullptr) heir->operations = std::move(node.operations);
     editor.Release(node, heir);
   }
-  graph.nodes = std::move(editor.emitted_);
+  graph.spare = std::exchange(graph.nodes, std::move(editor.emitted_));
+  graph.spare.clear();
   DropUnneededNodes(graph);
 }
 

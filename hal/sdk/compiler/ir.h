@@ -317,6 +317,8 @@ struct Graph {
   std::vector<Node> nodes;       // Each comes after those that write its inputs.
   std::vector<TensorId> inputs;  // In the order of a request's buffers.
   std::vector<TensorId> outputs;
+  std::vector<Node>
+      spare;  // Room that Rewrite uses again, since a large graph's would be new pages.
 
   const Tensor& input(const Node& node, int position = 0) const {
     return tensors[node.inputs[position]];
