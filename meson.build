@@ -51,6 +51,7 @@ subdir('packaging')
 if get_option('tests')
   subdir('testing/end_to_end')
   subdir('testing/benchmarks')
+  subdir('testing/fuzz')
   subdir('testing/install')
   subdir('testing/models')
   if vulkan_enabled
