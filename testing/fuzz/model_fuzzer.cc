@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "testing/conformance/case_execution.h"
 #include "testing/conformance/case_model.h"
@@ -47,7 +46,7 @@ struct Change {
 template <typename Value>
 bool Take(std::string_view& input, Value& value) {
   if (input.size() < sizeof value) return false;
-  std::memcpy(&value, input.data(), sizeof value);
+  input.copy(reinterpret_cast<char*>(&value), sizeof value);
   input.remove_prefix(sizeof value);
   return true;
 }
