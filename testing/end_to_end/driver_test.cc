@@ -86,8 +86,10 @@ TEST_F(DriverTest, ListsAreReadAgainAtEachCount) {
 }
 
 TEST_F(DriverTest, UnchangedClientsFollowSwapsWhileTheyRun) {
-  std::vector<std::string> drivers = {"reference", "onednn", "vulkan", PluginFile("example")};
-  std::erase_if(drivers, std::not_fn(HasDriver));
+  const std::vector<std::string> drivers = {"reference", "onednn", "vulkan", PluginFile("example")};
+  for (const std::string& driver : drivers) {
+    if (!HasDriver(driver)) GTEST_SKIP() << driver << " has no device here";
+  }
   const Model model = AddModel({4});
   const auto run_client = [&] {
     Compilation compilation(model);
