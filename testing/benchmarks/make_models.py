@@ -187,10 +187,10 @@ def generate(name: str, outdir: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outdir", metavar="OUTDIR", type=Path, help="where the models go")
+    parser.add_argument("names", metavar="NAME", nargs="*", help=f"any of {', '.join(ALL_RECIPES)}")
     parser.add_argument(
-        "names", metavar="NAME", nargs="*", help=f"any of {', '.join(ALL_RECIPES)}"
+        "--others", action="store_true", help="by default, not the suite but others"
     )
-    parser.add_argument("--others", action="store_true", help="by default, not the suite but others")
     args = parser.parse_args()
     if unknown := [name for name in args.names if name not in ALL_RECIPES]:
         parser.error(f"unknown model: {', '.join(unknown)}")

@@ -35,7 +35,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--figure", choices=("median_ms", "load_ms", "memory_mb"), default="median_ms")
+    parser.add_argument(
+        "--figure", choices=("median_ms", "load_ms", "memory_mb"), default="median_ms"
+    )
     parser.add_argument("--least-mean", type=float, default=0, help="exit 1 below this mean")
     parser.add_argument("--least-each", type=float, default=0, help="exit 1 below this ratio")
     parser.add_argument("nnsl", help="the nnsl executable")
