@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "plugins/onednn/kernels/epilogue.h"
+#include "plugins/onednn/kernels/gemm.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
@@ -171,12 +172,12 @@ class ByteDepthwise final : public Depthwise {
  public:
   explicit ByteDepthwise(const KernelSource& source)
       : Depthwise(source),
+        zeros_(ByteZeros::Of(source.input(), source.input(1))),
         depth_(ThisMachine().pairs_only ? 2 : 4),
         group_(GroupRows()),
         sets_(group_ > 1 && window_.y.stride == 1 ? 2 : 1),
         window_planes_(CeilDivide(window_.y.size + sets_ - 1, depth_)),
-        parts_(depth_ == 4 ? PartsNeeded(source.input(1)) : 1),
-        zero_point_(source.input().zero_point) {
+        parts_(depth_ == 4 ? PartsNeeded(source.input(1)) : 1) {
     traits_.unit_multiple = group_;
     ReserveWeights(source, 2, sets_, splits_ * window_planes_ * parts_,
                    [this, source](Range channels, uint32_t* vectors, int64_t lanes) {
@@ -189,7 +190,7 @@ class ByteDepthwise final : public Depthwise {
                    });
     const size_t row_bytes = input_.width * input_.channels + kVectorBytes;
     padding_row_ = source.pool.Reserve(row_bytes, [this, row_bytes](std::byte* row) {
-      std::memset(row, static_cast<int>(zero_point_), row_bytes);
+      std::memset(row, zeros_.activation, row_bytes);
     });
 
     // A patch fills half of the nearest cache: with all channels if two tiles of them fit.
@@ -238,17 +239,10 @@ class ByteDepthwise final : public Depthwise {
     return ((set * splits_ + split) * window_planes_ + plane) * parts_;
   }
 
-  // A signed byte with its top bit flipped is an unsigned one 128 higher.
-  static auto Decoder(const ir::Tensor& filter) {
-    const int flip = filter.type == Type::kUint8 ? 0 : 0x80;
-    return
-        [flip, zero = flip + filter.zero_point](uint8_t stored) { return (stored ^ flip) - zero; };
-  }
-
-  static int PartsNeeded(const ir::Tensor& filter) {
+  int PartsNeeded(const ir::Tensor& filter) const {
     int lowest = 0;
     int highest = 1;
-    for (const auto decode = Decoder(filter);
+    for (const auto decode = zeros_.WeightDecoder();
          const uint8_t stored : std::span(filter.as<uint8_t>(), filter.bytes())) {
       lowest = std::min(lowest, decode(stored));
       highest = std::max(highest, decode(stored));
@@ -267,8 +261,9 @@ class ByteDepthwise final : public Depthwise {
     for (int y = 0; y < window_.y.size; ++y) {
       for (int x = 0; x < window_.x.size; ++x, stored += output_.channels) {
         for (int set = 0; set < sets_; ++set) {
-          std::transform(stored, stored + count, weights.begin(), Decoder(filter));
-          for (int64_t i = 0; set == 0 && i < count; ++i) vectors[i] -= zero_point_ * weights[i];
+          std::transform(stored, stored + count, weights.begin(), zeros_.WeightDecoder());
+          for (int64_t i = 0; set == 0 && i < count; ++i)
+            vectors[i] -= zeros_.activation * weights[i];
           const int64_t line = WeightLine(set, slides_ ? 0 : x, (y + set) / depth_);
           const int shift = (y + set) % depth_ * bits;
           for (int part = 0; part < parts_; ++part) {
@@ -320,7 +315,7 @@ class ByteDepthwise final : public Depthwise {
                                    .before = inside.begin,
                                    .inside = inside.size(),
                                    .after = count - inside.end,
-                                   .padding = static_cast<uint8_t>(zero_point_)};
+                                   .padding = static_cast<uint8_t>(zeros_.activation)};
       int64_t y = patch.rows.begin * window_.y.stride - window_.y.padding;
       for (int64_t plane = 0, planes = PlanesFor(patch.rows.size()); plane < planes; ++plane) {
         for (int i = 0; i < depth_; ++i, y += window_.y.dilation) {
@@ -361,12 +356,12 @@ class ByteDepthwise final : public Depthwise {
     }
   }
 
+  ByteZeros zeros_;
   int depth_;      // The rows in a plane.
   int64_t group_;  // The output rows that share planes.
   int sets_;
   int64_t window_planes_;
   int parts_;
-  uint32_t zero_point_;
   int64_t slabs_ = 1;    // The channels are staged in this many parts,
   int64_t stretch_ = 0;  // for this many outputs at a time.
   int64_t line_bytes_ = 0;

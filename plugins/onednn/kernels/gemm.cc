@@ -152,9 +152,8 @@ template <typename Integer>
 void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                         std::byte* packed, int64_t stride) const {
   constexpr int64_t kInLane = 4 / sizeof(Integer);
-  // A signed byte with its top bit flipped is an unsigned one 128 higher.
-  const uint8_t flip = zeros_.unsigned_weights ? 0 : 0x80;
-  const int zero = flip + zeros_.weight + row_factor_;
+  const auto decode = zeros_.WeightDecoder();
+  const int32_t row_factor = row_factor_;  // Stores of bytes might change a member.
   const int64_t depth = layout_.depth();
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
@@ -169,11 +168,11 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
       Integer* to = rows.data();
       for (int64_t i = 0, column = columns.begin; column < columns.end; ++i, ++column) {
         // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
-        uint32_t sum = row_factor_ * depth;
+        uint32_t sum = row_factor * depth;
         for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
           const uint8_t* from = weights + column * stride + first;
           for (int64_t k = 0; k < length; ++k)
-            sum += to[k] = static_cast<Integer>((from[k] ^ flip) - zero);
+            sum += to[k] = static_cast<Integer>(decode(from[k]) - row_factor);
         }
         if constexpr (kInLane == 4) LowerSentinel(to - steps * kInLane, sentinel);
         header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;

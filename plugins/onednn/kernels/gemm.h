@@ -37,6 +37,13 @@ struct ByteZeros {
   static ByteZeros Of(const ir::Tensor& input, const ir::Tensor& filter) {
     return {input.zero_point, filter.zero_point, filter.type == Type::kUint8};
   }
+
+  // The function from a stored weight to its integer. A signed byte with its top bit flipped is an
+  // unsigned one 128 higher.
+  auto WeightDecoder() const {
+    const int flip = unsigned_weights ? 0 : 0x80;
+    return [flip, zero = flip + weight](uint8_t stored) { return (stored ^ flip) - zero; };
+  }
 };
 
 struct ProductSize {

@@ -52,14 +52,13 @@ struct ByteSums {
   explicit ByteSums(const KernelSource& source) {
     const ir::Tensor& filter = source.input(1);
     const int64_t depth = filter.shape.count() / filter.shape[0];
-    const uint8_t flip = filter.type == Type::kUint8 ? 0 : 0x80;
-    const int zero = flip + filter.zero_point;
+    const auto decode = ByteZeros::Of(source.input(), filter).WeightDecoder();
     for (int64_t channel = 0; channel < filter.shape[0]; ++channel) {
       int64_t sum = 0;
       int64_t magnitude = 0;
       for (const uint8_t stored : std::span(filter.as<uint8_t>() + channel * depth, depth)) {
-        sum += (stored ^ flip) - zero;
-        magnitude += std::abs((stored ^ flip) - zero);
+        sum += decode(stored);
+        magnitude += std::abs(decode(stored));
       }
       const int64_t base = source.input(2).as<int32_t>()[channel] - source.input().zero_point * sum;
       bases.push_back(base);
