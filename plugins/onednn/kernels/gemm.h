@@ -66,6 +66,9 @@ class Gemm {
   Range panels() const { return {0, std::ssize(panels_)}; }
   Range ColumnsOf(Range panels) const;
   double cycles_per_row() const;
+  int64_t steps() const { return std::ssize(step_offsets_); }
+  // Whether its panels have sentinels.
+  bool may_saturate() const { return sentinel_run_ > 0; }
   // Equal for two that pack the same weights alike.
   std::vector<uint64_t> Signature() const;
 

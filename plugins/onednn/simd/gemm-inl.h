@@ -144,11 +144,12 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     const std::byte* prefetch = shared.prefetch;
     const uint32_t* step = shared.panel.offsets;
     const uint32_t* const end = step + shared.panel.steps;
-    // One row has too few sums to hide the time that adding float32 takes, so odd steps have more.
-    constexpr bool kSplits = kRows == 1 && std::is_same_v<Lane, float>;
-    Sums odd[kVectors];
-    NNSL_UNROLL
-    for (Sums& sum : odd) sum = hn::Zero(kTag);
+    // One row has too few sums to hide the time that adding float32 takes, so steps take turns with
+    // several sets of them.
+    constexpr int kSets = kRows > 1 || !std::is_same_v<Lane, float> ? 1 : kVectors > 2 ? 2 : 4;
+    Sums sets[kSets][kVectors];
+    ForEachSum<kSets, kVectors>([&](int set, int v)
+                                    NNSL_INLINE_LAMBDA { sets[set][v] = hn::Zero(kTag); });
 
     // `count` steps that lie side by side in each row.
     const auto multiply = [&](int count) NNSL_INLINE_LAMBDA {
@@ -167,7 +168,7 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
           const Sums x = hn::Set(kTag, lane);
           NNSL_UNROLL
           for (int v = 0; v < kVectors; ++v) {
-            Sums& sum = kSplits && i % 2 == 1 ? odd[v] : sums[r][v];
+            Sums& sum = i % kSets == 0 ? sums[r][v] : sets[i % kSets][v];
             sum = Product::MulAdd(x, loaded[v], sum);
           }
         }
@@ -182,10 +183,9 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
       while (step != end);
     }
     shared.prefetch = prefetch;
-    if constexpr (kSplits) {
-      ForEachSum<1, kVectors>([&](int, int v)
-                                  NNSL_INLINE_LAMBDA { sums[0][v] = hn::Add(sums[0][v], odd[v]); });
-    }
+    ForEachSum<kSets, kVectors>([&](int set, int v) NNSL_INLINE_LAMBDA {
+      if (set > 0) sums[0][v] = hn::Add(sums[0][v], sets[set][v]);
+    });
 
     Product::Store(sums, shared, first_row);
   }

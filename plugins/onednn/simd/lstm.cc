@@ -1,5 +1,8 @@
 #include "plugins/onednn/simd/lstm.h"
 
+#include <algorithm>
+#include <cstring>
+
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/lstm.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
@@ -9,48 +12,117 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-// Each step waits for the one before, and this is ready sooner than Logistic.
-HWY_INLINE Floats Sigmoid(Floats x) {
-  return hn::MulAdd(Tanh(hn::Mul(x, Splat(0.5F))), Splat(0.5F), Splat(0.5F));
+// The products of one vector of units with the hidden values, for each gate.
+template <typename Product>
+HWY_INLINE void MultiplyPanel(const std::byte* panel, const void* hidden, int64_t depth,
+                              typename Product::Sums (&sums)[kGates]) {
+  using Lane = typename Product::Lane;
+  constexpr auto kTag = Product::kTag;
+  constexpr size_t kRow = kGates * kLanes;
+  constexpr bool kIsFloat = std::is_same_v<Lane, float>;
+  const auto* weights = reinterpret_cast<const Lane*>(panel);
+  typename Product::Sums odd[kGates];  // They halve the wait for additions of float32.
+  NNSL_UNROLL
+  for (int gate = 0; gate < kGates; ++gate) {
+    sums[gate] = hn::Load(kTag, weights + gate * kLanes);
+    odd[gate] = hn::Zero(kTag);
+  }
+  weights += (kIsFloat ? 1 : 2) * kRow;
+  const auto add = [&](int64_t k, auto& to) NNSL_INLINE_LAMBDA {
+    Lane lane;
+    std::memcpy(&lane, static_cast<const Lane*>(hidden) + k, sizeof lane);
+    NNSL_UNROLL
+    for (int gate = 0; gate < kGates; ++gate) {
+      to[gate] =
+          Product::MulAdd(hn::Set(kTag, lane), hn::Load(kTag, weights + gate * kLanes), to[gate]);
+    }
+    weights += kRow;
+  };
+  int64_t k = 0;
+  for (; k + 2 <= depth; k += 2) {
+    add(k, sums);
+    add(k + 1, kIsFloat ? odd : sums);
+  }
+  if (k < depth) add(k, sums);
+  NNSL_UNROLL
+  for (int gate = 0; kIsFloat && gate < kGates; ++gate) sums[gate] = hn::Add(sums[gate], odd[gate]);
 }
 
-// The second loop waits for the first. Apart, the vectors of each are worked on at once.
-template <bool kQuantized>
-HWY_INLINE void Step(const LstmCell cell, const void* from_input, const void* from_hidden,
-                     float* state, float* hidden) {
-  for (size_t unit = 0; unit < cell.units; unit += kLanes) {
-    const auto gate = [&](int index) NNSL_INLINE_LAMBDA {
-      using Lane = std::conditional_t<kQuantized, int32_t, float>;
-      const size_t at = index * cell.units + unit;
-      const Floats x = LoadFloats(static_cast<const Lane*>(from_input) + at, Whole());
-      const Floats h = LoadFloats(static_cast<const Lane*>(from_hidden) + at, Whole());
-      if constexpr (!kQuantized) return hn::Add(x, h);
-      const auto saturate = [](Floats value) { return Clamp(value, Splat(-8), Splat(8)); };
-      return saturate(hn::MulAdd(h, Splat(cell.recurrent_scales[index]),
-                                 saturate(hn::Mul(x, Splat(cell.input_scales[index])))));
-    };
-    Floats c = hn::MulAdd(Sigmoid(gate(0)), Tanh(gate(2)),
-                          hn::Mul(Sigmoid(gate(1)), hn::Load(kFloat, state + unit)));
-    c = Clamp(c, Splat(-cell.clip), Splat(cell.clip));
-    if constexpr (kQuantized) {
-      const Floats steps = hn::Round(hn::Mul(c, Splat(1 / cell.state_scale)));
-      c = hn::Mul(Clamp(steps, Splat(INT16_MIN), Splat(INT16_MAX)), Splat(cell.state_scale));
-    }
-    hn::Store(c, kFloat, state + unit);
-    hn::Store(Sigmoid(gate(3)), kFloat, hidden + unit);
+template <typename Product>
+HWY_INLINE void Run(const LstmCell cell, const LstmSteps steps) {
+  using Lane = typename Product::Lane;
+  constexpr bool kQuantized = !std::is_same_v<Lane, float>;
+  constexpr bool kWords = std::is_same_v<Product, WordProducts>;
+  using Hidden = std::conditional_t<kQuantized, uint8_t, float>;
+  constexpr hn::Rebind<int16_t, decltype(kInt)> kWord;
+  constexpr hn::Rebind<uint8_t, decltype(kInt)> kStored;
+  const size_t padded = hwy::RoundUpTo(cell.units, kLanes);
+  float* const output_gates = steps.scratch;
+  auto* const words = reinterpret_cast<int16_t*>(steps.scratch + padded);
+  auto* hidden = reinterpret_cast<Hidden*>(steps.hidden);
+  const auto* from_input = static_cast<const Lane*>(steps.from_input);
+  if constexpr (kWords) {
+    for (size_t unit = 0; unit < cell.units; unit += kLanes)
+      hn::Store(hn::PromoteTo(kWord, LoadLanes(hidden + unit, Whole())), kWord, words + unit);
   }
-  for (size_t unit = 0; unit < cell.units; unit += kLanes) {
-    hn::Store(hn::Mul(hn::Load(kFloat, hidden + unit), Tanh(hn::Load(kFloat, state + unit))),
-              kFloat, hidden + unit);
+  // Halves of a unit of the state and of the hidden values, in steps of their grids.
+  const float state_scale = kQuantized ? cell.state_scale : 1;
+  const Floats half_steps = Splat(0.5F / state_scale);
+  const Floats hidden_half = Splat(kQuantized ? 0.5F / cell.hidden_scale : 0.5F);
+  const float clip = cell.clip / state_scale;
+  const Floats lowest = Splat(kQuantized ? std::max<float>(-clip, INT16_MIN) : -clip);
+  const Floats highest = Splat(kQuantized ? std::min<float>(clip, INT16_MAX) : clip);
+
+  for (int64_t step = 0; step < steps.count; ++step, from_input += kGates * cell.units) {
+    const std::byte* panel = steps.panels;
+    for (size_t unit = 0; unit < cell.units; unit += kLanes, panel += steps.panel_bytes) {
+      typename Product::Sums sums[kGates];
+      MultiplyPanel<Product>(panel, kWords ? static_cast<void*>(words) : hidden, steps.depth, sums);
+      // The logistic function is (1 + tanh(x / 2)) / 2, which is ready sooner than Logistic.
+      const auto squash = [&](int index, float slope) NNSL_INLINE_LAMBDA {
+        const Floats x = LoadFloats(from_input + index * cell.units + unit, Whole());
+        Floats sum;
+        if constexpr (kQuantized) {
+          // Both sums saturate, as 16 bits with 12 behind the point do.
+          sum = hn::MulAdd(hn::ConvertTo(kFloat, sums[index]),
+                           Splat(slope * cell.recurrent_scales[index]),
+                           Within(8 * slope, hn::Mul(x, Splat(slope * cell.input_scales[index]))));
+          sum = Within(std::min(8 * slope, kTanhLimit), sum);
+        } else {
+          sum = Within(kTanhLimit, hn::MulAdd(sums[index], Splat(slope), hn::Mul(x, Splat(slope))));
+        }
+        return ScaledTanh(Splat(1), sum);
+      };
+      const Floats old = hn::Mul(hn::Load(kFloat, steps.state + unit), half_steps);
+      const Floats fresh = hn::MulAdd(squash(0, 0.5F), half_steps, half_steps);
+      Floats c = hn::MulAdd(fresh, squash(2, 1), hn::MulAdd(squash(1, 0.5F), old, old));
+      c = Clamp(c, lowest, highest);
+      if constexpr (kQuantized) c = hn::Mul(hn::Round(c), Splat(cell.state_scale));
+      hn::Store(c, kFloat, steps.state + unit);
+      hn::Store(hn::MulAdd(squash(3, 0.5F), hidden_half, hidden_half), kFloat, output_gates + unit);
+    }
+    hidden += cell.units;
+    for (size_t unit = 0; unit < cell.units; unit += kLanes) {
+      const Floats value = ScaledTanh(hn::Load(kFloat, output_gates + unit),
+                                      Within(kTanhLimit, hn::Load(kFloat, steps.state + unit)));
+      if constexpr (kQuantized) {
+        const Floats zero = Splat(static_cast<float>(cell.hidden_zero_point) + 0.5F);
+        const Ints stored =
+            hn::ConvertInRangeTo(kInt, Clamp(hn::Add(value, zero), Splat(0), Splat(UINT8_MAX)));
+        if constexpr (kWords) hn::Store(hn::DemoteTo(kWord, stored), kWord, words + unit);
+        StoreLanes(hn::DemoteTo(kStored, stored), hidden + unit, Whole());
+      } else {
+        StoreLanes(value, hidden + unit, Whole());
+      }
+    }
   }
 }
 
 }  // namespace
 
-void StepCell(const LstmCell& cell, const void* from_input, const void* from_hidden, float* state,
-              float* hidden) {
-  if (cell.quantized) return Step<true>(cell, from_input, from_hidden, state, hidden);
-  Step<false>(cell, from_input, from_hidden, state, hidden);
+void RunCell(const LstmCell& cell, const LstmSteps& steps) {
+  if (!cell.quantized) return Run<FloatProducts>(cell, steps);
+  Run<std::conditional_t<kPairsOnly, WordProducts, ByteProducts>>(cell, steps);
 }
 
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE
@@ -59,11 +131,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nnsl::cpu::simd {
 
-HWY_EXPORT(StepCell);
+HWY_EXPORT(RunCell);
 
-void StepLstm(const LstmCell& cell, const void* from_input, const void* from_hidden, float* state,
-              float* hidden) {
-  HWY_DYNAMIC_DISPATCH(StepCell)(cell, from_input, from_hidden, state, hidden);
+void RunLstm(const LstmCell& cell, const LstmSteps& steps) {
+  HWY_DYNAMIC_DISPATCH(RunCell)(cell, steps);
 }
 
 }  // namespace nnsl::cpu::simd

@@ -47,14 +47,25 @@ HWY_INLINE Floats Gate(Floats numerator, Floats x) {
 
 HWY_INLINE Floats Logistic(Floats x) { return Gate(Splat(1), x); }
 
-// The minimax ratio of polynomials for tanh(x) / x up to 7.9, where tanh is within 3e-7 of 1.
-HWY_INLINE Floats Tanh(Floats x) {
-  x = Clamp(x, Splat(-7.9F), Splat(7.9F));
+// Beyond this, tanh is within 3e-7 of 1.
+inline constexpr float kTanhLimit = 7.9F;
+
+// factor * tanh(x) for x within the limit, by the minimax ratio of polynomials for tanh(x) / x.
+// Their halves are evaluated side by side, for a recurrent cell that waits for the result.
+HWY_INLINE Floats ScaledTanh(Floats factor, Floats x) {
   const Floats s = hn::Mul(x, x);
-  return hn::Div(
-      hn::Mul(x, Polynomial(s, 1, 0.134528582F, 3.58164271e-3F, 2.20669328e-5F, 1.54896197e-8F)),
-      Polynomial(s, 1, 0.46786188F, 0.0262023365F, 3.42798329e-4F, 8.62371327e-7F));
+  const Floats s2 = hn::Mul(s, s);
+  const auto quartic = [&](float c1, float c2, float c3, float c4) NNSL_INLINE_LAMBDA {
+    return hn::MulAdd(hn::MulAdd(s2, Splat(c4), Polynomial(s, c2, c3)), s2, Polynomial(s, 1, c1));
+  };
+  return hn::Div(hn::Mul(hn::Mul(factor, x),
+                         quartic(0.134528582F, 3.58164271e-3F, 2.20669328e-5F, 1.54896197e-8F)),
+                 quartic(0.46786188F, 0.0262023365F, 3.42798329e-4F, 8.62371327e-7F));
 }
+
+HWY_INLINE Floats Within(float limit, Floats x) { return Clamp(x, Splat(-limit), Splat(limit)); }
+
+HWY_INLINE Floats Tanh(Floats x) { return ScaledTanh(Splat(1), Within(kTanhLimit, x)); }
 
 HWY_INLINE Floats HardSwish(Floats x) {
   return hn::Mul(x, Clamp(hn::MulAdd(x, Splat(1.F / 6), Splat(0.5F)), Splat(0), Splat(1)));
