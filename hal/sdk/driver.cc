@@ -115,6 +115,11 @@ NnslResult Import(NnslDevice* device, const NnslMemory* mapping, bool writable,
   return Give(memory, message, [&] { return Unwrap(device).Import(*mapping, writable); });
 }
 
+NnslResult ImportOpaque(NnslDevice* device, const NnslOpaqueMemory* opaque,
+                        NnslDeviceMemory** memory, NnslMessage* message) {
+  return Give(memory, message, [&] { return Unwrap(device).ImportOpaque(*opaque); });
+}
+
 NnslResult Start(NnslProgram* program, const NnslRequest* request, const int32_t* dependencies,
                  uint32_t dependency_count, uint64_t timeout, NnslJob** job, int32_t* fence,
                  NnslMessage* message) {
@@ -162,7 +167,8 @@ NnslResult Revive(NnslDevice* device, NnslMessage* message) {
 }
 
 constexpr NnslCachingTable kCaching = {sizeof kCaching, Save, Restore};
-constexpr NnslMemoryTable kMemory = {sizeof kMemory, Allocate, Upload, Download, Import, Release};
+constexpr NnslMemoryTable kMemory = {sizeof kMemory, Allocate, Upload,      Download,
+                                     Import,         Release,  ImportOpaque};
 constexpr NnslFencedTable kFenced = {sizeof kFenced, Start, Finish};
 constexpr NnslBindingTable kBinding = {sizeof kBinding, Bind, Run, Release};
 constexpr NnslProfilingTable kProfiling = {sizeof kProfiling, Profile};
@@ -209,6 +215,10 @@ absl::StatusOr<std::unique_ptr<DeviceMemory>> Device::Allocate(size_t) {
 
 absl::StatusOr<std::unique_ptr<DeviceMemory>> Device::Import(const NnslMemory&, bool) {
   return Missing("Import");
+}
+
+absl::StatusOr<std::unique_ptr<DeviceMemory>> Device::ImportOpaque(const NnslOpaqueMemory&) {
+  return BadData("the driver imports no opaque memory");
 }
 
 absl::Status Device::InferShapes(Operation, std::span<Shape>) { return Missing("InferShapes"); }

@@ -22,7 +22,7 @@
 
 namespace nnsl::sdk {
 
-// An allocation or an import. Imports need not override anything.
+// An allocation or an import. The import of a mapping need not override anything.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
@@ -85,6 +85,8 @@ class Device {
   virtual absl::StatusOr<std::unique_ptr<DeviceMemory>> Allocate(size_t length);
   virtual absl::StatusOr<std::unique_ptr<DeviceMemory>> Import(const NnslMemory& mapping,
                                                                bool writable);
+  virtual absl::StatusOr<std::unique_ptr<DeviceMemory>> ImportOpaque(
+      const NnslOpaqueMemory& opaque);
   virtual absl::Status InferShapes(Operation operation, std::span<Shape> outputs);
   virtual absl::Status Revive();
 };
@@ -92,7 +94,7 @@ class Device {
 // The optional tables that a driver provides.
 struct Features {
   bool caching = false;               // Program::Save and Device::Restore.
-  bool memory = false;                // Device::Allocate, and Device::Import if it can.
+  bool memory = false;                // Device::Allocate, and the imports that it can.
   bool fenced = false;                // Program::Start.
   bool binding = false;               // Program::Bind.
   bool profiling = false;             // Program::Profile.

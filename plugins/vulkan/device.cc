@@ -119,6 +119,13 @@ absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Device::Import(const NnslMemo
   return Memory::Import(std::move(gpu), mapping);
 }
 
+absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Device::ImportOpaque(
+    const NnslOpaqueMemory& opaque) {
+  NNSL_ASSIGN_OR_RETURN(const DriverUse use, DriverUse::Begin());
+  NNSL_ASSIGN_OR_RETURN(std::shared_ptr<Gpu> gpu, Open());
+  return Memory::Import(std::move(gpu), opaque);
+}
+
 absl::StatusOr<std::shared_ptr<Gpu>> Device::Open() {
   const std::lock_guard lock(mutex_);
   if (gpu_ != nullptr && !gpu_->context->lost()) return gpu_;

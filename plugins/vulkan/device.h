@@ -51,6 +51,8 @@ class Device : public sdk::Device {
   absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Allocate(size_t length) override;
   absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Import(const NnslMemory& mapping,
                                                             bool writable) override;
+  absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> ImportOpaque(
+      const NnslOpaqueMemory& opaque) override;
 
  private:
   // The caller holds a DriverUse.

@@ -23,26 +23,35 @@ absl::StatusOr<std::unique_ptr<Memory>> Memory::Import(std::shared_ptr<Gpu> gpu,
                                                        const NnslMemory& mapping) {
   std::unique_ptr<Memory> memory(new Memory(std::move(gpu)));
   NNSL_ASSIGN_OR_RETURN(memory->import_, ImportBuffer(*memory->gpu_->context, mapping));
+  memory->mapped_ = true;
+  return memory;
+}
+
+absl::StatusOr<std::unique_ptr<Memory>> Memory::Import(std::shared_ptr<Gpu> gpu,
+                                                       const NnslOpaqueMemory& opaque) {
+  std::unique_ptr<Memory> memory(new Memory(std::move(gpu)));
+  NNSL_ASSIGN_OR_RETURN(memory->import_, ImportBuffer(*memory->gpu_->context, opaque));
   return memory;
 }
 
 absl::Status Memory::Upload(std::span<const std::byte> from) {
   NNSL_ASSIGN_OR_RETURN(const DriverUse use, gpu_->context->Enter());
-  return allocation_->Upload(from.size(), [&](std::byte* to) { std::ranges::copy(from, to); });
+  return UploadTo(*gpu_->context, {handle(), import_.offset, from.size()}, imported(),
+                  [&](std::byte* to) { std::ranges::copy(from, to); });
 }
 
 absl::Status Memory::Download(std::span<std::byte> to) {
   NNSL_ASSIGN_OR_RETURN(const DriverUse use, gpu_->context->Enter());
-  return allocation_->Download(
-      to.size(), [&](const std::byte* from) { std::copy_n(from, to.size(), to.begin()); });
+  return DownloadFrom(*gpu_->context, {handle(), import_.offset, to.size()}, imported(),
+                      [&](const std::byte* from) { std::copy_n(from, to.size(), to.begin()); });
 }
 
 absl::StatusOr<Route> Memory::RouteTo(const NnslBuffer& buffer, size_t bytes, const Gpu& gpu) {
   const auto* memory = static_cast<const Memory*>(Of(buffer));
   if (memory == nullptr || bytes == 0) return Route{};
-  const bool imported = memory->allocation_ == nullptr;
+  const bool imported = memory->imported();
   if (memory->gpu_.get() != &gpu) {
-    if (imported) return Route{};
+    if (memory->mapped_) return Route{};
     return MakeError(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the memory was lost with its device");
   }
 
@@ -51,11 +60,11 @@ absl::StatusOr<Route> Memory::RouteTo(const NnslBuffer& buffer, size_t bytes, co
   // Shaders touch whole words. An allocation ends on one, and holds nothing after the tensor.
   const bool bindable = offset % device.alignment == 0 && (!imported || bytes == WholeWords(bytes));
   // Shaders read an input many times over, so one transfer beats reading across the bus.
-  const bool near = !imported || device.kind != Capabilities::kDiscrete;
+  const bool near = !memory->mapped_ || device.kind != Capabilities::kDiscrete;
   return Route{
       .kind = bindable && near ? Route::kInPlace : Route::kCopied,
       .memory = memory->id_,
-      .buffer = imported ? memory->import_.buffer.get() : memory->allocation_->handle(),
+      .buffer = memory->handle(),
       .offset = offset,
       .imported = imported,
   };

@@ -1,4 +1,4 @@
-// The HAL's device memory: allocations, and imports of a client's mappings.
+// The HAL's device memory: allocations, and imports of a client's mappings and allocations.
 #ifndef NNSL_PLUGINS_VULKAN_DEVICE_MEMORY_H_
 #define NNSL_PLUGINS_VULKAN_DEVICE_MEMORY_H_
 
@@ -36,6 +36,8 @@ class Memory : public sdk::DeviceMemory {
   static absl::StatusOr<std::unique_ptr<Memory>> Allocate(std::shared_ptr<Gpu> gpu, size_t bytes);
   static absl::StatusOr<std::unique_ptr<Memory>> Import(std::shared_ptr<Gpu> gpu,
                                                         const NnslMemory& mapping);
+  static absl::StatusOr<std::unique_ptr<Memory>> Import(std::shared_ptr<Gpu> gpu,
+                                                        const NnslOpaqueMemory& opaque);
 
   absl::Status Upload(std::span<const std::byte> from) override;
   absl::Status Download(std::span<std::byte> to) override;
@@ -46,10 +48,14 @@ class Memory : public sdk::DeviceMemory {
  private:
   explicit Memory(std::shared_ptr<Gpu> gpu);
 
+  bool imported() const { return allocation_ == nullptr; }
+  VkBuffer handle() const { return imported() ? import_.buffer.get() : allocation_->handle(); }
+
   std::shared_ptr<Gpu> gpu_;
   uint64_t id_;
   std::unique_ptr<Buffer> allocation_;  // Either this, or the next.
   ImportedBuffer import_;
+  bool mapped_ = false;  // It is host memory, which the host can copy if the device is lost.
 };
 
 }  // namespace nnsl::vulkan

@@ -57,6 +57,15 @@ int ANeuralNetworksMemory_createFromDesc(const ANeuralNetworksMemoryDesc* desc,
   });
 }
 
+int nnsl_import_opaque_memory(const ANeuralNetworksDevice* device, const NnslOpaqueMemory* opaque,
+                              ANeuralNetworksMemory** memory) {
+  return Return(memory, {device, opaque}, [&] {
+    return nnsl::sl::NewHandle<ANeuralNetworksMemory>([&] {
+      return Memory::ImportOpaque(nnsl::sl::Device::Of(device), nnsl::CopySized(opaque));
+    });
+  });
+}
+
 int ANeuralNetworksMemory_copy(const ANeuralNetworksMemory* src, const ANeuralNetworksMemory* dst) {
   return Call({src, dst}, [&] { return Memory::Copy(*src->object, *dst->object); });
 }

@@ -3,9 +3,19 @@
 #include <cstring>
 
 #include "hal/host/log.h"
+#include "nnsl/opaque_memory.h"
 #include "sl/memory/aligned_bytes.h"
 
 namespace nnsl::sl {
+namespace {
+
+absl::Status CheckPart(size_t offset, size_t length, size_t whole) {
+  if (length == 0) return BadData("a part of memory cannot be empty");
+  if (offset <= whole && length <= whole - offset) return absl::OkStatus();
+  return BadData(length, " bytes from offset ", offset, " do not fit in memory of ", whole);
+}
+
+}  // namespace
 
 ElementFormat ElementFormat::Of(const NnslOperand& operand) {
   const ANeuralNetworksSymmPerChannelQuantParams& channels = operand.per_channel;
@@ -39,6 +49,20 @@ absl::StatusOr<std::shared_ptr<Memory>> Memory::Allocate(Purpose purpose, size_t
   return memory;
 }
 
+absl::StatusOr<std::shared_ptr<Memory>> Memory::ImportOpaque(const Device& device,
+                                                             const NnslOpaqueMemory& opaque) {
+  NNSL_RETURN_IF_ERROR(CheckPart(opaque.offset, opaque.length, opaque.allocation_size));
+  const NnslMemoryTable* table = device.driver().memory;
+  if (table == nullptr || table->import_opaque == nullptr) {
+    return BadData(device.name(), ": the driver imports no opaque memory");
+  }
+  std::shared_ptr<Memory> memory(new Memory(device, opaque.length));
+  NnslDeviceMemory* import = nullptr;
+  NNSL_RETURN_IF_ERROR(device.Call(table->import_opaque, device.handle(), &opaque, &import));
+  memory->allocation_ = import;
+  return memory;
+}
+
 Memory::~Memory() {
   if (allocation_ != nullptr) device_->driver().memory->release(allocation_);
   for (const auto& [device, import] : imports_) {
@@ -64,21 +88,20 @@ absl::Status Memory::CopyFrom(const Memory& from) {
   }
   NNSL_RETURN_IF_ERROR(from.CheckAccess(Direction::kInput));
   NNSL_RETURN_IF_ERROR(CheckAccess(Direction::kOutput));
-  if (mapping_ != nullptr) return from.Read(mapping_->whole().data);
-  if (from.mapping_ != nullptr) return Write(from.mapping_->whole().data);
+  if (mapping_ != nullptr) return from.Read(mapping_->whole().data, size_);
+  if (from.mapping_ != nullptr) return Write(from.mapping_->whole().data, size_);
   AlignedBytes staging;
   void* bytes = staging.Reserve(size_).data;
-  NNSL_RETURN_IF_ERROR(from.Read(bytes));
-  return Write(bytes);
+  NNSL_RETURN_IF_ERROR(from.Read(bytes, size_));
+  return Write(bytes, size_);
 }
 
 absl::StatusOr<NnslMemory> Memory::Part(size_t offset, size_t length) const {
   if (purpose_) return BadData("memory from a descriptor can only be used whole, in its roles");
-  if (length == 0) return BadData("a part of memory cannot be empty");
-  if (offset > size_ || length > size_ - offset) {
-    return BadData(length, " bytes from offset ", offset, " do not fit in memory of ", size_);
-  }
-  return mapping_->Part(offset, length);
+  NNSL_RETURN_IF_ERROR(CheckPart(offset, length, size_));
+  if (mapping_ != nullptr) return mapping_->Part(offset, length);
+  if (offset != 0) return BadData("opaque memory takes an offset of 0, not ", offset);
+  return NnslMemory{.length = length, .fd = -1};
 }
 
 absl::Status Memory::CheckAccess(Direction direction) const {
@@ -110,19 +133,19 @@ NnslDeviceMemory* Memory::HandleFor(const Device& device) {
   return import;
 }
 
-absl::Status Memory::Read(void* to) const {
+absl::Status Memory::Read(void* to, size_t length) const {
   if (mapping_ == nullptr) {
-    return device_->Call(device_->driver().memory->download, allocation_, to, size_);
+    return device_->Call(device_->driver().memory->download, allocation_, to, length);
   }
-  std::memmove(to, mapping_->whole().data, size_);  // Two memories may share a hardware buffer.
+  std::memmove(to, mapping_->whole().data, length);  // Two memories may share a hardware buffer.
   return absl::OkStatus();
 }
 
-absl::Status Memory::Write(const void* from) {
+absl::Status Memory::Write(const void* from, size_t length) {
   if (mapping_ == nullptr) {
-    return device_->Call(device_->driver().memory->upload, allocation_, from, size_);
+    return device_->Call(device_->driver().memory->upload, allocation_, from, length);
   }
-  std::memmove(mapping_->whole().data, from, size_);
+  std::memmove(mapping_->whole().data, from, length);
   return absl::OkStatus();
 }
 

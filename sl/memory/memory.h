@@ -59,6 +59,9 @@ class Memory {
   // Memory on `device` if that is not null and can allocate, and otherwise shared memory.
   static absl::StatusOr<std::shared_ptr<Memory>> Allocate(Purpose purpose, size_t size,
                                                           const Device* device);
+  // As nnsl_import_opaque_memory.
+  static absl::StatusOr<std::shared_ptr<Memory>> ImportOpaque(const Device& device,
+                                                              const NnslOpaqueMemory& opaque);
   // As ANeuralNetworksMemory_copy.
   static absl::Status Copy(const Memory& from, Memory& to);
 
@@ -77,7 +80,7 @@ class Memory {
   bool has_value() const { return !purpose_ || written_; }
   void set_written(bool written) { written_ = written; }
 
-  // The mapped bytes of a part that a client names, which is not empty.
+  // A part that a client names, which is not empty. On a device, it has no address.
   absl::StatusOr<NnslMemory> Part(size_t offset, size_t length) const;
   // Whether the protection of a mapping allows this use.
   absl::Status CheckAccess(Direction direction) const;
@@ -85,9 +88,9 @@ class Memory {
   // The device's own handle for these bytes, or null. A mapping is offered to each device once.
   NnslDeviceMemory* HandleFor(const Device& device);
 
-  // Copy all the bytes, wherever they are.
-  absl::Status Read(void* to) const;
-  absl::Status Write(const void* from);
+  // Copy the first `length` bytes, wherever they are.
+  absl::Status Read(void* to, size_t length) const;
+  absl::Status Write(const void* from, size_t length);
 
  private:
   Memory(const Device& device, size_t size) : device_(&device), size_(size) {}

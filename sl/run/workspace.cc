@@ -59,7 +59,7 @@ absl::Status Workspace::Load(std::span<const Argument> arguments) {
     const NnslMemory staged = staged_inputs_[slot].Reserve(source.length);
     slots[slot].buffer = {staged};
     if (source.data == nullptr) {
-      NNSL_RETURN_IF_ERROR(given.buffer.memory->Read(staged.data));
+      NNSL_RETURN_IF_ERROR(given.buffer.memory->Read(staged.data, source.length));
     } else {
       std::memcpy(staged.data, source.data, source.length);
     }
@@ -93,8 +93,8 @@ absl::Status Workspace::Store(std::span<Argument> arguments) {
           MakeError(ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE,
                     absl::StrCat("output ", slot - input_count_, " of shape ", result.shape,
                                  " needs ", bytes, " bytes, and has ", target.length)));
-    } else if (target.data == nullptr) {
-      NNSL_RETURN_IF_ERROR(wanted.buffer.memory->Write(result.buffer.bytes.data));
+    } else if (bytes > 0 && target.data == nullptr) {
+      NNSL_RETURN_IF_ERROR(wanted.buffer.memory->Write(result.buffer.bytes.data, bytes));
     } else if (bytes > 0) {
       std::memcpy(target.data, result.buffer.bytes.data, bytes);
     }

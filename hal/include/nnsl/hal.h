@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 #define NNSL_HAL_MAJOR 1
-#define NNSL_HAL_MINOR 0
+#define NNSL_HAL_MINOR 1
 
 typedef struct NnslVersion {
   uint16_t major;
@@ -60,6 +60,8 @@ typedef struct NnslMemory {
   int32_t fd;         /* A descriptor that maps the same bytes, or -1. It stays the host's. */
   uint64_t fd_offset; /* Where `data` begins in that descriptor. */
 } NnslMemory;
+
+typedef struct NnslOpaqueMemory NnslOpaqueMemory; /* See nnsl/opaque_memory.h. */
 
 /* ---- Graphs ---------------------------------------------------------------------------------- */
 
@@ -211,7 +213,7 @@ typedef struct NnslPrepareOptions {
 /* Where one input or output is. An output overlaps no other buffer. */
 typedef struct NnslBuffer {
   /* Aligned to the element and at least as long as the operand. The driver touches nothing past
-   * `length`. `data` is NULL for an empty operand, and for memory from NnslMemoryTable.allocate. */
+   * `length`. `data` is NULL for an empty operand, and in memory from allocate or import_opaque. */
   NnslMemory memory;
   /* When not NULL, the same bytes as this device allocated or imported them, from that offset. */
   NnslDeviceMemory* device_memory;
@@ -283,6 +285,11 @@ typedef struct NnslMemoryTable {
                        NnslDeviceMemory** memory, NnslMessage* message);
   /* Frees an allocation or an import. No request or binding refers to it any more. */
   void (*release)(NnslDeviceMemory* memory);
+  /* Since 1.1, and may be NULL. Makes part of a client's own allocation usable as if it came from
+   * allocate, except that the client's work also touches it between calls. The part is not empty
+   * and lies within the allocation. BAD_DATA means that it is not this device's memory. */
+  NnslResult (*import_opaque)(NnslDevice* device, const NnslOpaqueMemory* opaque,
+                              NnslDeviceMemory** memory, NnslMessage* message);
 } NnslMemoryTable;
 
 /* Executions that are queued before their inputs are ready. A fence is a descriptor that polls

@@ -9,6 +9,7 @@ producer_deps = [vulkan_dep, sl_dep, threads_dep]
 producer_dep = declare_dependency(
   link_with: static_library(
     'example-producer',
+    'gpu.cc',
     'producer.cc',
     fill_shader,
     include_directories: source_root,

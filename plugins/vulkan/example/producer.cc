@@ -3,9 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <bit>
-#include <ranges>
+#include <cstring>
 #include <utility>
 
 namespace example {
@@ -15,30 +13,35 @@ constexpr uint32_t kFillShader[] =
 #include "plugins/vulkan/example/fill.spv.inc"
     ;
 constexpr uint32_t kBytesPerGroup = 64 * sizeof(uint32_t);
-constexpr auto kHostMemory = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
-
-uint32_t FindComputeFamily(VkPhysicalDevice device) {
-  uint32_t count = 0;
-  vkGetPhysicalDeviceQueueFamilyProperties(device, &count, nullptr);
-  std::vector<VkQueueFamilyProperties> families(count);
-  vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families.data());
-  const auto computes = [](const auto& family) { return family.queueFlags & VK_QUEUE_COMPUTE_BIT; };
-  return std::ranges::find_if(families, computes) - families.begin();
-}
 
 }  // namespace
 
 std::unique_ptr<Producer> Producer::Create(const NnApiSupportLibrary& library,
-                                           AHardwareBuffer* buffer) {
-  std::unique_ptr<Producer> producer(new Producer(library));
-  const bool ready = producer->OpenDevice() && producer->Import(buffer) &&
-                     producer->CreatePipeline() && producer->CreateCommands();
-  return ready ? std::move(producer) : nullptr;
+                                           AHardwareBuffer* buffer, bool may_import) {
+  AHardwareBuffer_Desc description = {};
+  library.AHardwareBuffer_describe(buffer, &description);
+  std::unique_ptr<Producer> producer(new Producer(library, description.width));
+  if (!producer->gpu_.Open() || !producer->Map(buffer)) return nullptr;
+  if (may_import) {
+    producer->buffer_ = producer->gpu_.ImportPages(producer->pages_.get(), producer->bytes_);
+  }
+  // Many drivers import no pages of a file.
+  if (producer->buffer_ == VK_NULL_HANDLE) {
+    producer->buffer_ = producer->gpu_.AllocateMapped(producer->bytes_, producer->staged_);
+  }
+  return producer->Prepare() ? std::move(producer) : nullptr;
+}
+
+std::unique_ptr<Producer> Producer::CreateExporting(const NnApiSupportLibrary& library,
+                                                    size_t bytes, bool dedicated) {
+  std::unique_ptr<Producer> producer(new Producer(library, bytes));
+  if (!producer->gpu_.Open()) return nullptr;
+  producer->buffer_ = producer->gpu_.AllocateExported(bytes, dedicated, producer->exported_);
+  return producer->Prepare() ? std::move(producer) : nullptr;
 }
 
 Producer::~Producer() {
   if (worker_.joinable()) worker_.join();
-  for (const auto& cleanup : std::views::reverse(cleanups_)) cleanup();
 }
 
 // A driver that exports sync files could hand over one of those instead, with no thread.
@@ -53,79 +56,18 @@ int Producer::Fill(uint32_t pattern, std::function<bool()> gate) {
   return fence;
 }
 
-template <typename Handle, typename Info, typename Make, typename Destroy>
-bool Producer::Own(Make make, Destroy destroy, const Info& info, Handle& handle) {
-  if (make(device_, &info, nullptr, &handle) != VK_SUCCESS) return false;
-  cleanups_.emplace_back([this, destroy, handle] { destroy(device_, handle, nullptr); });
-  return true;
-}
-
-bool Producer::OpenDevice() {
-  const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                         .apiVersion = VK_API_VERSION_1_1};
-  const VkInstanceCreateInfo instance_info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                              .pApplicationInfo = &application};
-  VkInstance instance = VK_NULL_HANDLE;
-  if (vkCreateInstance(&instance_info, nullptr, &instance) != VK_SUCCESS) return false;
-  cleanups_.emplace_back([instance] { vkDestroyInstance(instance, nullptr); });
-
-  VkPhysicalDevice physical = VK_NULL_HANDLE;
-  uint32_t count = 1;
-  if (vkEnumeratePhysicalDevices(instance, &count, &physical) < 0 || count == 0) return false;
-  queue_family_ = FindComputeFamily(physical);
-  const float priority = 1;
-  const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                         .queueFamilyIndex = queue_family_,
-                                         .queueCount = 1,
-                                         .pQueuePriorities = &priority};
-  const char* extension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
-  const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                   .queueCreateInfoCount = 1,
-                                   .pQueueCreateInfos = &queue,
-                                   .enabledExtensionCount = 1,
-                                   .ppEnabledExtensionNames = &extension};
-  if (vkCreateDevice(physical, &info, nullptr, &device_) != VK_SUCCESS) return false;
-  cleanups_.emplace_back([this] { vkDestroyDevice(device_, nullptr); });
-  vkGetDeviceQueue(device_, queue_family_, 0, &queue_);
-  return true;
-}
-
-// Maps the descriptor behind the hardware buffer, and gives those pages to Vulkan.
-bool Producer::Import(AHardwareBuffer* buffer) {
-  AHardwareBuffer_Desc description = {};
-  library_.AHardwareBuffer_describe(buffer, &description);
-  bytes_ = description.width;
+bool Producer::Map(AHardwareBuffer* buffer) {
   int fd = -1;
   if (library_.nnsl_get_hardware_buffer_fd(buffer, &fd) != ANEURALNETWORKS_NO_ERROR) return false;
   void* pages = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   close(fd);
   if (pages == MAP_FAILED) return false;
-  cleanups_.emplace_back([this, pages] { munmap(pages, bytes_); });
+  pages_.reset(pages, [bytes = bytes_](void* start) { munmap(start, bytes); });
+  return true;
+}
 
-  const auto get_properties = reinterpret_cast<PFN_vkGetMemoryHostPointerPropertiesEXT>(
-      vkGetDeviceProcAddr(device_, "vkGetMemoryHostPointerPropertiesEXT"));
-  VkMemoryHostPointerPropertiesEXT properties = {
-      VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
-  if (get_properties(device_, kHostMemory, pages, &properties) != VK_SUCCESS) return false;
-  const VkImportMemoryHostPointerInfoEXT import = {
-      .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
-      .handleType = kHostMemory,
-      .pHostPointer = pages};
-  const VkMemoryAllocateInfo memory_info = {
-      .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-      .pNext = &import,
-      .allocationSize = bytes_,
-      .memoryTypeIndex = static_cast<uint32_t>(std::countr_zero(properties.memoryTypeBits))};
-  const VkExternalMemoryBufferCreateInfo external = {
-      .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = kHostMemory};
-  const VkBufferCreateInfo buffer_info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                          .pNext = &external,
-                                          .size = bytes_,
-                                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  return Own(vkAllocateMemory, vkFreeMemory, memory_info, memory) &&
-         Own(vkCreateBuffer, vkDestroyBuffer, buffer_info, buffer_) &&
-         vkBindBufferMemory(device_, buffer_, memory, 0) == VK_SUCCESS;
+bool Producer::Prepare() {
+  return buffer_ != VK_NULL_HANDLE && CreatePipeline() && CreateCommands();
 }
 
 bool Producer::CreatePipeline() {
@@ -145,9 +87,9 @@ bool Producer::CreatePipeline() {
                                          .codeSize = sizeof kFillShader,
                                          .pCode = kFillShader};
   VkShaderModule module = VK_NULL_HANDLE;
-  if (!Own(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout, set, set_layout_) ||
-      !Own(vkCreatePipelineLayout, vkDestroyPipelineLayout, layout, layout_) ||
-      !Own(vkCreateShaderModule, vkDestroyShaderModule, code, module)) {
+  if (!gpu_.Own(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout, set, set_layout_) ||
+      !gpu_.Own(vkCreatePipelineLayout, vkDestroyPipelineLayout, layout, layout_) ||
+      !gpu_.Own(vkCreateShaderModule, vkDestroyShaderModule, code, module)) {
     return false;
   }
   const VkComputePipelineCreateInfo pipeline = {
@@ -160,7 +102,7 @@ bool Producer::CreatePipeline() {
   const auto create = [](VkDevice device, auto* info, auto allocator, VkPipeline* result) {
     return vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, info, allocator, result);
   };
-  return Own(create, vkDestroyPipeline, pipeline, pipeline_);
+  return gpu_.Own(create, vkDestroyPipeline, pipeline, pipeline_);
 }
 
 bool Producer::CreateCommands() {
@@ -171,16 +113,16 @@ bool Producer::CreateCommands() {
                                            .pPoolSizes = &size};
   const VkCommandPoolCreateInfo buffers = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                            .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                           .queueFamilyIndex = queue_family_};
+                                           .queueFamilyIndex = gpu_.queue_family()};
   VkDescriptorSetAllocateInfo set = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                      .descriptorSetCount = 1,
                                      .pSetLayouts = &set_layout_};
   VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                           .commandBufferCount = 1};
-  if (!Own(vkCreateDescriptorPool, vkDestroyDescriptorPool, sets, set.descriptorPool) ||
-      !Own(vkCreateCommandPool, vkDestroyCommandPool, buffers, commands.commandPool) ||
-      vkAllocateDescriptorSets(device_, &set, &set_) != VK_SUCCESS ||
-      vkAllocateCommandBuffers(device_, &commands, &commands_) != VK_SUCCESS) {
+  if (!gpu_.Own(vkCreateDescriptorPool, vkDestroyDescriptorPool, sets, set.descriptorPool) ||
+      !gpu_.Own(vkCreateCommandPool, vkDestroyCommandPool, buffers, commands.commandPool) ||
+      vkAllocateDescriptorSets(gpu_.device(), &set, &set_) != VK_SUCCESS ||
+      vkAllocateCommandBuffers(gpu_.device(), &commands, &commands_) != VK_SUCCESS) {
     return false;
   }
   const VkDescriptorBufferInfo image = {buffer_, 0, bytes_};
@@ -189,7 +131,7 @@ bool Producer::CreateCommands() {
                                       .descriptorCount = 1,
                                       .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                       .pBufferInfo = &image};
-  vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
+  vkUpdateDescriptorSets(gpu_.device(), 1, &write, 0, nullptr);
   return true;
 }
 
@@ -201,18 +143,33 @@ bool Producer::Dispatch(uint32_t pattern) {
                           nullptr);
   vkCmdPushConstants(commands_, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pattern, &pattern);
   vkCmdDispatch(commands_, (bytes_ + kBytesPerGroup - 1) / kBytesPerGroup, 1, 1);
-  // Whoever waits for the fence may read the pages from the host, or from another device.
-  const VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                                   .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-                                   .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-  vkCmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
-                       0, 1, &to_host, 0, nullptr, 0, nullptr);
+  HandOver();
   const VkSubmitInfo submit = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                                .commandBufferCount = 1,
                                .pCommandBuffers = &commands_};
-  return vkEndCommandBuffer(commands_) == VK_SUCCESS &&
-         vkQueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE) == VK_SUCCESS &&
-         vkQueueWaitIdle(queue_) == VK_SUCCESS;
+  const bool done = vkEndCommandBuffer(commands_) == VK_SUCCESS &&
+                    vkQueueSubmit(gpu_.queue(), 1, &submit, VK_NULL_HANDLE) == VK_SUCCESS &&
+                    vkQueueWaitIdle(gpu_.queue()) == VK_SUCCESS;
+  if (done && staged_ != nullptr) std::memcpy(pages_.get(), staged_, bytes_);
+  return done;
+}
+
+// Whoever waits for the fence reads pages as the host would, and exported memory from a queue of
+// another Vulkan instance. To keep what that has written, a shader would first have to acquire the
+// buffer with the opposite barrier; this one overwrites it all.
+void Producer::HandOver() {
+  const bool to_host = pages_ != nullptr;
+  const VkBufferMemoryBarrier barrier = {
+      .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+      .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+      .dstAccessMask = to_host ? VK_ACCESS_HOST_READ_BIT : VK_ACCESS_NONE,
+      .srcQueueFamilyIndex = gpu_.queue_family(),
+      .dstQueueFamilyIndex = to_host ? gpu_.queue_family() : VK_QUEUE_FAMILY_EXTERNAL,
+      .buffer = buffer_,
+      .size = VK_WHOLE_SIZE};
+  vkCmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                       to_host ? VK_PIPELINE_STAGE_HOST_BIT : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                       0, 0, nullptr, 1, &barrier, 0, nullptr);
 }
 
 }  // namespace example

@@ -1,5 +1,4 @@
-// An application's own use of Vulkan: a compute shader that fills a hardware buffer. It shares
-// nothing with the plugin, and uses only nnsl's public headers.
+// An application's own compute shader, which fills a buffer that it shares with nnsl.
 #ifndef NNSL_PLUGINS_VULKAN_EXAMPLE_PRODUCER_H_
 #define NNSL_PLUGINS_VULKAN_EXAMPLE_PRODUCER_H_
 
@@ -10,17 +9,21 @@
 #include <functional>
 #include <memory>
 #include <thread>
-#include <vector>
 
 #include "nnsl/client.h"
+#include "plugins/vulkan/example/gpu.h"
 
 namespace example {
 
 class Producer {
  public:
-  // The buffer's size is a whole number of pages. Gives null if no Vulkan device can import it.
+  // Both give null if Vulkan cannot do it.
+  // Fills a hardware buffer of whole pages: in place if the device imports them, or else by a copy.
   static std::unique_ptr<Producer> Create(const NnApiSupportLibrary& library,
-                                          AHardwareBuffer* buffer);
+                                          AHardwareBuffer* buffer, bool may_import = true);
+  // Fills memory on the device, which exported() describes.
+  static std::unique_ptr<Producer> CreateExporting(const NnApiSupportLibrary& library, size_t bytes,
+                                                   bool dedicated = true);
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
   ~Producer();
@@ -29,27 +32,27 @@ class Producer {
   // close. The work begins once `gate` has returned, and fails if that gives false.
   int Fill(uint32_t pattern, std::function<bool()> gate = [] { return true; });
 
- private:
-  explicit Producer(const NnApiSupportLibrary& library) : library_(library) {}
+  bool copies() const { return staged_ != nullptr; }
+  const NnslOpaqueMemory& exported() const { return exported_; }
 
-  bool OpenDevice();
-  bool Import(AHardwareBuffer* buffer);
+ private:
+  Producer(const NnApiSupportLibrary& library, size_t bytes) : library_(library), bytes_(bytes) {}
+
+  bool Map(AHardwareBuffer* buffer);
+  bool Prepare();
   bool CreatePipeline();
   bool CreateCommands();
   bool Dispatch(uint32_t pattern);
-
-  // Creates an object of the device, to be destroyed with the producer.
-  template <typename Handle, typename Info, typename Make, typename Destroy>
-  bool Own(Make make, Destroy destroy, const Info& info, Handle& handle);
+  void HandOver();
 
   const NnApiSupportLibrary& library_;
-  std::vector<std::function<void()>> cleanups_;
+  size_t bytes_;
+  std::shared_ptr<void> pages_;  // The hardware buffer's, if there is one.
+  Gpu gpu_;
+  void* staged_ = nullptr;  // What the shader writes instead of pages that it cannot reach.
+  NnslOpaqueMemory exported_ = {};
   std::thread worker_;
 
-  size_t bytes_ = 0;
-  uint32_t queue_family_ = 0;
-  VkDevice device_ = VK_NULL_HANDLE;
-  VkQueue queue_ = VK_NULL_HANDLE;
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkDescriptorSetLayout set_layout_ = VK_NULL_HANDLE;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;

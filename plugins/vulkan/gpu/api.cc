@@ -36,6 +36,8 @@ absl::Status ToStatus(VkResult result, std::string_view action) {
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "no Vulkan driver is installed");
     case VK_ERROR_LAYER_NOT_PRESENT:
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the validation layer cannot be loaded");
+    case VK_ERROR_INVALID_EXTERNAL_HANDLE:
+      return error(ANEURALNETWORKS_BAD_DATA, "the driver does not recognise that memory");
     default:
       return error(ANEURALNETWORKS_OP_FAILED, absl::StrCat("VkResult ", result));
   }

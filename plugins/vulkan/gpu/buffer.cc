@@ -7,11 +7,13 @@
 namespace nnsl::vulkan {
 namespace {
 
-absl::Status CopyNow(Context& context, const Buffer& from, const Buffer& to, size_t bytes) {
-  if (bytes == 0) return absl::OkStatus();
+absl::Status CopyNow(Context& context, const Slice& from, const Slice& to, VkBuffer import) {
+  if (from.range == 0) return absl::OkStatus();
   NNSL_ASSIGN_OR_RETURN(Commands commands, Commands::Begin(context));
-  commands.Copy({from.handle(), 0, bytes}, {to.handle(), 0, bytes});
+  if (import != VK_NULL_HANDLE) commands.Acquire(import);
+  commands.Copy(from, to);
   commands.Barrier(Stage::kCopy, Stage::kHost);
+  if (import != VK_NULL_HANDLE) commands.Release(import);
   NNSL_RETURN_IF_ERROR(commands.End());
   NNSL_RETURN_IF_ERROR(commands.Submit());
   return commands.Wait();
@@ -53,15 +55,27 @@ Buffer::~Buffer() {
 }
 
 absl::Status Buffer::Upload(size_t bytes, const std::function<void(std::byte*)>& fill) {
-  NNSL_ASSIGN_OR_RETURN(const auto staging, Create(context_, bytes, kHost));
-  fill(staging->mapped());
-  return CopyNow(context_, *staging, *this, bytes);
+  return UploadTo(context_, {handle_, 0, bytes}, /*imported=*/false, fill);
 }
 
 absl::Status Buffer::Download(size_t bytes,
                               const std::function<void(const std::byte*)>& read) const {
-  NNSL_ASSIGN_OR_RETURN(const auto staging, Create(context_, bytes, kHost));
-  NNSL_RETURN_IF_ERROR(CopyNow(context_, *this, *staging, bytes));
+  return DownloadFrom(context_, {handle_, 0, bytes}, /*imported=*/false, read);
+}
+
+absl::Status UploadTo(Context& context, const Slice& to, bool imported,
+                      const std::function<void(std::byte*)>& fill) {
+  NNSL_ASSIGN_OR_RETURN(const auto staging, Buffer::Create(context, to.range, Buffer::kHost));
+  fill(staging->mapped());
+  return CopyNow(context, {staging->handle(), 0, to.range}, to,
+                 imported ? to.buffer : VK_NULL_HANDLE);
+}
+
+absl::Status DownloadFrom(Context& context, const Slice& from, bool imported,
+                          const std::function<void(const std::byte*)>& read) {
+  NNSL_ASSIGN_OR_RETURN(const auto staging, Buffer::Create(context, from.range, Buffer::kHost));
+  NNSL_RETURN_IF_ERROR(CopyNow(context, from, {staging->handle(), 0, from.range},
+                               imported ? from.buffer : VK_NULL_HANDLE));
   read(staging->mapped());
   return absl::OkStatus();
 }

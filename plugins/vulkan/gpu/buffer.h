@@ -38,7 +38,7 @@ class Buffer {
   VkBuffer handle() const { return handle_; }
   std::byte* mapped() const { return mapped_; }  // Only for kHost.
 
-  // Move the first `bytes` through a temporary host buffer, which the callback fills or reads.
+  // UploadTo and DownloadFrom, for the first `bytes`.
   absl::Status Upload(size_t bytes, const std::function<void(std::byte*)>& fill);
   absl::Status Download(size_t bytes, const std::function<void(const std::byte*)>& read) const;
 
@@ -50,6 +50,13 @@ class Buffer {
   VmaAllocation_T* allocation_ = nullptr;
   std::byte* mapped_ = nullptr;
 };
+
+// Move bytes through a temporary host buffer, which the callback fills or reads. An `imported`
+// buffer is taken over from its other users meanwhile.
+absl::Status UploadTo(Context& context, const Slice& to, bool imported,
+                      const std::function<void(std::byte*)>& fill);
+absl::Status DownloadFrom(Context& context, const Slice& from, bool imported,
+                          const std::function<void(const std::byte*)>& read);
 
 }  // namespace nnsl::vulkan
 

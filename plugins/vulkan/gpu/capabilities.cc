@@ -109,10 +109,10 @@ class Inspector {
     const auto hex = [](const uint8_t* uuid) {
       return absl::BytesToHexString({reinterpret_cast<const char*>(uuid), VK_UUID_SIZE});
     };
-    const auto ids =
+    result.ids =
         Query<VkPhysicalDeviceIDProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
     result.identity = absl::StrFormat("%04x:%04x, driver %s, pipelines %s", properties_.vendorID,
-                                      properties_.deviceID, hex(ids.driverUUID),
+                                      properties_.deviceID, hex(result.ids.driverUUID),
                                       hex(properties_.pipelineCacheUUID));
     // The shortest watchdogs allow about half a second. At the pace of the slowest device of each
     // kind, a submission takes a few tenths of one.
@@ -148,8 +148,9 @@ class Inspector {
   }
 
   // Having the extension does not mean that a storage buffer can be imported with it.
-  bool CanImport(std::string_view extension, VkExternalMemoryHandleTypeFlagBits kind) const {
-    if (!Has(extension)) return false;
+  VkExternalMemoryFeatureFlags SharingFeatures(std::string_view extension,
+                                               VkExternalMemoryHandleTypeFlagBits kind) const {
+    if (!Has(extension)) return 0;
     const VkPhysicalDeviceExternalBufferInfo buffer = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
         .usage = kBufferUsage,
@@ -157,7 +158,11 @@ class Inspector {
     };
     VkExternalBufferProperties properties = {VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
     api_.vkGetPhysicalDeviceExternalBufferProperties(device_, &buffer, &properties);
-    const auto features = properties.externalMemoryProperties.externalMemoryFeatures;
+    return properties.externalMemoryProperties.externalMemoryFeatures;
+  }
+
+  bool CanImport(std::string_view extension, VkExternalMemoryHandleTypeFlagBits kind) const {
+    const VkExternalMemoryFeatureFlags features = SharingFeatures(extension, kind);
     return (features & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) != 0 &&
            (features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
   }
@@ -166,6 +171,8 @@ class Inspector {
     if (Has(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME)) {
       result.outside_family = VK_QUEUE_FAMILY_FOREIGN_EXT;
     }
+    result.opaque_fd_features = SharingFeatures(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+                                                VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT);
     result.dma_buf_import = Has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME) &&
                             CanImport(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
                                       VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT);
@@ -242,8 +249,10 @@ absl::StatusOr<VkDevice> CreateDevice(const Instance& instance, VkPhysicalDevice
   if (capabilities.host_import_alignment != 0) {
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   }
-  if (capabilities.dma_buf_import) {
+  if (capabilities.dma_buf_import || capabilities.opaque_fd_features != 0) {
     extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+  }
+  if (capabilities.dma_buf_import) {
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
   }
   if (capabilities.outside_family == VK_QUEUE_FAMILY_FOREIGN_EXT) {

@@ -43,6 +43,8 @@ struct Capabilities {
   float timestamp_nanoseconds = 0;
   size_t host_import_alignment = 0;  // 0 if host memory cannot be imported.
   bool dma_buf_import = false;
+  VkExternalMemoryFeatureFlags opaque_fd_features = 0;
+  VkPhysicalDeviceIDProperties ids = {};  // What an opaque descriptor's exporter must match.
   uint32_t outside_family = VK_QUEUE_FAMILY_EXTERNAL;  // Stands for an import's other users.
   bool packed_dot_product = false;
   std::optional<MatrixShape> half_matrix;  // float16 products, summed in float32.

@@ -12,12 +12,16 @@ namespace nnsl::vulkan {
 struct ImportedBuffer {
   Owned<VkDeviceMemory> memory;
   Owned<VkBuffer> buffer;
-  size_t offset = 0;  // Where the mapping begins in the buffer.
+  size_t offset = 0;  // Where the client's bytes begin in the buffer.
 };
 
 // Imports a dma-buf by its descriptor, and anything else by its address. The mapping must outlive
 // the result. Failure is normal: many devices cannot import, or not every kind of page.
 absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslMemory& mapping);
+
+// Imports what another logical device of the same GPU and driver has allocated. Vulkan leaves a
+// wrong description undefined, so whatever can be checked is, and gives BAD_DATA.
+absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslOpaqueMemory& opaque);
 
 }  // namespace nnsl::vulkan
 

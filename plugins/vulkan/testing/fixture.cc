@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <iterator>
 
 #include "testing/conformance/case.h"
 
@@ -71,6 +73,10 @@ client::Compilation Compile(const client::Model& model, DeviceHandle device) {
   client::Compilation compilation(model, {device});
   EXPECT_EQ(compilation.Finish(), kOk) << Library().nnsl_last_error();
   return compilation;
+}
+
+int CountDescriptors() {
+  return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
 }
 
 int PollFence(const client::Event& event, int milliseconds) {

@@ -52,6 +52,9 @@ struct PlainRun {
   client::Execution execution;
 };
 
+// Those that the process has open.
+int CountDescriptors();
+
 // What the event's fence polls within that time: 0 if it has not signalled.
 int PollFence(const client::Event& event, int milliseconds);
 

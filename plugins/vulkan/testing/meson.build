@@ -37,6 +37,7 @@ test(
     'fault_test.cc',
     'fixture.cc',
     'kernel_test.cc',
+    'opaque_memory_test.cc',
     'pipeline_test.cc',
     dependencies: [conformance_dep, gtest_dep, imitations_dep, producer_dep, vulkan_plugin_dep],
     override_options: test_options,

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <filesystem>
 #include <future>
-#include <iterator>
 #include <memory>
 
 #include "plugins/vulkan/example/producer.h"
@@ -18,10 +16,6 @@ namespace {
 constexpr uint32_t kSide = 256;
 constexpr int kRounds = 100;
 constexpr int kHoldMilliseconds = 5;  // Long enough for an execution that does not wait to end.
-
-auto CountDescriptors() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
-}
 
 class PipelineTest : public VulkanTest, public testing::WithParamInterface<Type> {
  protected:
@@ -78,6 +72,7 @@ class PipelineTest : public VulkanTest, public testing::WithParamInterface<Type>
   // Starts the producer behind `gate`, and the execution behind the producer.
   client::Event Start(client::Execution& execution, std::promise<bool>& gate) {
     Clear(ones_.get());
+    EXPECT_EQ(mapped_input_.CopyTo(input_), kOk) << Library().nnsl_last_error();
     Clear(twos_.get());
     execution.SetInput(0, input_, 0, bytes_);
     execution.SetOutput(0, output_, 0, bytes_);
@@ -101,27 +96,45 @@ class PipelineTest : public VulkanTest, public testing::WithParamInterface<Type>
     EXPECT_EQ(added.Wait(), kOk) << Library().nnsl_last_error();
   }
 
+  void RunRoundsOnEveryDevice(int rounds) {
+    for (DeviceHandle device : AllDevices()) {
+      SCOPED_TRACE(client::DeviceName(Library(), device));
+      const client::Compilation compilation = Compile(model_, device);
+      RunRound(compilation, /*hold_back=*/true);  // Drivers open what they keep on first use.
+      const auto descriptors = CountDescriptors();
+      for (int round = 0; round < rounds && !HasFailure(); ++round) {
+        RunRound(compilation, /*hold_back=*/round % 10 == 0);
+      }
+      // Another thread may still be closing its end of the last two fences.
+      EXPECT_LE(CountDescriptors(), descriptors + 2);
+    }
+  }
+
   const uint32_t bytes_ = kSide * kSide * ElementBytes(GetParam());
   const HardwareBuffer ones_ = Allocate();
   const HardwareBuffer twos_ = Allocate();
-  const client::Memory input_{Library(), ones_.get()};
+  const client::Memory mapped_input_{Library(), ones_.get()};
+  client::Memory input_{Library(), ones_.get()};  // What the producer writes.
   const client::Memory output_{Library(), twos_.get()};
   const client::Model model_ = AddOneModel({kSide, kSide}, GetParam());
   std::unique_ptr<example::Producer> producer_;
 };
 
-TEST_P(PipelineTest, AddsOneToWhatAShaderWrote) {
-  for (DeviceHandle device : AllDevices()) {
-    SCOPED_TRACE(client::DeviceName(Library(), device));
-    const client::Compilation compilation = Compile(model_, device);
-    RunRound(compilation, /*hold_back=*/true);  // Drivers open what they keep on first use.
-    const auto descriptors = CountDescriptors();
-    for (int round = 0; round < kRounds && !HasFailure(); ++round) {
-      RunRound(compilation, /*hold_back=*/round % 10 == 0);
-    }
-    // Another thread may still be closing its end of the last two fences.
-    EXPECT_LE(CountDescriptors(), descriptors + 2);
-  }
+TEST_P(PipelineTest, AddsOneToWhatAShaderWrote) { RunRoundsOnEveryDevice(kRounds); }
+
+TEST_P(PipelineTest, AddsOneToWhatAShaderWroteAndTheProducerCopied) {
+  producer_ = example::Producer::Create(Library(), ones_.get(), /*may_import=*/false);
+  ASSERT_TRUE(producer_ != nullptr && producer_->copies());
+  RunRoundsOnEveryDevice(2);
+}
+
+// The device that imports the memory runs a fenced job on it. The others wait, and then copy it.
+TEST_P(PipelineTest, AddsOneToWhatAShaderWroteInOpaqueMemory) {
+  producer_ = example::Producer::CreateExporting(Library(), bytes_);
+  ASSERT_NE(producer_, nullptr);
+  input_ = client::Memory(Library(), DeviceNamed(kRealDevice), producer_->exported());
+  ASSERT_TRUE(input_.ok()) << Library().nnsl_last_error();
+  RunRoundsOnEveryDevice(kRounds / 5);
 }
 
 TEST_P(PipelineTest, FailedDependencyFailsTheExecutionAndItsFence) {

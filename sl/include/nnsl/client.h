@@ -135,6 +135,11 @@ class Memory : public Owner<ANeuralNetworksMemory, &Library::ANeuralNetworksMemo
   Memory(const Library& library, const ANeuralNetworksMemoryDesc* desc) : Owner(library, nullptr) {
     Create(library.ANeuralNetworksMemory_createFromDesc, desc);
   }
+  Memory(const Library& library, const ANeuralNetworksDevice* device,
+         const NnslOpaqueMemory& opaque)
+      : Owner(library, nullptr) {
+    Create(library.nnsl_import_opaque_memory, device, &opaque);
+  }
 
   int CopyTo(const Memory& other) const {
     return Call(library().ANeuralNetworksMemory_copy, other.get());

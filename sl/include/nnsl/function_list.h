@@ -120,32 +120,33 @@
   X(ANeuralNetworksExecution_addExtensionAttribute)
 
 /* The slots of NnslRuntime. A later version only adds to the end. */
-#define NNSL_RUNTIME_FUNCTIONS(X) \
-  X(nnsl_last_error)              \
-  X(nnsl_thread_count)            \
-  X(nnsl_set_drivers)             \
-  X(nnsl_list_devices)            \
-  X(nnsl_free_device_list)        \
-  X(nnsl_get_operation_name)      \
-  X(nnsl_get_model_info)          \
-  X(nnsl_get_operation_info)      \
-  X(nnsl_get_operand_type)        \
-  X(nnsl_expose_operands)         \
-  X(nnsl_cut_operands)            \
-  X(nnsl_create_compilation)      \
-  X(nnsl_get_placements)          \
-  X(nnsl_get_counter)             \
-  X(nnsl_profile_execution)       \
-  X(nnsl_wrap_hardware_buffer)    \
-  X(nnsl_get_hardware_buffer_fd)  \
-  X(nnsl_create_fence)            \
-  X(nnsl_signal_fence)            \
-  X(AHardwareBuffer_allocate)     \
-  X(AHardwareBuffer_acquire)      \
-  X(AHardwareBuffer_release)      \
-  X(AHardwareBuffer_describe)     \
-  X(AHardwareBuffer_lock)         \
-  X(AHardwareBuffer_unlock)       \
-  X(ANeuralNetworksExecution_startCompute)
+#define NNSL_RUNTIME_FUNCTIONS(X)          \
+  X(nnsl_last_error)                       \
+  X(nnsl_thread_count)                     \
+  X(nnsl_set_drivers)                      \
+  X(nnsl_list_devices)                     \
+  X(nnsl_free_device_list)                 \
+  X(nnsl_get_operation_name)               \
+  X(nnsl_get_model_info)                   \
+  X(nnsl_get_operation_info)               \
+  X(nnsl_get_operand_type)                 \
+  X(nnsl_expose_operands)                  \
+  X(nnsl_cut_operands)                     \
+  X(nnsl_create_compilation)               \
+  X(nnsl_get_placements)                   \
+  X(nnsl_get_counter)                      \
+  X(nnsl_profile_execution)                \
+  X(nnsl_wrap_hardware_buffer)             \
+  X(nnsl_get_hardware_buffer_fd)           \
+  X(nnsl_create_fence)                     \
+  X(nnsl_signal_fence)                     \
+  X(AHardwareBuffer_allocate)              \
+  X(AHardwareBuffer_acquire)               \
+  X(AHardwareBuffer_release)               \
+  X(AHardwareBuffer_describe)              \
+  X(AHardwareBuffer_lock)                  \
+  X(AHardwareBuffer_unlock)                \
+  X(ANeuralNetworksExecution_startCompute) \
+  X(nnsl_import_opaque_memory)
 
 #endif /* NNSL_FUNCTION_LIST_H_ */

@@ -12,6 +12,7 @@
 
 #include <android/NeuralNetworks.h>
 #include <nnsl/function_list.h>
+#include <nnsl/opaque_memory.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -175,6 +176,12 @@ int nnsl_wrap_hardware_buffer(int fd, size_t size, uint64_t usage, AHardwareBuff
 /* Gives the caller a duplicate of the descriptor behind a hardware buffer. */
 int nnsl_get_hardware_buffer_fd(const AHardwareBuffer* buffer, int* fd);
 
+/* Makes a memory of what the caller's own Vulkan device has allocated on the same GPU as `device`.
+ * That device works on it in place, and any other on a copy. It holds one input or output, at
+ * offset 0, and no constant. BAD_DATA means a wrong description, or one of another device. */
+int nnsl_import_opaque_memory(const ANeuralNetworksDevice* device, const NnslOpaqueMemory* opaque,
+                              ANeuralNetworksMemory** memory);
+
 typedef struct NnslFenceSignal NnslFenceSignal;
 
 /* Makes a fence for work of the caller's own. The caller owns `*fence`, and must pass `*signal` to
@@ -184,7 +191,7 @@ void nnsl_signal_fence(NnslFenceSignal* signal, bool success);
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
-#define NNSL_RUNTIME_VERSION 1
+#define NNSL_RUNTIME_VERSION 2
 
 typedef struct NnslRuntime {
   uint32_t version; /* The library's NNSL_RUNTIME_VERSION. */
