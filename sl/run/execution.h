@@ -64,6 +64,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
 
   absl::Status Begin(Mode mode);
   absl::Status CheckArguments() const;
+  absl::Status CheckInputsWritten() const;
   absl::Status CheckFenced(const Dependencies& dependencies, uint64_t timeout);
   Computation Describe() const;
   absl::Status Run(Computation computation, std::unique_ptr<Workspace>& workspace);

@@ -82,16 +82,21 @@ absl::Status Execution::CheckArguments() const {
     const Argument& argument = arguments_[position];
     if (argument.is_set && argument.memory == nullptr) continue;
     const Direction direction = position < input_count_ ? Direction::kInput : Direction::kOutput;
-    absl::Status status =
+    const absl::Status status =
         argument.is_set ? argument.memory->CheckAccess(direction) : BadData("it has not been set");
-    // A dependency may still be going to write it.
-    if (status.ok() && direction == Direction::kInput && !argument.memory->has_value() &&
-        mode_ != ANNDIAG_EXECUTION_MODE_ASYNC_WITH_DEPS) {
-      status = OpFailed("its memory has not been written");
-    }
     if (status.ok()) continue;
     const size_t index = direction == Direction::kInput ? position : position - input_count_;
     return Annotate(status, absl::StrCat(NameOf(direction), " ", index));
+  }
+  // A dependency may still be going to write them.
+  return mode_ == ANNDIAG_EXECUTION_MODE_ASYNC_WITH_DEPS ? absl::OkStatus() : CheckInputsWritten();
+}
+
+absl::Status Execution::CheckInputsWritten() const {
+  for (size_t index = 0; index < input_count_; ++index) {
+    if (const auto& memory = arguments_[index].memory; memory != nullptr && !memory->has_value()) {
+      return OpFailed("input ", index, ": its memory has not been written");
+    }
   }
   return absl::OkStatus();
 }
@@ -162,6 +167,7 @@ absl::Status Execution::RunAfter(const Dependencies& dependencies, uint64_t time
     return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT,
                      "the execution's dependencies outlasted its timeout");
   }
+  NNSL_RETURN_IF_ERROR(CheckInputsWritten());
   Computation computation = Describe();
   computation.deadline = Earlier(deadline_, DeadlineAfter(timeout));
   return Run(computation, workspace_);
@@ -199,6 +205,9 @@ absl::StatusOr<std::shared_ptr<Event>> Execution::LaunchJob(Dependencies depende
                                                             uint64_t timeout) {
   const TraceSpan span("start fenced job");
   NNSL_ASSIGN_OR_RETURN(std::vector<int> fences, PendingFences(dependencies));
+  if (fences.empty()) NNSL_RETURN_IF_ERROR(CheckInputsWritten());
+  // What follows the job's fence may read them before anybody has waited for the job.
+  MarkOutputs(true);
   Computation computation = Describe();
   const auto start = [&, waits = std::span(fences)] {
     return workspace_->Start(arguments_, waits, timeout, computation);

@@ -147,9 +147,11 @@ TEST_F(MemoryTest, DescribedMemoryKeepsToItsRolesAndKnowsWhenItHasAValue) {
     EXPECT_CODE(kBadData, model.SetValue(model.AddOperand(kFloat, {2}), memory, 0, 8));
 
     EXPECT_CODE(kBadData, memory.CopyTo(shared.memory()));
-    Request early(consumer, {{1, 1}}, 2);
-    early.execution.SetInput(1, memory, 0, 0);
-    EXPECT_CODE(kOpFailed, early.execution.Compute());
+    for (const Mode mode : kModes) {
+      Request early(consumer, {{1, 1}}, 2);
+      early.execution.SetInput(1, memory, 0, 0);
+      EXPECT_CODE(kOpFailed, ComputeIn(mode, early.execution, consumer));
+    }
 
     ExpectPassesThrough(producer, memory, consumer);
     ASSERT_OK(memory.CopyTo(other));
@@ -157,6 +159,26 @@ TEST_F(MemoryTest, DescribedMemoryKeepsToItsRolesAndKnowsWhenItHasAValue) {
     EXPECT_THAT(shared.Read(), ElementsAre(2, 4));
     EXPECT_CODE(kBadData, SharedFloats({1}).memory().CopyTo(other));
     EXPECT_CODE(kBadData, other.CopyTo(shared.memory()));  // The failed copy took its value.
+  }
+}
+
+TEST_F(MemoryTest, DescribedMemoryHasAValueOnceTheFenceOfItsWriterSignals) {
+  for (const std::string& driver : {std::string("reference"), PluginFile("faulty")}) {
+    const Compilation producer = CompileFor(model_, DeviceOf(driver));
+    const Compilation consumer = CompileFor(model_, DeviceOf("reference"));
+    const Memory memory = Between(producer, consumer);
+    const Floats ones = {1, 1};
+    Execution writer(producer);
+    for (const int input : {0, 1}) writer.SetInput(input, ones.data(), 8);
+    writer.SetOutput(0, memory, 0, 0);
+    Request reader(consumer, {ones}, 2);
+    reader.execution.SetInput(1, memory, 0, 0);
+    Gate gate;
+    const Event written = writer.StartAfter({gate.event()});
+    const Event read = reader.execution.StartAfter({written.get()});
+    gate.Signal(true);
+    EXPECT_CODE(kOk, read.Wait());
+    EXPECT_THAT(reader.output, ElementsAre(3, 3));
   }
 }
 
