@@ -27,7 +27,7 @@ float Evaluate(const Instruction& instruction, float a, float b, float c) {
     case kLoad:        return a;
     case kConstant:    return p;
     case kClamp:       return std::min(std::max(a, p), q);
-    case kQuantize:    return std::min(std::max(std::round(a / r), p), q) * r;
+    case kQuantize:    return std::isnan(a) ? 0 : std::min(std::max(std::round(a / r), p), q) * r;
     case kRoundToHalf: return static_cast<Half>(a);
     case kTruncate:    return std::trunc(a);
     case kFloor:       return std::floor(a);

@@ -101,13 +101,16 @@ HWY_INLINE Floats WholeRangeLog(Floats x) {
   return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::NaN(kFloat), result);
 }
 
+// No integer stands for a NaN, so it is stored as a real zero.
+HWY_INLINE Floats NanToZero(Floats x) { return hn::IfThenZeroElse(hn::IsNaN(x), x); }
+
 // Signed bytes are encoded as unsigned ones 128 higher, whose top bit is then flipped.
 void EncodeBytes(const Format& format, const float* from, size_t size, uint8_t* to) {
   const uint8_t flip = format.type == Type::kInt8 ? 0x80 : 0;
   const Floats factor = Splat(1 / format.scale);
   const Floats offset = Splat(static_cast<float>(format.zero_point + flip) + 0.5F);
   StoreBytes(size, flip, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    const Floats scaled = hn::MulAdd(LoadLanes(from + i, count), factor, offset);
+    const Floats scaled = hn::MulAdd(NanToZero(LoadLanes(from + i, count)), factor, offset);
     return hn::ConvertInRangeTo(kInt, Clamp(scaled, Splat(0), Splat(255)));
   });
 }
@@ -210,13 +213,11 @@ void EncodeSpan(const Format& format, const float* from, size_t size, void* to) 
     case Type::kFloat16:
       return Narrow<hwy::float16_t>(from, size, to, [](Floats x) { return ToHalf(x); });
     case Type::kInt32:
-      return Narrow<int32_t>(from, size, to, [](Floats x) {
-        return hn::NearestInt(hn::IfThenZeroElse(hn::IsNaN(x), x));
-      });
+      return Narrow<int32_t>(from, size, to, [](Floats x) { return hn::NearestInt(NanToZero(x)); });
     case Type::kInt16:
       return Narrow<int16_t>(from, size, to, [factor = 1 / format.scale](Floats x) {
         return hn::DemoteTo(hn::Rebind<int16_t, decltype(kInt)>(),
-                            hn::NearestInt(hn::Mul(x, Splat(factor))));
+                            hn::NearestInt(hn::Mul(NanToZero(x), Splat(factor))));
       });
     case Type::kBool:
       return StoreBytes(size, 0, static_cast<uint8_t*>(to), [&](size_t i, auto count) {
@@ -278,7 +279,7 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
           [](Floats x, Floats y) { return hn::IfThenElse(hn::Ge(x, Splat(0)), x, hn::Mul(x, y)); });
     case kQuantize:
       return unary([&, inverse = Splat(1 / instruction.r)](Floats x) {
-        return hn::Mul(hn::Round(Clamp(hn::Mul(x, inverse), p, q)), r);
+        return hn::Mul(hn::Round(Clamp(hn::Mul(NanToZero(x), inverse), p, q)), r);
       });
     case kElu:
       return unary([&](Floats x) {
