@@ -201,7 +201,9 @@ bool ScaledSumsFit(const ir::Graph& graph, const Node& node) {
 // A kernel's offsets within a window are 32 bits, and its copy of the padding should be modest.
 bool WindowIsModest(const ir::Window& window, const Shape& input, const Shape& output) {
   const int64_t width = std::max<int64_t>(input[2], Cover(window.x, {0, output[2]}).size());
-  return static_cast<double>(width) * (window.y.span() + window.y.stride) * input[3] < 0x1p28;
+  const double rows = static_cast<double>(window.y.span()) + window.y.stride;
+  const double limit = std::clamp(16 * static_cast<double>(input.Product(1, 4)), 0x1p24, 0x1p28);
+  return static_cast<double>(width) * rows * input[3] < limit;
 }
 
 }  // namespace

@@ -69,6 +69,7 @@ onednn_plugin = shared_module(
   'kernels/attention.cc',
   'kernels/convolution.cc',
   'kernels/depthwise.cc',
+  'kernels/direct.cc',
   'kernels/elementwise.cc',
   'kernels/epilogue.cc',
   'kernels/filter_product.cc',

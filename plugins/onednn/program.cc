@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "hal/host/fork.h"
 #include "plugins/onednn/legalize.h"
 #include "plugins/onednn/pages.h"
 #include "plugins/onednn/plan.h"
@@ -42,11 +43,12 @@ class WorkspacePool {
 
   std::unique_ptr<Workspace> Take(const Plan& plan) {
     if (Workspace* latest = latest_.exchange(nullptr)) return std::unique_ptr<Workspace>(latest);
-    const std::scoped_lock lock(mutex_);
-    if (others_.empty()) return std::make_unique<Workspace>(plan);
-    std::unique_ptr<Workspace> workspace = std::move(others_.back());
-    others_.pop_back();
-    return workspace;
+    if (const std::scoped_lock lock(mutex_); !others_.empty()) {
+      std::unique_ptr<Workspace> workspace = std::move(others_.back());
+      others_.pop_back();
+      return workspace;
+    }
+    return std::make_unique<Workspace>(plan);
   }
 
   void Return(std::unique_ptr<Workspace> workspace) {
@@ -58,7 +60,7 @@ class WorkspacePool {
 
  private:
   std::atomic<Workspace*> latest_ = nullptr;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> others_;
 };
 

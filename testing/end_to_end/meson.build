@@ -49,8 +49,10 @@ test(
 api_load_test = executable(
   'api_load_test',
   'example_model.cc',
+  'extremes_test.cc',
   'load_test.cc',
   'operations_test.cc',
+  'primitive_test.cc',
   'shortage_test.cc',
   'values_test.cc',
   '../conformance/rules/guarded_buffer.cc',
@@ -61,8 +63,8 @@ api_load_test = executable(
 foreach name, filter : {
   'api-load': 'LoadTest.*',
   'api-operations': 'OperationsTest.*',
-  'api-shortage': 'ShortageTest.*:LimitDeathTest.*',
-  'api-values': 'ValuesTest.*',
+  'api-shortage': 'ShortageTest.*:LimitDeathTest.*:PrimitiveTest.*',
+  'api-values': 'ValuesTest.*:ExtremesTest.*',
 }
   test(name, api_load_test, args: '--gtest_filter=' + filter, kwargs: end_to_end_kwargs)
 endforeach

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "hal/host/fork.h"
+
 namespace nnsl::isolation {
 namespace {
 
@@ -67,7 +69,7 @@ class ClientMapping : public RemoteMemory {
  private:
   const int fd_;
   wire::Call call_;
-  std::mutex mutex_;
+  Mutex mutex_;
   Remote remote_;
 };
 

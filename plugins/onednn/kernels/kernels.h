@@ -26,6 +26,8 @@ KernelPointer MakeDynamicQuantization(const KernelSource& source);
 
 // oneDNN's primitives, in float32: any node with a filter, and MatMul.
 KernelPointer MakePrimitive(const KernelSource& source);
+// What MakePrimitive gives for a window that oneDNN is not made for.
+KernelPointer MakeDirectConvolution(const KernelSource& source);
 
 KernelPointer MakePool(const KernelSource& source);
 KernelPointer MakeResize(const KernelSource& source);

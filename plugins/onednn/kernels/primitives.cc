@@ -1,12 +1,21 @@
 // Kernels that are one of oneDNN's primitives. They serve where the shapes are too varied or the
 // weights too fleeting for a packed kernel: products of two activations, and convolutions that are
 // grouped, transposed, or have a filter that arrives at run time.
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
 #include <functional>
+#include <future>
+#include <mutex>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
+#include <system_error>
 #include <unordered_map>
 #include <utility>
 
+#include "hal/host/background_thread.h"
 #include "hal/sdk/driver.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
@@ -20,10 +29,19 @@ using Description = dnnl::memory::desc;
 using Tag = dnnl::memory::format_tag;
 constexpr auto kFloat = dnnl::memory::data_type::f32;
 
-// oneDNN's view of the host's pool, or of the calling thread alone.
+// oneDNN's view of the host's pool, or of the calling thread alone. There is one, for ever, since a
+// thread keeps oneDNN's pointer to it if an exception ends an execution. Only the thread that makes
+// or executes a primitive calls it.
 class Threads final : public dnnl::threadpool_interop::threadpool_iface {
  public:
-  explicit Threads(int count) : count_(count) {}
+  // A primitive divides its work when it is made, and must be executed with the same count.
+  static Threads& Use(int count) {
+    static auto& threads = *new Threads;
+    dnnl_threadpool_interop_set_max_concurrency(count);
+    count_ = count;
+    busy_ = false;
+    return threads;
+  }
 
   int get_num_threads() const override { return count_; }
   bool get_in_parallel() const override { return busy_; }
@@ -35,23 +53,55 @@ class Threads final : public dnnl::threadpool_interop::threadpool_iface {
     if (count_ == 1) {
       for (int index = 0; index < count; ++index) task(index, count);
     } else {
-      sdk::ParallelFor(count,
-                       [&](size_t index, uint32_t) { task(static_cast<int>(index), count); });
+      Share(count, task);
     }
     busy_ = false;
   }
 
  private:
-  int count_;
-  bool busy_ = false;
+  // Some of oneDNN's tasks allocate, and no exception may reach the pool.
+  static void Share(int count, const std::function<void(int, int)>& task) {
+    std::atomic_flag failed;
+    std::exception_ptr failure;
+    sdk::ParallelFor(count, [&](size_t index, uint32_t) {
+      try {
+        task(static_cast<int>(index), count);
+      } catch (...) {
+        if (!failed.test_and_set()) failure = std::current_exception();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  static inline thread_local int count_ = 1;
+  static inline thread_local bool busy_ = false;
 };
 
+// Calls `body`, and throws oneDNN's want of memory as everything else does.
+template <typename Body>
+auto CallOnednn(const Body& body) try {
+  return body();
+} catch (const dnnl::error& error) {
+  if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
+  throw;
+}
+
 const dnnl::engine& Engine() {
-  static const dnnl::engine& engine = *new dnnl::engine(dnnl::engine::kind::cpu, 0);
-  return engine;
+  static const dnnl::engine* const engine = [] {
+    // A failed allocation leaves an entry in the cache that fails every later primitive like it.
+    dnnl::set_primitive_cache_capacity(0);
+    return new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
+  return *engine;
 }
 
 class Primitive : public Kernel {
+ public:
+  bool Run(const Task& task) const final {
+    CallOnednn([&] { Compute(task); });
+    return true;
+  }
+
  protected:
   using Arguments = std::unordered_map<int, dnnl::memory>;
 
@@ -60,11 +110,14 @@ class Primitive : public Kernel {
                .access = std::vector(source.node.inputs.size(), Access::kWhole),
                .cycles = multiplications / ThisMachine().float_rate()};
     threads_ = traits_.cycles >= kCyclesWorthSharing ? ThisMachine().threads : 1;
-    // Primitives divide their work when they are made, by this thread's setting.
-    dnnl_threadpool_interop_set_max_concurrency(threads_);
+    Threads::Use(threads_);
     // The library's own scratchpad would be shared between concurrent executions.
     attributes_.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+    // Otherwise ONEDNN_DEFAULT_FPMATH_MODE could lower the precision that the model asked for.
+    attributes_.set_fpmath_mode(dnnl::fpmath_mode::strict);
   }
+
+  virtual void Compute(const Task& task) const = 0;
 
   // A primitive, and room for its scratchpad.
   struct Step {
@@ -83,8 +136,7 @@ class Primitive : public Kernel {
   }
 
   void Execute(const dnnl::primitive& primitive, const Arguments& arguments) const {
-    Threads threads(threads_);
-    dnnl::stream stream = dnnl::threadpool_interop::make_stream(Engine(), &threads);
+    dnnl::stream stream = dnnl::threadpool_interop::make_stream(Engine(), &Threads::Use(threads_));
     primitive.execute(stream, arguments);
     stream.wait();
   }
@@ -113,16 +165,15 @@ class MatMul final : public Primitive {
     step_ = MakeStep<dnnl::matmul>({Engine(), left_, right_, bias_, product_, attributes_});
   }
 
-  bool Run(const Task& task) const override {
+ private:
+  void Compute(const Task& task) const override {
     Arguments arguments = {{DNNL_ARG_SRC, View(left_, task.Input<float>(0))},
                            {DNNL_ARG_WEIGHTS, View(right_, task.Input<float>(1))},
                            {DNNL_ARG_DST, View(product_, task.Output<float>())}};
     if (!bias_.is_zero()) arguments.emplace(DNNL_ARG_BIAS, View(bias_, task.Input<float>(2)));
     Execute(step_, task, std::move(arguments));
-    return true;
   }
 
- private:
   Description left_;
   Description right_;
   Description bias_;
@@ -132,7 +183,7 @@ class MatMul final : public Primitive {
 
 class Convolution final : public Primitive {
  public:
-  Convolution(const KernelSource& source, const ir::Window& window, int64_t groups)
+  Convolution(const KernelSource& source, const ConvolutionLayout& layout)
       : Primitive(source, static_cast<double>(source.output().shape.Product(0, 3)) *
                               static_cast<double>(source.input(1).shape.count())),
         input_(Describe(source.input().shape)),
@@ -141,15 +192,13 @@ class Convolution final : public Primitive {
         packs_ahead_(source.input(1).is_constant()) {
     const Image in(source.input().shape);
     const Image out(source.output().shape);
-    const int64_t depth = in.channels / groups;
-    const int64_t filters = out.channels / groups;
-    const Dims extents = {groups, filters, depth, window.y.size, window.x.size};
-    const int64_t row = window.x.size * depth;
-    filter_ =
-        Description(extents, kFloat,
-                    source.node.is<ir::Depthwise>()
-                        ? Dims{filters, 1, 1, window.x.size * out.channels, out.channels}
-                        : Dims{filters * window.y.size * row, window.y.size * row, 1, row, depth});
+    const ir::Window& window = layout.window;
+    const int64_t filters = out.channels / layout.groups;
+    const Dims extents = {layout.groups, filters, in.channels / layout.groups, window.y.size,
+                          window.x.size};
+    filter_ = Description(extents, kFloat,
+                          Dims{filters * layout.filter_stride, layout.filter_stride, 1,
+                               window.x.size * layout.tap_stride, layout.tap_stride});
 
     const Description any(extents, kFloat, Tag::any);
     const Dims strides = {window.y.stride, window.x.stride};
@@ -160,7 +209,7 @@ class Convolution final : public Primitive {
                   Cover(window.x, {0, windows.width}).end - covered.width};
     };
     constexpr auto kInference = dnnl::prop_kind::forward_inference;
-    if (source.node.is<ir::TransposedConvolution>()) {
+    if (layout.transposed) {
       Plan<dnnl::deconvolution_forward>(
           {Engine(), kInference, dnnl::algorithm::deconvolution_direct, input_, any, bias_, output_,
            strides, gaps, before, after(in, out), attributes_});
@@ -172,7 +221,8 @@ class Convolution final : public Primitive {
     ReserveWeights(source);
   }
 
-  bool Run(const Task& task) const override {
+ private:
+  void Compute(const Task& task) const override {
     const dnnl::memory packed =
         View(packed_, packs_ahead_ ? task.Constant<void>(weights_) : task.Scratch<void>(weights_));
     if (!packs_ahead_) {
@@ -184,10 +234,8 @@ class Convolution final : public Primitive {
              {DNNL_ARG_WEIGHTS, packed},
              {DNNL_ARG_BIAS, View(bias_, task.Input<float>(2))},
              {DNNL_ARG_DST, View(output_, task.Output<float>())}});
-    return true;
   }
 
- private:
   static Description Describe(const Shape& image) {
     return {{image[0], image[3], image[1], image[2]}, kFloat, Tag::nhwc};
   }
@@ -205,12 +253,16 @@ class Convolution final : public Primitive {
       return;
     }
     traits_.access[1] = Access::kPacked;
-    weights_ = source.pool.Reserve(packed_.get_size(), [this, filter = source.input(1).data](
-                                                           std::byte* packed) {
-      Execute(pack_.primitive, {{DNNL_ARG_FROM, View(filter_, filter)},
-                                {DNNL_ARG_TO, View(packed_, packed)},
-                                {DNNL_ARG_SCRATCHPAD, dnnl::memory(pack_.scratchpad, Engine())}});
-    });
+    weights_ = source.pool.Reserve(packed_.get_size(),
+                                   [this, filter = source.input(1).data](std::byte* packed) {
+                                     CallOnednn([&] { PackAhead(filter, packed); });
+                                   });
+  }
+
+  void PackAhead(const void* filter, std::byte* packed) const {
+    Execute(pack_.primitive, {{DNNL_ARG_FROM, View(filter_, filter)},
+                              {DNNL_ARG_TO, View(packed_, packed)},
+                              {DNNL_ARG_SCRATCHPAD, dnnl::memory(pack_.scratchpad, Engine())}});
   }
 
   Description input_;
@@ -224,9 +276,24 @@ class Convolution final : public Primitive {
   Step convolve_;
 };
 
-}  // namespace
+// oneDNN unrolls its code over a window's padding, gives its buffers room for the padding and the
+// strides, and has 32-bit offsets. Every real network is far within these bounds.
+bool SuitsOnednn(const KernelSource& source, const ConvolutionLayout& layout) {
+  constexpr int32_t kLongestStride = 32;
+  constexpr int32_t kWidestSpan = 256;
+  const Image windows(layout.transposed ? source.input().shape : source.output().shape);
+  const Image covered(layout.transposed ? source.output().shape : source.input().shape);
+  const auto suits = [](const ir::WindowAxis& axis, int64_t places, int64_t extent) {
+    return axis.stride <= kLongestStride && axis.span() <= kWidestSpan &&
+           axis.padding < axis.span() && Cover(axis, {0, places}).end - extent < axis.span();
+  };
+  return suits(layout.window.y, windows.height, covered.height) &&
+         suits(layout.window.x, windows.width, covered.width) &&
+         std::max({source.input().bytes(), source.input(1).bytes(), source.output().bytes()}) <=
+             INT32_MAX;
+}
 
-KernelPointer MakePrimitive(const KernelSource& source) {
+KernelPointer ChoosePrimitive(const KernelSource& source) {
   const ir::Node& node = source.node;
   const Shape& input = source.input().shape;
   const Shape& output = source.output().shape;
@@ -241,13 +308,42 @@ KernelPointer MakePrimitive(const KernelSource& source) {
     return std::make_unique<MatMul>(source, 1, output.count() / columns, source.input(1).shape[1],
                                     columns, ir::MatMul{.transpose_b = true});
   }
-  if (const auto* depthwise = node.as<ir::Depthwise>()) {
-    return std::make_unique<Convolution>(source, depthwise->window, input[3]);
+  const ConvolutionLayout layout(source);
+  if (!SuitsOnednn(source, layout)) return MakeDirectConvolution(source);
+  return std::make_unique<Convolution>(source, layout);
+}
+
+template <typename Body>
+KernelPointer OnNewThread(const Body& body) {
+  std::packaged_task<KernelPointer()> task(body);
+  std::future<KernelPointer> result = task.get_future();
+  try {
+    StartBackgroundThread("nnsl-compile", std::move(task)).join();
+  } catch (const std::system_error&) {
+    throw std::bad_alloc();  // There is no room for a thread.
   }
-  if (const auto* convolution = node.as<ir::Convolution>()) {
-    return std::make_unique<Convolution>(source, convolution->window, convolution->groups);
+  return result.get();
+}
+
+// A fork waits for this, since oneDNN takes locks of its own while it makes a primitive.
+constinit std::mutex making_mutex;
+
+[[gnu::constructor]] void HoldForksBack() {
+  const auto unlock = [] { making_mutex.unlock(); };
+  pthread_atfork([] { making_mutex.lock(); }, unlock, unlock);
+}
+
+}  // namespace
+
+KernelPointer MakePrimitive(const KernelSource& source) {
+  const std::scoped_lock lock(making_mutex);
+  const auto make = [&] { return ChoosePrimitive(source); };
+  try {
+    return make();
+  } catch (const dnnl::error&) {
+    // Once oneDNN's assembler has failed on a thread, even for want of memory, it always does.
+    return CallOnednn([&] { return OnNewThread(make); });
   }
-  return std::make_unique<Convolution>(source, node.as<ir::TransposedConvolution>()->window, 1);
 }
 
 }  // namespace nnsl::cpu

@@ -28,6 +28,32 @@ inline Range Clip(Range range, int64_t size) {
   return {std::clamp<int64_t>(range.begin, 0, size), std::clamp<int64_t>(range.end, 0, size)};
 }
 
+// Any of the three kinds of convolution, in the same terms.
+struct ConvolutionLayout {
+  explicit ConvolutionLayout(const KernelSource& source)
+      : transposed(source.node.is<ir::TransposedConvolution>()),
+        filter_stride(source.input(1).shape.Product(1, 4)),
+        tap_stride(source.input(1).shape[3]) {
+    if (const auto* depthwise = source.node.as<ir::Depthwise>()) {
+      window = depthwise->window;
+      groups = source.input().shape[3];
+      filter_stride = 1;
+    } else if (const auto* convolution = source.node.as<ir::Convolution>()) {
+      window = convolution->window;
+      groups = convolution->groups;
+    } else {
+      window = source.node.as<ir::TransposedConvolution>()->window;
+    }
+  }
+
+  ir::Window window;
+  int64_t groups = 1;
+  bool transposed;
+  // The weights from one output channel to the next, and from one tap to the next.
+  int64_t filter_stride;
+  int64_t tap_stride;
+};
+
 // A kernel whose units are the output's rows, and which reads a window of input 0's rows for each.
 class WindowKernel : public Kernel {
  public:
