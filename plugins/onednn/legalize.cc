@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "hal/sdk/compiler/memory_plan.h"
@@ -165,20 +166,20 @@ bool Overreads(const ir::Graph& graph, const Node& node, int position) {
 
 // That is safe only in the arena.
 void KeepOverreadsInArena(ir::Graph& graph) {
-  const ir::MemoryPlan plan = ir::PlanMemory(graph);
+  const std::vector<bool> in_arena = ir::FindArenaTensors(graph);
   ir::Rewrite(graph, [&](Editor& editor, const Node& node) {
-    Node safe = node;
+    std::optional<Node> safe;
     for (int position = 0; position < std::ssize(node.inputs); ++position) {
       const TensorId input = node.inputs[position];
-      if (plan.places[input].space == ir::Place::kArena || !Overreads(graph, node, position))
-        continue;
+      if (in_arena[input] || !Overreads(graph, node, position)) continue;
+      if (!safe) safe = node;
       const Shape shape = graph.tensors[input].shape;
-      safe.inputs[position] =
+      safe->inputs[position] =
           EmitCopy(editor, input,
                    ir::MakeCopy({shape.begin(), shape.end()}, ir::DenseStrides(shape), 0), shape);
     }
-    if (safe.inputs == node.inputs) return false;
-    editor.Emit(std::move(safe));
+    if (!safe) return false;
+    editor.Emit(*std::move(safe));
     return true;
   });
 }

@@ -45,7 +45,7 @@ class Planner {
   Planner(const ir::Graph& graph, ir::ConstantPool& pool)
       : graph_(graph),
         usage_(graph),
-        unnested_(ir::PlanMemory(graph)),
+        in_arena_(ir::FindArenaTensors(graph)),
         pinned_(graph.tensors.size()),
         pitches_(graph.tensors.size()) {
     for (const ir::Node& node : graph.nodes) kernels_.push_back(KernelFor({graph, node, pool}));
@@ -75,6 +75,7 @@ class Planner {
       location = {Location::kThread, scratch_bytes + ring.offset, location.row_bytes,
                   location.pitch, ring.rows};
     }
+    plan.steps.reserve(kernels_.size());
     for (size_t i = 0; i < kernels_.size(); ++i) AddStep(plan, i, memory, locations);
     plan.streamed_tensors = schedule.rings.size();
     plan.stages = std::move(schedule.stages);
@@ -90,8 +91,6 @@ class Planner {
     return std::ranges::count(in_place, false) == 0 ? nullptr : MakeConcatenate(source, in_place);
   }
 
-  bool IsInArena(ir::TensorId id) const { return unnested_.places[id].space == ir::Place::kArena; }
-
   void Nest(const ir::Nesting& nesting) {
     nestings_.push_back(nesting);
     pinned_[nesting.part] = pinned_[nesting.whole] = true;
@@ -101,7 +100,7 @@ class Planner {
   bool NestSlice(const ir::Node& node) {
     const auto* copy = node.as<ir::Copy>();
     if (copy == nullptr || copy->extents.rank > 1 || copy->strides[0] != 1 ||
-        !IsInArena(node.inputs[0]) || !IsInArena(node.output())) {
+        !in_arena_[node.inputs[0]] || !in_arena_[node.output()]) {
       return false;
     }
     Nest({node.output(), node.inputs[0],
@@ -161,6 +160,7 @@ class Planner {
     step.operations.erase(std::unique(step.operations.begin(), step.operations.end()),
                           step.operations.end());
     if (step.kernel == nullptr) return;
+    step.locations.reserve(node.inputs.size() + node.outputs.size());
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       step.locations.push_back(locations[node.inputs[i]]);
       const ir::Place& place = memory.places[node.inputs[i]];
@@ -174,7 +174,7 @@ class Planner {
 
   const ir::Graph& graph_;
   ir::Usage usage_;
-  ir::MemoryPlan unnested_;
+  std::vector<bool> in_arena_;
   std::vector<KernelPointer> kernels_;
   std::vector<ir::Nesting> nestings_;
   std::vector<bool> pinned_;

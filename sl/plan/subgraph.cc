@@ -1,5 +1,7 @@
 #include "sl/plan/subgraph.h"
 
+#include <algorithm>
+
 namespace nnsl::sl {
 
 NnslGraph Subgraph::View() const {
@@ -39,6 +41,8 @@ Subgraph SubgraphCutter::Cut(std::span<const uint32_t> operations, bool keep_unr
     index_count += model_.operations[index].input_count + model_.operations[index].output_count;
   }
   subgraph.indices.resize(index_count);
+  subgraph.operations.reserve(operations.size());
+  subgraph.operands.reserve(std::min(index_count, operands_.size()));
 
   std::vector<uint32_t> inner_reads(index_count);
   uint32_t* next = subgraph.indices.data();

@@ -110,10 +110,15 @@ bool SinkTransposes(Editor& editor, const Node& node) {
 
 bool AbsorbReshapes(Editor& editor, const Node& node) {
   const Graph& graph = editor.graph();
+  const auto is_reshaped = [&](TensorId input) {
+    const Node* writer = editor.Writer(input);
+    return writer != nullptr && writer->is<Reshape>();
+  };
+  if (!node.is<Reshape>() && std::ranges::none_of(node.inputs, is_reshaped)) return false;
   Node rewritten = {.kind = node.kind, .inputs = node.inputs, .outputs = node.outputs};
   for (TensorId& input : rewritten.inputs) {
+    if (!is_reshaped(input)) continue;
     const Node* writer = editor.Writer(input);
-    if (writer == nullptr || !writer->is<Reshape>()) continue;
     const Tensor& source = graph.input(*writer);
     const bool shapeless = &input == rewritten.inputs.data() &&
                            (node.is<Reshape>() || node.is<Dense>() || node.is<Copy>());
@@ -145,8 +150,11 @@ bool AbsorbPadding(Editor& editor, const Node& node) {
   Window* window = WindowOf(rewritten);
   if (window == nullptr || !PadsImageWithZero(graph, *writer)) return false;
   rewritten.inputs[0] = writer->inputs[0];
-  window->y.padding += writer->as<Pad>()->before[1];
-  window->x.padding += writer->as<Pad>()->before[2];
+  const auto& before = writer->as<Pad>()->before;
+  if (__builtin_add_overflow(window->y.padding, before[1], &window->y.padding) ||
+      __builtin_add_overflow(window->x.padding, before[2], &window->x.padding)) {
+    return false;
+  }
 
   // A maximum ignores padding, which is the same as reading zeros only if they never win.
   const Shape& input = graph.input(rewritten).shape;

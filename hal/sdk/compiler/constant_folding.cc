@@ -132,7 +132,11 @@ bool FoldConstants(Editor& editor, const Node& node) {
 }
 
 bool InlineUniformConstants(Editor& editor, const Node& node) {
-  if (!node.is<Elementwise>() || node.expression.integer) return false;
+  const auto is_constant = [&](TensorId id) { return editor.tensor(id).is_constant(); };
+  if (!node.is<Elementwise>() || node.expression.integer ||
+      std::ranges::none_of(node.inputs, is_constant)) {
+    return false;
+  }
   Node inlined = {.kind = node.kind, .outputs = node.outputs, .expression = node.expression};
   for (Instruction& instruction : inlined.expression.code) {
     if (instruction.opcode != Opcode::kLoad) continue;

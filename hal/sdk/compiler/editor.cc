@@ -1,6 +1,7 @@
 #include "hal/sdk/compiler/editor.h"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <utility>
 
@@ -12,6 +13,8 @@ void MergeOperations(std::vector<uint32_t>& from, std::vector<uint32_t>& to) {
   if (from.size() > to.size()) std::swap(from, to);
   to.insert(to.end(), from.begin(), from.end());
 }
+
+}  // namespace
 
 void DropUnneededNodes(Graph& graph) {
   std::vector<bool> needed(graph.tensors.size());
@@ -25,8 +28,6 @@ void DropUnneededNodes(Graph& graph) {
   }
   std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
 }
-
-}  // namespace
 
 Usage::Usage(const Graph& graph)
     : writers_(graph.tensors.size(), -1),
@@ -48,8 +49,22 @@ Editor::Editor(Graph& graph) : graph_(graph), entries_(graph.tensors.size()) {
   for (TensorId id = 0; id < std::ssize(entries_); ++id) {
     entries_[id] = {.readers = usage.Readers(id), .output = usage.IsOutput(id)};
   }
-  emitted_.swap(graph.spare);
-  emitted_.reserve(graph.nodes.size());
+}
+
+void Editor::BeginChanges() {
+  if (std::exchange(changed_, true)) return;
+  emitted_.swap(graph_.spare);
+  emitted_.reserve(graph_.nodes.size());
+  std::move(graph_.nodes.begin(), graph_.nodes.begin() + unmoved_, std::back_inserter(emitted_));
+}
+
+void Editor::Keep(Node& node) {
+  for (const TensorId output : node.outputs) At(output).writer = size();
+  if (changed_) {
+    emitted_.push_back(std::move(node));
+  } else {
+    ++unmoved_;
+  }
 }
 
 Editor::Entry& Editor::At(TensorId id) {
@@ -63,7 +78,7 @@ bool Editor::IsOutput(TensorId id) const {
 
 const Node* Editor::Writer(TensorId id) const {
   if (id >= std::ssize(entries_) || entries_[id].writer < 0) return nullptr;
-  return &emitted_[entries_[id].writer];
+  return &(changed_ ? emitted_ : graph_.nodes)[entries_[id].writer];
 }
 
 const Node* Editor::SoleWriter(TensorId id) const {
@@ -72,8 +87,9 @@ const Node* Editor::SoleWriter(TensorId id) const {
 }
 
 void Editor::Emit(Node node) {
+  BeginChanges();
   for (const TensorId input : node.inputs) ++At(input).readers;
-  for (const TensorId output : node.outputs) At(output).writer = static_cast<int>(emitted_.size());
+  for (const TensorId output : node.outputs) At(output).writer = size();
   emitted_.push_back(std::move(node));
 }
 
@@ -95,18 +111,19 @@ void Editor::Release(const Node& node, Node* heir) {
 void Rewrite(Graph& graph, const std::function<bool(Editor&, const Node&)>& rule) {
   Editor editor(graph);
   for (Node& node : graph.nodes) {
-    const size_t first = editor.emitted_.size();
+    const size_t first = editor.size();
     if (!rule(editor, node)) {
-      for (const TensorId output : node.outputs) editor.At(output).writer = static_cast<int>(first);
-      editor.emitted_.push_back(std::move(node));
+      editor.Keep(node);
       continue;
     }
+    editor.BeginChanges();
     // Operations are accounted for here, whatever the rule copied into its nodes.
     for (size_t i = first; i < editor.emitted_.size(); ++i) editor.emitted_[i].operations.clear();
     Node* heir = first < editor.emitted_.size() ? &editor.emitted_[first] : nullptr;
     if (heir != nullptr) heir->operations = std::move(node.operations);
     editor.Release(node, heir);
   }
+  if (!editor.changed_) return;
   graph.spare = std::exchange(graph.nodes, std::move(editor.emitted_));
   graph.spare.clear();
   DropUnneededNodes(graph);

@@ -45,13 +45,18 @@ class Editor {
   friend void Rewrite(Graph& graph, const std::function<bool(Editor&, const Node&)>& rule);
 
   struct Entry {
-    int writer = -1;  // In `emitted_`.
+    int writer = -1;  // A position in the new graph.
     int readers = 0;
     bool output = false;
   };
 
   explicit Editor(Graph& graph);
   Entry& At(TensorId id);
+  // The nodes of the new graph so far.
+  int size() const { return changed_ ? static_cast<int>(emitted_.size()) : unmoved_; }
+  // Most passes change nothing, so nodes stay in the old graph until this is first called.
+  void BeginChanges();
+  void Keep(Node& node);
   // Takes back a node's reads, and drops the emitted nodes that nothing reads any more. Their
   // operations pass to `heir`, if there is one.
   void Release(const Node& node, Node* heir);
@@ -59,11 +64,16 @@ class Editor {
   Graph& graph_;
   std::vector<Entry> entries_;
   std::vector<Node> emitted_;  // A dropped node has no outputs.
+  int unmoved_ = 0;
+  bool changed_ = false;
 };
+
+// Removes the nodes that no output depends on.
+void DropUnneededNodes(Graph& graph);
 
 // Offers each node in turn to `rule`, which either returns false to keep it, or emits nodes in its
 // place and returns true. Those must write the same outputs, unless the rule made them constants.
-// Nodes that no output depends on are dropped.
+// Nodes that no output then depends on are dropped.
 void Rewrite(Graph& graph, const std::function<bool(Editor& editor, const Node& node)>& rule);
 
 }  // namespace nnsl::ir

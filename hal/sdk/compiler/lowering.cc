@@ -4,6 +4,7 @@
 
 #include "hal/ops/operation.h"
 #include "hal/sdk/compiler/builder.h"
+#include "hal/sdk/compiler/editor.h"
 
 namespace nnsl::ir {
 namespace {
@@ -75,11 +76,13 @@ absl::StatusOr<Graph> Lower(nnsl::Graph source, const Capabilities& capabilities
   Graph graph = {.inputs = {source.inputs().begin(), source.inputs().end()},
                  .outputs = {source.outputs().begin(), source.outputs().end()}};
   graph.tensors.reserve(source.operand_count() + source.operation_count());
+  graph.nodes.reserve(source.operation_count());
   for (uint32_t i = 0; i < source.operand_count(); ++i) graph.Add(ToTensor(source.operand(i)));
   for (uint32_t i = 0; i < source.operation_count(); ++i) {
     const absl::Status status = LowerOperation(graph, source.operation(i), capabilities);
     if (!status.ok()) return Annotate(status, Describe(source.operation(i)));
   }
+  DropUnneededNodes(graph);
   return graph;
 }
 

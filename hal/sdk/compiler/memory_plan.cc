@@ -110,10 +110,8 @@ std::vector<Lifetime> FindLifetimes(const Graph& graph, const MemoryOptions& opt
   return lifetimes;
 }
 
-}  // namespace
-
-MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options) {
-  const std::vector<Root> roots = FindRoots(graph, options.nestings);
+// The places of the roots that the graph does not own.
+std::vector<Place> FindGivenPlaces(const Graph& graph, std::span<const Root> roots) {
   std::vector<Place> places(graph.tensors.size());
   for (uint32_t id = 0; id < places.size(); ++id) {
     if (graph.tensors[id].is_constant()) places[id] = {Place::kConstant, id};
@@ -122,7 +120,24 @@ MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options) {
   for (uint32_t i = 0; i < graph.outputs.size(); ++i) {
     places[roots[graph.outputs[i]].tensor] = {Place::kOutput, i};
   }
+  return places;
+}
 
+}  // namespace
+
+std::vector<bool> FindArenaTensors(const Graph& graph) {
+  const std::vector<Root> roots = FindRoots(graph, {});
+  const std::vector<Place> places = FindGivenPlaces(graph, roots);
+  std::vector<bool> in_arena(roots.size());
+  for (size_t id = 0; id < roots.size(); ++id) {
+    in_arena[id] = places[roots[id].tensor].space == Place::kNowhere;
+  }
+  return in_arena;
+}
+
+MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options) {
+  const std::vector<Root> roots = FindRoots(graph, options.nestings);
+  std::vector<Place> places = FindGivenPlaces(graph, roots);
   std::vector<Lifetime> births = FindLifetimes(graph, options, roots, places);
   std::vector<Lifetime> deaths = births;
   std::ranges::stable_sort(births, {}, &Lifetime::first);
@@ -140,12 +155,11 @@ MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options) {
     places[birth.tensor] = {Place::kArena, 0, arena.Allocate(bytes(birth))};
   }
 
-  MemoryPlan plan = {.places = places, .arena_bytes = arena.size()};
   for (size_t id = 0; id < places.size(); ++id) {
-    plan.places[id] = places[roots[id].tensor];
-    plan.places[id].offset += roots[id].offset;
+    places[id] = places[roots[id].tensor];
+    places[id].offset += roots[id].offset;
   }
-  return plan;
+  return {.places = std::move(places), .arena_bytes = arena.size()};
 }
 
 }  // namespace nnsl::ir

@@ -44,6 +44,9 @@ struct MemoryPlan {
 // puts a Copy wherever two of the client's buffers would have to be the same one.)
 MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options = {});
 
+// For each tensor that a node uses, whether PlanMemory without options would put it in the arena.
+std::vector<bool> FindArenaTensors(const Graph& graph);
+
 }  // namespace nnsl::ir
 
 #endif  // NNSL_HAL_SDK_COMPILER_MEMORY_PLAN_H_
