@@ -23,6 +23,25 @@ bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZero
   return type == Type::kUint8 && ThisMachine().pairs_only && !suits_pairs;
 }
 
+// Writes each (stored ^ flip) - zero, and returns their sum. Short sums of unsigned bytes fit 16
+// bits, so that the compiler vectorises this without going through 32.
+template <typename Integer>
+uint32_t DecodeRun(const uint8_t* __restrict stored, int64_t length, uint8_t flip, int32_t zero,
+                   Integer* __restrict to) {
+  constexpr int64_t kShort = 256;
+  uint32_t total = 0;
+  for (int64_t first = 0; first < length; first += kShort) {
+    uint16_t sum = 0;
+    for (int64_t k = first, end = std::min(first + kShort, length); k < end; ++k) {
+      const uint8_t flipped = stored[k] ^ flip;
+      sum += flipped;
+      to[k] = static_cast<Integer>(flipped - zero);
+    }
+    total += sum;
+  }
+  return total - zero * length;
+}
+
 // Two weights can saturate only if their sum is beyond 128 either way. It works on whole pairs so
 // that the compiler vectorises it.
 void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel) {
@@ -152,8 +171,8 @@ template <typename Integer>
 void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                         std::byte* packed, int64_t stride) const {
   constexpr int64_t kInLane = 4 / sizeof(Integer);
-  const auto decode = zeros_.WeightDecoder();
-  const int32_t row_factor = row_factor_;  // Stores of bytes might change a member.
+  const uint8_t flip = zeros_.flip();
+  const int32_t zero = flip + zeros_.weight + row_factor_;
   const int64_t depth = layout_.depth();
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
@@ -168,11 +187,9 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
       Integer* to = rows.data();
       for (int64_t i = 0, column = columns.begin; column < columns.end; ++i, ++column) {
         // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
-        uint32_t sum = row_factor * depth;
+        uint32_t sum = row_factor_ * depth;
         for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
-          const uint8_t* from = weights + column * stride + first;
-          for (int64_t k = 0; k < length; ++k)
-            sum += to[k] = static_cast<Integer>(decode(from[k]) - row_factor);
+          sum += DecodeRun(weights + column * stride + first, length, flip, zero, to);
         }
         if constexpr (kInLane == 4) LowerSentinel(to - steps * kInLane, sentinel);
         header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;

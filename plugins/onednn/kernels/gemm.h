@@ -38,11 +38,12 @@ struct ByteZeros {
     return {input.zero_point, filter.zero_point, filter.type == Type::kUint8};
   }
 
-  // The function from a stored weight to its integer. A signed byte with its top bit flipped is an
-  // unsigned one 128 higher.
+  // A signed byte with its top bit flipped is an unsigned one 128 higher.
+  uint8_t flip() const { return unsigned_weights ? 0 : 0x80; }
+  // The function from a stored weight to its integer.
   auto WeightDecoder() const {
-    const int flip = unsigned_weights ? 0 : 0x80;
-    return [flip, zero = flip + weight](uint8_t stored) { return (stored ^ flip) - zero; };
+    return
+        [flip = flip(), zero = flip() + weight](uint8_t stored) { return (stored ^ flip) - zero; };
   }
 };
 
