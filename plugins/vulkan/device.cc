@@ -101,6 +101,7 @@ absl::StatusOr<std::unique_ptr<sdk::Program>> Device::Restore(Graph graph,
                                                               std::span<const NnslBlob> blobs) {
   NNSL_RETURN_IF_ERROR(CheckDeadline(options.deadline));
   NNSL_ASSIGN_OR_RETURN(const DriverUse use, DriverUse::Begin());
+  const ExitGuard guard;
   NNSL_ASSIGN_OR_RETURN(std::shared_ptr<Gpu> gpu, Open());
   NNSL_ASSIGN_OR_RETURN(Executable executable, Executable::Compile(std::move(gpu), graph, blobs));
   return std::make_unique<Program>(std::move(executable), scheduler_);

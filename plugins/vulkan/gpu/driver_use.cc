@@ -12,16 +12,21 @@
 #include <thread>
 
 #include "hal/graph/status.h"
+#include "hal/host/background_thread.h"
 
 namespace nnsl::vulkan {
 namespace {
 
 constexpr std::chrono::seconds kExitPatience(5);
+// Only a destructor that is newer than this can run under the compiler.
+constexpr std::chrono::microseconds kRenewalPeriod(200);
 
 constinit std::atomic<bool> forked = false;
 constinit std::atomic<bool> exiting = false;
 constinit std::atomic<int> uses = 0;
 constinit std::atomic<uint64_t> ended_uses = 0;
+// A handler cannot be taken back, and costs 32 bytes. A compiler has its statics long before this.
+constinit std::atomic<int> renewals_left = 10'000;
 
 void DrainAtExit() {
   if (exiting.exchange(true)) return;
@@ -31,9 +36,12 @@ void DrainAtExit() {
   }
 }
 
-// Exit runs its handlers newest first, and a driver's shader compiler adds to them as it works.
-// Only the destructors of the exiting thread's own variables are sure to come before all of those,
-// and only in the main thread do they mean that the process is ending.
+void RenewHandler() {
+  if (!forked && !exiting) std::atexit(DrainAtExit);
+}
+
+// Only the destructors of the exiting thread's own variables are sure to come before all of exit's
+// handlers, and only in the main thread do they mean that the process is ending.
 struct MainThreadWatch {
   ~MainThreadWatch() {
     if (syscall(SYS_gettid) == getpid()) DrainAtExit();
@@ -63,9 +71,23 @@ DriverUse::DriverUse() {
 
 DriverUse::~DriverUse() {
   if (!held_) return;
-  // For an exit from another thread, get ahead of the driver's new handlers, ever more rarely.
-  if (std::has_single_bit(++ended_uses) && !forked && !exiting) std::atexit(DrainAtExit);
+  // Any call may have added handlers of the driver's, but ever more rarely.
+  if (std::has_single_bit(++ended_uses)) RenewHandler();
   --uses;
+}
+
+ExitGuard::ExitGuard() {
+  if (renewals_left <= 0) return;
+  thread_ = StartBackgroundThread("nnsl-vk-exit", [ended = ended_.get_future().share()] {
+    for (bool last = false; !last && renewals_left-- > 0; RenewHandler()) {
+      last = ended.wait_for(kRenewalPeriod) == std::future_status::ready;
+    }
+  });
+}
+
+ExitGuard::~ExitGuard() {
+  ended_.set_value();
+  if (thread_.joinable()) thread_.join();
 }
 
 }  // namespace nnsl::vulkan

@@ -3,6 +3,8 @@
 #ifndef NNSL_PLUGINS_VULKAN_GPU_DRIVER_USE_H_
 #define NNSL_PLUGINS_VULKAN_GPU_DRIVER_USE_H_
 
+#include <future>
+#include <thread>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -30,6 +32,21 @@ class DriverUse {
   DriverUse();
 
   bool held_ = true;
+};
+
+// Exit runs its handlers newest first, and a driver's shader compiler adds the destructors of its
+// statics as it first needs them. While one of these lives, a thread keeps adding the handler that
+// waits for uses, so that it is still the first when any thread exits.
+class ExitGuard {
+ public:
+  ExitGuard();
+  ExitGuard(const ExitGuard&) = delete;
+  ExitGuard& operator=(const ExitGuard&) = delete;
+  ~ExitGuard();
+
+ private:
+  std::promise<void> ended_;
+  std::thread thread_;
 };
 
 }  // namespace nnsl::vulkan

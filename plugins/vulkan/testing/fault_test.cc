@@ -4,8 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <list>
+#include <thread>
 #include <vector>
 
 #include "plugins/vulkan/testing/fixture.h"
@@ -177,6 +180,25 @@ TEST_F(FaultDeathTest, ExitsWithWorkInFlight) {
     std::exit(event.result());  // NOLINT(concurrency-mt-unsafe): that is what is tested.
   };
   EXPECT_EXIT(exit_early(), testing::ExitedWithCode(kOk), "");
+}
+
+TEST_F(FaultDeathTest, AnotherThreadExitsDuringTheFirstCompilation) {
+  static std::atomic<bool> compiling = false;
+  const auto exit_early = [] {
+    TheSaboteur().on_compile([] {
+      if (compiling.exchange(true)) return;
+      // It stands for the destructor of a static that the compiler has just made.
+      std::atexit([] { _exit(compiling ? 1 : 0); });
+      constexpr std::chrono::milliseconds kWork(200);
+      std::this_thread::sleep_for(kWork);
+      std::thread(std::exit, 2).detach();
+      std::this_thread::sleep_for(kWork);
+      compiling = false;
+    });
+    AddOne(AddOneModel({kFaultCount}));
+    pause();
+  };
+  EXPECT_EXIT(exit_early(), testing::ExitedWithCode(0), "");
 }
 
 // So a test that passes had the layer on, and gave it nothing to say.

@@ -22,6 +22,7 @@ struct State {
   VkResult failure = VK_SUCCESS;
 
   std::atomic<bool> drops_barriers = false;
+  std::atomic<void (*)()> compile_hook = nullptr;
   PFN_vkGetDeviceProcAddr real_lookup = nullptr;
 };
 State& state = *new State;
@@ -44,6 +45,7 @@ struct Interposer<kSlot, Result (*)(Arguments...)> {
   static Result Call(Arguments... arguments) {
     const std::string_view function = name.load();
     const VkResult failure = CountCall(function);
+    if (function == "vkCreateComputePipelines" && state.compile_hook) state.compile_hook.load()();
     if constexpr (std::is_void_v<Result>) {
       if (function == "vkCmdPipelineBarrier" && state.drops_barriers) return;
     } else if (failure != VK_SUCCESS) {
@@ -124,7 +126,8 @@ int CountCalls(const char* function) {
 extern "C" __attribute__((visibility("default")))
 const nnsl::vulkan::Saboteur nnsl_vulkan_saboteur = {
     nnsl::vulkan::Fail, nnsl::vulkan::Relent, nnsl::vulkan::CountCalls,
-    [] { nnsl::vulkan::state.drops_barriers = true; }};
+    [] { nnsl::vulkan::state.drops_barriers = true; },
+    [](void (*hook)()) { nnsl::vulkan::state.compile_hook = hook; }};
 
 const NnslDriver* nnsl_driver_entry(const NnslHost* host) {
   return nnsl::sdk::MakeDriver(host, nnsl::vulkan::ListDevices, nnsl::vulkan::kFeatures);

@@ -26,6 +26,8 @@ struct Saboteur {
   int (*count_calls)(const char* function);
   // From now on barriers are left out, which the validation layer should notice.
   void (*drop_barriers)();
+  // From now on `hook` runs before each shader is compiled, as if it were the driver's own code.
+  void (*on_compile)(void (*hook)());
 };
 
 }  // namespace nnsl::vulkan
