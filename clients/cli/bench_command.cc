@@ -36,7 +36,7 @@ class BenchCommand final : public ModelCommand {
     const double p90_ms = Percentile(times, 90);
 
     const NnslSessionInternals& internals = model.session.Internals();
-    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals.compilation));
+    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals));
     NNSL_ASSIGN_OR_RETURN(const Profile profile,
                           MeasureProfile(internals, profile_ ? kProfiledMs : 0));
     const Report shares = ReportShares(placements);

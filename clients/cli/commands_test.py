@@ -145,6 +145,30 @@ def test_run_scores_each_item_of_a_batch(nnsl):
     ]
 
 
+def selector():
+    """A model that gives the indices of its input's elements that are not 0."""
+    return write_chain(Path("where.tflite"), ["WHERE"], tensor("t", [-1], "int64"))
+
+
+@pytest.mark.parametrize("values", [[0, 5, 0, -1], [0, 0]])
+def test_run_writes_an_output_whose_shape_depends_on_the_values(nnsl, values):
+    np.save("in.npy", values)
+    np.testing.assert_array_equal(
+        nnsl.output(selector(), "in.npy"), np.argwhere(values), strict=True
+    )
+
+
+def test_the_tools_cover_every_stage(nnsl, onednn):
+    np.save("in.npy", [0, 5, 0, -1])
+    arguments = (selector(), "--input", "in.npy", "--drivers=onednn")
+    operations = nnsl.json("explain", *arguments)["operations"]
+    assert {each["model"] for each in operations} == {0, 1}
+    steps = nnsl.json("bench", *arguments, "--profile")["profile"]["steps"]
+    assert {each["model"] for each in steps} == {0, 1}
+    report = nnsl.json("verify", *arguments)
+    assert report["agrees"] and sum(report["operations_by_device"].values()) == len(operations)
+
+
 @pytest.mark.skipif(not PUBLIC_MODELS.exists(), reason="the public models are missing")
 def test_run_knows_a_macaw(nnsl, onednn):
     model, pictures = (

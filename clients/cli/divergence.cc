@@ -241,7 +241,9 @@ absl::StatusOr<std::set<uint32_t>> FindStepEnds(const NnslSessionInternals& sess
   for (const Operation& operation : graph.operations) {
     order.emplace(operation.index, order.size() + 1);
   }
-  NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(session, /*least_ms=*/0));
+  NnslSessionInternals alone = session;
+  alone.next = nullptr;
+  NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(alone, /*least_ms=*/0));
   std::set<uint32_t> ends;
   for (const Profile::Step& step : profile.steps) {
     if (step.model != 0 || step.operations.empty()) continue;

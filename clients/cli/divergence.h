@@ -20,8 +20,8 @@ struct Divergence {
   double tolerance;
 };
 
-// Runs the session's model on the selected drivers and on the reference, and returns the first
-// divergence in the order of running.
+// Runs one stage of a session's model on the selected drivers and on the reference, and returns the
+// first divergence in the order of running.
 //
 // Rounding errors grow from layer to layer, so the reference computes each operation from the
 // drivers' own inputs to it. Exposing those prevents fusion, so a second pass does the same for

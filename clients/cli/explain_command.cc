@@ -33,7 +33,7 @@ class ExplainCommand final : public ModelCommand {
  private:
   absl::StatusOr<Report> RunOn(ReadyModel& model) override {
     const NnslSessionInternals& internals = model.session.Internals();
-    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals.compilation));
+    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals));
     Table table = {{"INDEX", "OPERATION", "STEP", "DEVICE", "WHY NOT ANOTHER"}};
     Json::Array operations;
     for (const NnslPlacement& placement : placements) {

@@ -6,6 +6,16 @@
 #include "nnsl/status_macros.h"
 
 namespace nnsl::cli {
+namespace {
+
+absl::StatusOr<std::span<const NnslPlacement>> PlacementsOf(const NnslSessionInternals& stage) {
+  const NnslPlacement* placements = nullptr;
+  uint32_t count = 0;
+  NNSL_RETURN_IF_ERROR(Check(nnsl_get_placements(stage.compilation, &placements, &count)));
+  return std::span(placements, count);
+}
+
+}  // namespace
 
 absl::Status Check(int result) {
   if (result == ANEURALNETWORKS_NO_ERROR) return absl::OkStatus();
@@ -37,12 +47,25 @@ std::string FormatOperationIndex(uint32_t model, uint32_t operation) {
   return model == 0 ? absl::StrCat(operation) : absl::StrCat(model, ":", operation);
 }
 
-absl::StatusOr<std::span<const NnslPlacement>> GetPlacements(
-    const ANeuralNetworksCompilation* compilation) {
-  const NnslPlacement* placements = nullptr;
-  uint32_t count = 0;
-  NNSL_RETURN_IF_ERROR(Check(nnsl_get_placements(compilation, &placements, &count)));
-  return std::span(placements, count);
+absl::StatusOr<std::vector<NnslPlacement>> GetPlacements(const NnslSessionInternals& first) {
+  NNSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, NumberStages(first));
+  std::vector<NnslPlacement> all;
+  const NnslSessionInternals* stage = &first;
+  for (const uint32_t number : numbers) {
+    NNSL_ASSIGN_OR_RETURN(const auto placements, PlacementsOf(*stage));
+    for (const NnslPlacement& placement : placements) all.emplace_back(placement).model += number;
+    stage = stage->next;
+  }
+  return all;
+}
+
+absl::StatusOr<std::vector<uint32_t>> NumberStages(const NnslSessionInternals& first) {
+  std::vector<uint32_t> numbers = {0};
+  for (const NnslSessionInternals* stage = &first; stage->next != nullptr; stage = stage->next) {
+    NNSL_ASSIGN_OR_RETURN(const auto placements, PlacementsOf(*stage));
+    numbers.push_back(numbers.back() + placements.back().model + 1);
+  }
+  return numbers;
 }
 
 Report ReportShares(std::span<const NnslPlacement> placements) {

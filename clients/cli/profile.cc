@@ -18,12 +18,18 @@ constexpr size_t kMostRuns = 1000;
 
 class Recorder {
  public:
-  absl::Status Run(ANeuralNetworksExecution* execution) {
+  // `numbers` are those of the stages' main models.
+  absl::Status Run(const NnslSessionInternals* stage, std::span<const uint32_t> numbers) {
     ++runs_;
     main_steps_ = 0;
     profile_.counters.clear();
     const NnslProfiler profiler{this, OnStep, OnCounter};
-    return Check(nnsl_profile_execution(execution, &profiler));
+    for (const uint32_t number : numbers) {
+      stage_number_ = number;
+      NNSL_RETURN_IF_ERROR(Check(nnsl_profile_execution(stage->execution, &profiler)));
+      stage = stage->next;
+    }
+    return absl::OkStatus();
   }
 
   size_t runs() const { return runs_; }
@@ -41,10 +47,10 @@ class Recorder {
     Recorder& self = *static_cast<Recorder*>(context);
     Profile::Step step{DeviceName(report->device),
                        report->name,
-                       report->model,
+                       self.stage_number_ + report->model,
                        {report->operations, report->operations + report->operation_count}};
-    // Two steps of the main model may look alike. In a loop's body, those are iterations.
-    const size_t position = step.model == 0 ? self.main_steps_++ : 0;
+    // Two steps of a main model may look alike. In a loop's body, those are iterations.
+    const size_t position = report->model == 0 ? self.main_steps_++ : 0;
     const auto [entry, is_new] = self.indices_.try_emplace(
         {position, step.device, step.name, step.model, step.operations}, self.times_.size());
     if (is_new) {
@@ -65,6 +71,7 @@ class Recorder {
 
   size_t runs_ = 0;
   size_t main_steps_ = 0;  // So far in this run.
+  uint32_t stage_number_ = 0;
   Profile profile_;
   std::map<StepKey, size_t> indices_;
   std::vector<std::vector<double>> times_;  // By step and run.
@@ -130,16 +137,17 @@ Report ReportSteps(const NnslSessionInternals& session, const Profile& profile,
 }  // namespace
 
 absl::StatusOr<Profile> MeasureProfile(const NnslSessionInternals& session, double least_ms) {
+  NNSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, NumberStages(session));
   Recorder recorder;
   const Stopwatch stopwatch;
   do {
-    NNSL_RETURN_IF_ERROR(recorder.Run(session.execution));
+    NNSL_RETURN_IF_ERROR(recorder.Run(&session, numbers));
   } while (stopwatch.Milliseconds() < least_ms && recorder.runs() < kMostRuns);
   return std::move(recorder).Finish();
 }
 
 absl::StatusOr<Report> ReportProfile(const NnslSessionInternals& session, const Profile& profile) {
-  NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(session.compilation));
+  NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(session));
   double total = 0;
   for (const Profile::Step& step : profile.steps) total += step.milliseconds;
   const Report steps = ReportSteps(session, profile, placements, total);

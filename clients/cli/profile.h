@@ -18,7 +18,7 @@ struct Profile {
   struct Step {
     std::string device;
     std::string name;
-    uint32_t model = 0;                // 0, or the body of an IF or a WHILE.
+    uint32_t model = 0;                // As GetPlacements numbers them.
     std::vector<uint32_t> operations;  // Those that are fused in it.
     double milliseconds = 0;           // The median over the runs, of all its calls in a run.
   };
@@ -27,7 +27,7 @@ struct Profile {
   std::map<std::string, std::map<std::string, uint64_t>> counters;  // By device and name.
 };
 
-// Runs the session's execution once, and then again for about `least_ms`.
+// Runs a stage and those that follow it once, and then again for about `least_ms`.
 absl::StatusOr<Profile> MeasureProfile(const NnslSessionInternals& session, double least_ms);
 
 // Lists the steps, and their totals by name and by device.

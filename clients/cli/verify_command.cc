@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -11,31 +13,28 @@ namespace nnsl::cli {
 namespace {
 
 Report ReportDivergence(const Divergence& divergence, const NnslPlacement& placement,
-                        Session& session) {
+                        const NnslSessionInternals& stage, const Session& session) {
   const std::string device = DeviceName(placement.device);
   const std::string summary = absl::StrFormat(
-      "%s (operation %d) diverges on %s%s", placement.name, divergence.operation, device,
+      "%s (operation %s) diverges on %s%s", placement.name,
+      FormatOperationIndex(placement.model, placement.operation), device,
       divergence.fused ? ", but only when it is fused with the operations before it" : "");
   std::string text = absl::StrFormat(
       "%s.\nElement %d is %.9g, and on the reference %.9g. The tolerance is %.3g.\n", summary,
       divergence.element, divergence.actual, divergence.expected, divergence.tolerance);
   Json tensor;
-  if (const int32_t origin = session.Internals().origins[divergence.operation]; origin >= 0) {
+  if (const int32_t origin = stage.origins[divergence.operation]; origin >= 0) {
     const NnslOperatorInfo& source = session.operator_info(origin);
     absl::StrAppendFormat(&text, "It comes from the file's operator %d, the %s that writes '%s'.\n",
                           source.index, source.name, absl::Utf8SafeCHexEscape(source.output));
     tensor = source.output;
   }
   const Json::Object details = {
-      {"operation", divergence.operation},
-      {"name", placement.name},
-      {"device", device},
-      {"fused", divergence.fused},
-      {"tensor", tensor},
-      {"element", divergence.element},
-      {"actual", divergence.actual},
-      {"expected", divergence.expected},
-      {"tolerance", divergence.tolerance},
+      {"model", placement.model},        {"operation", divergence.operation},
+      {"name", placement.name},          {"device", device},
+      {"fused", divergence.fused},       {"tensor", tensor},
+      {"element", divergence.element},   {"actual", divergence.actual},
+      {"expected", divergence.expected}, {"tolerance", divergence.tolerance},
   };
   return {text, Json::Object{{"agrees", false}, {"divergence", details}},
           absl::DataLossError(summary)};
@@ -52,10 +51,16 @@ class VerifyCommand final : public ModelCommand {
  private:
   absl::StatusOr<Report> RunOn(ReadyModel& model) override {
     const NnslSessionInternals& internals = model.session.Internals();
-    NNSL_ASSIGN_OR_RETURN(const auto divergence, FindDivergence(internals, relaxed()));
-    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals.compilation));
-    if (divergence) {
-      return ReportDivergence(*divergence, placements[divergence->operation], model.session);
+    NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals));
+    NNSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, NumberStages(internals));
+    const NnslSessionInternals* stage = &internals;
+    for (const uint32_t number : numbers) {
+      NNSL_ASSIGN_OR_RETURN(const auto divergence, FindDivergence(*stage, relaxed()));
+      if (divergence) {
+        const auto first = std::ranges::find(placements, number, &NnslPlacement::model);
+        return ReportDivergence(*divergence, first[divergence->operation], *stage, model.session);
+      }
+      stage = stage->next;
     }
     const Report shares = ReportShares(placements);
     return Report{absl::StrCat(shares.text, "Every operation agrees with the reference.\n"),

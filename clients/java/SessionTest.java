@@ -1,7 +1,11 @@
 import java.io.IOException;
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.nio.LongBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -55,6 +59,44 @@ public final class SessionTest {
     session.run();
     expect(42f, buffer.getFloat(28));
     expect(42f, session.outputBuffer(0).getFloat());
+  }
+
+  void testGivesOutputsWhoseShapeVaries() {
+    session.load(Path.of("where.tflite"));
+    session.resizeInput(0, 0);
+    session.run(); // With no elements, the shape is fixed.
+    session.resizeInput(0, 3);
+    LongBuffer input = session.inputBuffer(0).asLongBuffer();
+    expect(true, session.output(0).shapeVaries());
+    session.run();
+    expect(0, session.outputBuffer(0).capacity());
+    input.put(0, 7).put(2, 7);
+    session.run();
+    expect(new int[] {2, 1}, session.output(0).shape());
+    LongBuffer copy = session.outputBuffer(0).asLongBuffer();
+
+    session.bindOutput(0, floats(4));
+    input.put(0, 0);
+    session.run();
+    expect(LongBuffer.wrap(new long[] {2}), session.outputBuffer(0).asLongBuffer());
+    input.put(0, 7).put(1, 7);
+    expectThrown(NnslException.class, "needs 24 bytes", session::run);
+    session.close();
+    expect(LongBuffer.wrap(new long[] {0, 2}), copy);
+  }
+
+  void testRefusesAnEmptyBufferThatHasNoAddress() throws IOException {
+    session.prepare();
+    try (FileChannel file = FileChannel.open(DOUBLER)) {
+      ByteBuffer empty =
+          file.map(FileChannel.MapMode.READ_ONLY, 0, 0).order(ByteOrder.nativeOrder());
+      expectThrown(NnslException.class, "has 0", () -> session.bindInput(0, empty));
+    }
+  }
+
+  void testRefusesAPathThatIsNotOfAFile() {
+    Path inside = FileSystems.getFileSystem(URI.create("jrt:/")).getPath(DOUBLER.toString());
+    expectThrown(IllegalArgumentException.class, "file system", () -> session.load(inside));
   }
 
   void testChangesLayouts() {

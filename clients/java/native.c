@@ -1,7 +1,8 @@
 // org.nnsl.Native. Session.java serialises the calls and checks their arguments. A function that
-// gives up early leaves the JVM's OutOfMemoryError pending, and its result goes unread.
+// gives up early leaves an exception pending, and its result goes unread.
 #include <jni.h>
 #include <nnsl/session.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -35,6 +36,23 @@ static jint CallWithText(JNIEnv* env, int (*function)(NnslSession*, const char*)
   return result;
 }
 
+// NULL if the JVM gives no access to the buffer. An empty one may have no address of its own.
+static void* AddressOf(JNIEnv* env, jobject buffer, size_t* length) {
+  static max_align_t nothing;
+  const jlong capacity = (*env)->GetDirectBufferCapacity(env, buffer);
+  void* address = capacity == 0 ? &nothing : (*env)->GetDirectBufferAddress(env, buffer);
+  if (capacity >= 0 && address != NULL) {
+    *length = (size_t)capacity;
+    return address;
+  }
+  jclass type = (*env)->FindClass(env, "java/lang/UnsupportedOperationException");
+  if (type != NULL) (*env)->ThrowNew(env, type, "this JVM hides its direct buffers from JNI");
+  return NULL;
+}
+
+// Without this, a JVM need only provide JNI 1.1, which has no direct buffers.
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* vm, void* reserved) { return JNI_VERSION_1_4; }
+
 NATIVE(jlong, create) {
   NnslSession* session = NULL;
   return nnsl_session_create(&session) == ANEURALNETWORKS_NO_ERROR ? (intptr_t)session : 0;
@@ -51,8 +69,10 @@ NATIVE(jint, loadFile, jlong session, jbyteArray path) {
 }
 
 NATIVE(jint, loadMemory, jlong session, jobject model) {
-  return nnsl_session_load_memory(FromHandle(session), (*env)->GetDirectBufferAddress(env, model),
-                                  (*env)->GetDirectBufferCapacity(env, model));
+  size_t length = 0;
+  const void* data = AddressOf(env, model, &length);
+  if (data == NULL) return ANEURALNETWORKS_UNEXPECTED_NULL;
+  return nnsl_session_load_memory(FromHandle(session), data, length);
 }
 
 NATIVE(jint, setDrivers, jlong session, jbyteArray drivers) {
@@ -90,10 +110,11 @@ NATIVE(jobject, tensor, jlong session, jboolean output, jint index) {
   jintArray shape = alias ? NewShape(env, info->shape, info->rank) : NULL;
   jintArray dynamic_shape = shape ? NewShape(env, info->dynamic_shape, info->rank) : NULL;
   jclass type = dynamic_shape ? (*env)->FindClass(env, "org/nnsl/TensorInfo") : NULL;
-  jmethodID make = type ? (*env)->GetMethodID(env, type, "<init>", "([B[BII[I[IJFI)V") : NULL;
+  jmethodID make = type ? (*env)->GetMethodID(env, type, "<init>", "([B[BII[I[IJFIZ)V") : NULL;
   if (make == NULL) return NULL;
   return (*env)->NewObject(env, type, make, name, alias, info->type, info->layout, shape,
-                           dynamic_shape, (jlong)info->length, info->scale, info->zero_point);
+                           dynamic_shape, (jlong)info->length, info->scale, info->zero_point,
+                           (jboolean)info->shape_varies);
 }
 
 NATIVE(jint, resizeInput, jlong session, jint index, jintArray shape) {
@@ -111,10 +132,18 @@ NATIVE(jint, setLayout, jlong session, jboolean output, jint index, jint layout)
 }
 
 NATIVE(jint, bind, jlong session, jboolean output, jint index, jobject buffer) {
-  void* data = (*env)->GetDirectBufferAddress(env, buffer);
-  const size_t length = (*env)->GetDirectBufferCapacity(env, buffer);
+  size_t length = 0;
+  void* data = buffer == NULL ? NULL : AddressOf(env, buffer, &length);
+  if (buffer != NULL && data == NULL) return ANEURALNETWORKS_UNEXPECTED_NULL;
   return output ? nnsl_session_bind_output(FromHandle(session), index, data, length)
                 : nnsl_session_bind_input(FromHandle(session), index, data, length);
+}
+
+NATIVE(void, copyOutput, jlong session, jint index, jobject buffer) {
+  const NnslTensorInfo* info = nnsl_session_output(FromHandle(session), index);
+  size_t length = 0;
+  void* data = AddressOf(env, buffer, &length);
+  if (data != NULL && info->data != NULL) memcpy(data, info->data, length);
 }
 
 NATIVE(jint, prepare, jlong session) { return nnsl_session_prepare(FromHandle(session)); }

@@ -18,6 +18,7 @@ ROOT = FOLDER.parent.parent
 def test_session(name, tmp_path):
     write_chain(tmp_path / "doubler.tflite", ["ADD"], tensor("t", [-1, 2, 3], "float32"))
     write_chain(tmp_path / "quantized.tflite", ["ADD"], tensor("é😀", [-1, 5], "int8", (0.5, -3)))
+    write_chain(tmp_path / "where.tflite", ["WHERE"], tensor("t", [-1], "int64"))
     build = os.environ["NNSL_JAVA_BUILD_DIR"]
     paths = [f"-Djava.library.path={build}", "-cp", f"{build}/nnsl.jar:{build}/session-test.jar"]
     command = ["java", "-Xcheck:jni", "-XX:TieredStopAtLevel=1", *paths, "SessionTest", name]

@@ -1,5 +1,6 @@
 #include "clients/session/endpoint.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -84,6 +85,7 @@ void Endpoint::SetLayout(int32_t layout) {
 }
 
 void Endpoint::ForgetShape() {
+  info_.shape_varies = false;
   Shape shape = tflite::DeclaredShape(*tensor_);
   for (int64_t& extent : shape) extent = extent < 0 ? 1 : extent;
   // An output of unknown rank is declared as a scalar, and can be channels-first all the same.
@@ -135,7 +137,35 @@ void Endpoint::UpdateInfo() {
 
 void Endpoint::UpdateData() {
   info_.data = bound_.data;
-  if (info_.data == nullptr && own_.length() == info_.length) info_.data = own_.data();
+  const bool suits =
+      info_.shape_varies ? own_.length() >= info_.length : own_.length() == info_.length;
+  if (info_.data == nullptr && suits) info_.data = own_.data();
+}
+
+void RequireNoOverlap(const std::vector<Endpoint>& inputs, const std::vector<Endpoint>& outputs) {
+  struct Extent {
+    uintptr_t begin = 0;
+    uintptr_t end = 0;
+    const Endpoint* endpoint = nullptr;
+    bool is_output = false;
+  };
+  std::vector<Extent> extents;
+  for (const auto* side : {&inputs, &outputs}) {
+    for (const Endpoint& endpoint : *side) {
+      const auto begin = reinterpret_cast<uintptr_t>(endpoint.info().data);
+      const size_t length = endpoint.info().length;
+      if (length > 0) extents.push_back({begin, begin + length, &endpoint, side == &outputs});
+    }
+  }
+  std::ranges::sort(extents, {}, &Extent::begin);
+  Extent furthest;
+  for (const Extent& extent : extents) {
+    if (extent.begin < furthest.end && (extent.is_output || furthest.is_output)) {
+      tflite::Refuse("the buffers of ", furthest.endpoint->label(), " and ",
+                     extent.endpoint->label(), " overlap");
+    }
+    if (extent.end > furthest.end) furthest = extent;
+  }
 }
 
 }  // namespace nnsl::session

@@ -29,6 +29,8 @@ class Endpoint {
   void SetLayout(int32_t layout);
   // Goes back to the file's shape, and has no data until the next Allocate unless it is bound.
   void ForgetShape();
+  // Until then, each run sets the shape, and its own buffer only ever grows.
+  void LetShapeVary() { info_.shape_varies = true; }
 
   // Null undoes a binding.
   void Bind(void* data, size_t length);
@@ -54,6 +56,9 @@ class Endpoint {
   Buffer own_;
   NnslTensorInfo info_{};
 };
+
+// NNAPI leaves the results undefined if an output overlaps another buffer.
+void RequireNoOverlap(const std::vector<Endpoint>& inputs, const std::vector<Endpoint>& outputs);
 
 }  // namespace nnsl::session
 

@@ -2,25 +2,18 @@
 #ifndef NNSL_CLIENTS_SESSION_LOADED_MODEL_H_
 #define NNSL_CLIENTS_SESSION_LOADED_MODEL_H_
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "clients/session/endpoint.h"
+#include "clients/session/options.h"
+#include "clients/session/program.h"
 #include "clients/session/state.h"
-#include "clients/tflite/importer.h"
-#include "nnsl/client.h"
 #include "nnsl/session.h"
 
 namespace nnsl::session {
-
-struct Options {
-  std::string drivers;
-  std::string cache_folder;
-  bool relaxed = false;
-};
 
 enum class Side { kInput, kOutput };
 
@@ -40,31 +33,18 @@ class LoadedModel {
   void SetLayout(Side side, size_t index, int32_t layout);
   void Bind(Side side, size_t index, void* data, size_t length);
 
-  void Prepare(const Options& options);
+  void Prepare(const Options& options) { Prepared(options); }
   void Unprepare();
-  void Run(const Options& options);
+  void Run(const Options& options) { Prepared(options).Run(); }
   void ResetState();
-  const NnslSessionInternals& Internals(const Options& options);
+  const NnslSessionInternals& Internals(const Options& options) {
+    return Prepared(options).Internals();
+  }
 
  private:
-  // What Prepare makes.
-  struct Program {
-    tflite::ImportedModel imported;
-    client::Compilation compilation;
-    std::vector<State*> state;
-  };
-
-  // A reusable execution, which serves for as long as the buffers stay where they are.
-  struct Binding {
-    client::Execution execution;
-    std::vector<NnslSessionBuffer> inputs;
-    std::vector<NnslSessionBuffer> outputs;
-  };
-
   Endpoint& At(Side side, size_t index);
   void Enter(int64_t subgraph, const tflite::schema::Signature* signature);
-  State* FindState(const tflite::StateInfo& info);
-  void MakeBinding(const Options& options);
+  Program& Prepared(const Options& options);
 
   // Each of these refers to those above it.
   std::unique_ptr<const tflite::ModelFile> file_;
@@ -73,11 +53,8 @@ class LoadedModel {
   int64_t subgraph_ = 0;
   std::vector<Endpoint> inputs_;
   std::vector<Endpoint> outputs_;
-  std::map<std::string, State> state_;
-  uint8_t unused_input_ = 0;
+  Memory memory_;
   std::optional<Program> program_;
-  std::optional<Binding> binding_;
-  NnslSessionInternals internals_{};
 };
 
 }  // namespace nnsl::session

@@ -1,8 +1,11 @@
 session_include = include_directories('include')
 session_lib = shared_library(
   'nnsl-session',
+  'compiled_stage.cc',
   'endpoint.cc',
   'loaded_model.cc',
+  'noise.cc',
+  'program.cc',
   'session.cc',
   include_directories: session_include,
   dependencies: [tflite_dep, sl_dep],

@@ -260,6 +260,21 @@ TEST_F(TunedSessionTest, RunningAgainAllocatesNothing) {
   EXPECT_EQ(allocation_count, before);
 }
 
+TEST_F(TunedSessionTest, ShapesThatItHasSeenAllocateNothing) {
+  tflite::ModelBuilder b;
+  const int count = b.Input({.type = TensorType::INT32, .shape = {1}});
+  b.EndSubgraph({b.Apply("TILE", {b.Input({.shape = {1}}), count})});
+  const std::vector<uint8_t> file = b.Finish();
+  session_.LoadMemory(file.data(), file.size());
+  session_.Prepare();
+  ElementsOf<int32_t>(session_.input(0))[0] = 3;
+  session_.Run();
+  const size_t before = allocation_count;
+  session_.Run();
+  EXPECT_EQ(allocation_count, before);
+  EXPECT_EQ(session_.output(0).length, 12);
+}
+
 TEST_F(TunedSessionTest, ASecondLoadComesFromTheCache) {
   for (const uint64_t expected_hits : {0, 1}) {
     Session session(folder_ / "model.tflite");

@@ -1,12 +1,15 @@
-// What a recurrent model carries from one run to the next.
+// What a model carries from one run to the next.
 #ifndef NNSL_CLIENTS_SESSION_STATE_H_
 #define NNSL_CLIENTS_SESSION_STATE_H_
 
 #include <cstddef>
 #include <cstring>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "clients/session/buffer.h"
+#include "clients/session/noise.h"
 #include "clients/tflite/tensor/type.h"
 
 namespace nnsl::session {
@@ -23,6 +26,12 @@ class State {
   void* current() { return current_.data(); }
   void* next() { return next_.data(); }
 
+  // A variable keeps its value through a new preparation, unless that changes its size.
+  State& Fitted(tflite::Bytes initial) {
+    if (initial.size() != length()) *this = State(initial);
+    return *this;
+  }
+
   void Advance() { std::memcpy(current(), next(), length()); }
   void Reset() { std::memcpy(current(), initial_.data(), length()); }
 
@@ -30,6 +39,11 @@ class State {
   std::vector<std::byte> initial_;
   Buffer current_;
   Buffer next_;
+};
+
+struct Memory {
+  std::map<std::string, State> variables;
+  std::map<int32_t, Generator> generators;  // By the operator's origin.
 };
 
 }  // namespace nnsl::session

@@ -1,19 +1,24 @@
 #include "clients/tflite/importer.h"
 
 #include <algorithm>
+#include <exception>
 #include <map>
+#include <memory>
 #include <string_view>
 
 #include "absl/strings/str_join.h"
 #include "clients/tflite/error.h"
 #include "clients/tflite/file/tensors.h"
 #include "clients/tflite/lowerings/table.h"
-#include "clients/tflite/tensor/folding.h"
+#include "clients/tflite/stage_cutter.h"
 #include "clients/tflite/tensor/movement.h"
 #include "clients/tflite/translator.h"
 
 namespace nnsl::tflite {
 namespace {
+
+// Unwinds an import that is to go no further.
+struct ImportStopped : std::exception {};
 
 // Lists all the operators that have no lowering, so that the user learns of them at once.
 void RequireSupportedOperators(const ModelFile& file) {
@@ -30,15 +35,15 @@ void RequireSupportedOperators(const ModelFile& file) {
          }));
 }
 
-// Adds the subgraph's inputs to `function`, and returns them in the model's own layout.
+// Returns the subgraph's inputs in the model's own layout.
 Tensors DeclareInputs(Graph& graph, const schema::Subgraph& subgraph,
-                      const std::vector<Port>& ports, Function& function) {
+                      const std::vector<Port>& ports, StageCutter& cutter) {
   Tensors arguments;
   for (size_t i = 0; i < ports.size(); ++i) {
     try {
       const Format format = DeclaredFormat(*subgraph.tensors()->Get(subgraph.inputs()->Get(i)));
       const Tensor input = graph.Input({format, ports[i].shape});
-      if (input.count() > 0) function.inputs.push_back(input);
+      cutter.AddInput(input, i);
       arguments.push_back(ports[i].channels_first ? Transpose(input, ToChannelsLast(input.rank()))
                                                   : input);
     } catch (const Error& error) {
@@ -48,11 +53,15 @@ Tensors DeclareInputs(Graph& graph, const schema::Subgraph& subgraph,
   return arguments;
 }
 
-Tensors Translate(Translator& translator, const ImportRequest& request, Function& function) {
+Tensors Translate(Translator& translator, const ImportRequest& request, StageCutter& cutter) {
   try {
     const schema::Subgraph& subgraph = translator.file().subgraph(request.subgraph);
+    // A first stage might end before such an operator.
+    for (const schema::Operator* op : ListOf(subgraph.operators())) {
+      Require(IsSupported(translator.file().OperatorName(*op)), "an operator is not supported");
+    }
     return translator.Call(request.subgraph,
-                           DeclareInputs(translator.graph(), subgraph, request.inputs, function));
+                           DeclareInputs(translator.graph(), subgraph, request.inputs, cutter));
   } catch (const Error&) {
     // Only now, because a subgraph that is never called may hold anything.
     RequireSupportedOperators(translator.file());
@@ -76,30 +85,9 @@ Integers ToChannelsLast(int64_t rank) {
   return permutation;
 }
 
-ImportedModel Import(const ModelFile& file, const ImportRequest& request) {
-  ImportedModel imported{.graph = std::make_unique<Graph>()};
-  Graph& graph = *imported.graph;
-  Translator translator(file, graph);
-  Function function;
-
-  const Tensors results = Translate(translator, request, function);
-  for (size_t i = 0; i < results.size(); ++i) {
-    Tensor output = results[i];
-    if (request.outputs[i].channels_first)
-      output = Transpose(output, ToChannelsFirst(output.rank()));
-    imported.output_shapes.push_back(output.shape());
-    if (output.count() > 0) function.outputs.push_back(output);
-  }
-  for (const Variable& variable : translator.variables().Used()) {
-    Fold({variable.initial});
-    imported.state.push_back({variable.name, variable.initial->data});
-    function.inputs.push_back(variable.before);
-    function.outputs.push_back(variable.current);
-  }
-  Require(!function.outputs.empty(), "the model computes nothing");
-  if (function.inputs.empty()) function.inputs.push_back(UnusedInput(graph));
-  FoldIndices(function.outputs);
-
+void Import(const ModelFile& file, const ImportRequest& request, StageTaker take) {
+  const auto graph = std::make_shared<Graph>();
+  Translator translator(file, *graph);
   ModelOptions options{.relaxed = request.relaxed, .describe_origin = [&](int32_t origin) {
                          return translator.Describe(origin);
                        }};
@@ -107,8 +95,25 @@ ImportedModel Import(const ModelFile& file, const ImportRequest& request) {
     options.shared_bytes = file.mapping()->bytes();
     options.shared_memory = file.mapping()->memory();
   }
-  imported.nnapi = BuildModel(function, options);
-  return imported;
+  StageCutter cutter(graph, translator, std::move(options));
+  graph->set_revealer([&](const Tensors& wanted, const Tensors& kept) {
+    if (translator.variables().phase() == Variables::Phase::kConditional) throw NeedsStages();
+    const std::optional<std::string> answer = take(cutter.Cut(wanted, kept));
+    if (!answer) throw ImportStopped();
+    cutter.Answer(*answer);
+  });
+
+  Tensors outputs;
+  try {
+    outputs = Translate(translator, request, cutter);
+  } catch (const ImportStopped&) {
+    return;
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!request.outputs[i].channels_first) continue;
+    outputs[i] = Transpose(outputs[i], ToChannelsFirst(outputs[i].rank()));
+  }
+  take(cutter.Finish(outputs));
 }
 
 bool IsSupported(const char* operator_name) { return FindLowering(operator_name) != nullptr; }

@@ -1,15 +1,15 @@
-// Turns one subgraph of a .tflite file, with given input shapes, into an NNAPI model.
+// Turns one subgraph of a .tflite file, with given input shapes, into stages of NNAPI models.
 #ifndef NNSL_CLIENTS_TFLITE_IMPORTER_H_
 #define NNSL_CLIENTS_TFLITE_IMPORTER_H_
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "clients/tflite/file/model_file.h"
-#include "clients/tflite/tensor/graph.h"
-#include "clients/tflite/tensor/nnapi_model.h"
+#include "clients/tflite/stage.h"
 
 namespace nnsl::tflite {
 
@@ -30,22 +30,11 @@ struct ImportRequest {
   bool relaxed = false;
 };
 
-struct StateInfo {
-  std::string name;  // The same for every import of the file.
-  Bytes initial;
-};
+// Takes a stage, and returns its answer, or nothing to end the import there.
+using StageTaker = absl::FunctionRef<std::optional<std::string>(Stage)>;
 
-// The NNAPI model's inputs are the subgraph's that are not empty, then the state, and then one
-// unused byte if there would otherwise be none. Its outputs are the subgraph's that are not empty,
-// and then the state for the next run. The file must outlive it.
-struct ImportedModel {
-  std::unique_ptr<Graph> graph;
-  NnapiModel nnapi;
-  std::vector<Shape> output_shapes;
-  std::vector<StateInfo> state;
-};
-
-ImportedModel Import(const ModelFile& file, const ImportRequest& request);
+// Hands over each stage in turn, up to the last. The same answers always lead to the same stages.
+void Import(const ModelFile& file, const ImportRequest& request, StageTaker take);
 
 bool IsSupported(const char* operator_name);
 

@@ -54,6 +54,13 @@ Shape Operator::declared_output_shape(size_t i) const {
   return DeclaredShape(frame_.declaration(OutputIndex(i)));
 }
 
+void Operator::SetOutput(Tensor value, size_t i) const {
+  const Format format = output_format(i);
+  Require(!value.format().is_float() || !format.is_wide_integer(), "a result of ",
+          NameOf(format.element), " is not supported");
+  frame_.Set(OutputIndex(i), value);
+}
+
 void Operator::SetOutputs(const Tensors& values) const {
   Require(values.size() == output_count(), "it has ", output_count(), " outputs, not ",
           values.size());

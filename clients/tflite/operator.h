@@ -40,7 +40,7 @@ class Operator {
   Tensor real(size_t i) const;
   Tensor optional_real(size_t i) const { return has_input(i) ? real(i) : Tensor(); }
 
-  // The values of an input that must be known before the model runs.
+  // The values of an input, which is settled as in tensor/folding.h.
   Integers integers(size_t i) const;
   int64_t integer(size_t i) const;
 
@@ -54,8 +54,8 @@ class Operator {
   Shape declared_output_shape(size_t i = 0) const;
 
   // Converts the value to the output's format. So a lowering that computes in float32 also serves
-  // every kind of quantization.
-  void SetOutput(Tensor value, size_t i = 0) const { frame_.Set(OutputIndex(i), value); }
+  // every kind of quantization. It does not serve int32 and int64, which float32 would round.
+  void SetOutput(Tensor value, size_t i = 0) const;
   void SetOutputs(const Tensors& values) const;
 
  private:

@@ -11,7 +11,7 @@
 namespace nnsl::tflite {
 namespace {
 
-constexpr int kMaxDepth = 32;
+constexpr size_t kMaxDepth = 32;
 
 }  // namespace
 
@@ -24,22 +24,24 @@ Translator::Translator(const ModelFile& file, Graph& graph) : file_(file), graph
 }
 
 Tensors Translator::Call(int64_t subgraph, const Tensors& arguments) {
-  Require(depth_ < kMaxDepth, "subgraphs are nested beyond the limit of ", kMaxDepth);
-  ++depth_;
-  const absl::Cleanup leave = [this, caller = graph_.origin()] {
-    --depth_;
-    graph_.set_origin(caller);
-  };
-
+  Require(frames_.size() < kMaxDepth, "subgraphs are nested beyond the limit of ", kMaxDepth);
   const schema::Subgraph& source = file_.subgraph(subgraph);
   const auto& inputs = ListOf(source.inputs());
   Require(inputs.size() == arguments.size(), "subgraph ", subgraph, " takes ", inputs.size(),
           " arguments, not ", arguments.size());
   Frame frame(*this, subgraph);
+  frames_.push_back(&frame);
+  const absl::Cleanup leave = [this, caller = graph_.origin()] {
+    frames_.pop_back();
+    graph_.set_origin(caller);
+  };
   for (size_t i = 0; i < arguments.size(); ++i) frame.Set(inputs.Get(i), arguments[i]);
 
   int32_t origin = first_origins_[subgraph];
-  for (const schema::Operator* op : ListOf(source.operators())) Lower(*op, frame, origin++);
+  for (const schema::Operator* op : ListOf(source.operators())) {
+    Lower(*op, frame, origin++);
+    frame.Advance();
+  }
 
   Tensors results;
   for (const int32_t output : ListOf(source.outputs())) results.push_back(frame.Get(output));
@@ -56,6 +58,13 @@ void Translator::Lower(const schema::Operator& op, Frame& frame, int32_t origin)
   } catch (const Error& error) {
     throw error.Within(Describe(origin));
   }
+}
+
+Tensors Translator::Live() const {
+  Tensors live;
+  for (const Frame* frame : frames_) frame->AppendLive(live);
+  for (const Variable& variable : variables_.Used()) live.push_back(variable.current);
+  return live;
 }
 
 Tensor Translator::Constant(const schema::Tensor& tensor) {
@@ -100,6 +109,18 @@ Tensor Frame::Get(int32_t index) {
 
 void Frame::Set(int32_t index, Tensor value) {
   values_[index] = Convert(value, DeclaredFormat(declaration(index)));
+}
+
+void Frame::AppendLive(Tensors& live) const {
+  const auto append = [&](const flatbuffers::Vector<int32_t>* indices) {
+    for (const int32_t index : ListOf(indices)) {
+      if (index >= 0 && values_[index]) live.push_back(values_[index]);
+    }
+  };
+  append(subgraph_.inputs());  // A loop's body reads what its condition was given.
+  const auto& operators = ListOf(subgraph_.operators());
+  for (size_t i = position_; i < operators.size(); ++i) append(operators.Get(i)->inputs());
+  append(subgraph_.outputs());
 }
 
 int64_t Frame::VariableHandle(int32_t index) const {

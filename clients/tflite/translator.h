@@ -27,6 +27,9 @@ class Translator {
   // formats that the file declares, and whatever shapes follow from those of the arguments.
   Tensors Call(int64_t subgraph, const Tensors& arguments);
 
+  // The values so far that the present operator or a later one may read.
+  Tensors Live() const;
+
   // A tensor's value if it is a constant in the file, and otherwise none.
   Tensor Constant(const schema::Tensor& tensor);
 
@@ -41,7 +44,7 @@ class Translator {
   Variables variables_;
   std::vector<int32_t> first_origins_;  // Of each subgraph.
   std::unordered_map<const schema::Tensor*, Tensor> constants_;
-  int depth_ = 0;
+  std::vector<const Frame*> frames_;  // Of the calls in progress.
 };
 
 // One call of a subgraph: the value that each of its tensors has so far.
@@ -58,6 +61,10 @@ class Frame {
   // Converts the value to the tensor's declared format.
   void Set(int32_t index, Tensor value);
 
+  // Tells it that another operator has been lowered.
+  void Advance() { ++position_; }
+  void AppendLive(Tensors& live) const;
+
   // The handle of a tensor that is marked as a variable.
   int64_t VariableHandle(int32_t index) const;
 
@@ -66,6 +73,7 @@ class Frame {
   int64_t subgraph_index_;
   const schema::Subgraph& subgraph_;
   Tensors values_;
+  size_t position_ = 0;
 };
 
 }  // namespace nnsl::tflite

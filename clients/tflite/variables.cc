@@ -31,6 +31,13 @@ void Variables::Write(int64_t handle, Tensor value) {
   Find(handle).current = value;
 }
 
+Tensor Variables::AddDraw(const Noise& noise, Graph& graph, const Shape& shape) {
+  if (phase_ == Phase::kConditional) throw NeedsStages();
+  const Tensor values = graph.Input({kFloat32, shape});
+  if (values.count() > 0) draws_.push_back({noise, values});
+  return values;
+}
+
 std::vector<Variable> Variables::Used() const {
   std::vector<Variable> used;
   for (const Variable& variable : variables_) {
@@ -40,9 +47,8 @@ std::vector<Variable> Variables::Used() const {
 }
 
 Variable& Variables::Find(int64_t handle) {
+  if (phase_ == Phase::kConditional) throw NeedsStages();
   Require(handle >= 0 && handle < std::ssize(variables_), "the operand is not a variable");
-  Require(phase_ != Phase::kConditional,
-          "variables are not supported in a branch or a loop that depends on the inputs");
   return variables_[handle];
 }
 

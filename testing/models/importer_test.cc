@@ -1,7 +1,6 @@
 // What the importer does across operators: folding, control flow, state and the file's features.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <random>
 #include <string>
@@ -224,32 +223,10 @@ TEST(ImporterTest, KeepsRecurrentStateThroughAChangeOfLengthButNotOfBatch) {
   EXPECT_THAT(model.Run({F32({2, 1, 1}, {5, 6})})[0], ElementsAre(5, 6));
 }
 
-TEST(ImporterTest, ComputesASpectrum) {
+TEST(ImporterTest, GivesNoNumberForTheMeanOfNothing) {
   ModelBuilder b;
-  const int spectrum = b.Apply("RFFT2D", {b.Input(F32({1, 4})), b.Tensor(I32({2}, {1, 4}))},
-                               {schema::TensorType::COMPLEX64});
-  b.EndSubgraph({b.Apply("REAL", {spectrum}), b.Apply("IMAG", {spectrum})});
-  const std::vector<Values> parts = BuiltModel(b.Finish()).Run({F32({1, 4}, {1, 2, 3, 4})});
-  EXPECT_THAT(parts[0], testing::Pointwise(testing::DoubleNear(1e-5), Values{10, -2, -2}));
-  EXPECT_THAT(parts[1], testing::Pointwise(testing::DoubleNear(1e-5), Values{0, 2, 0}));
-}
-
-// As one matrix product, its weights alone would take 4 GiB.
-TEST(ImporterTest, ComputesALongSpectrum) {
-  constexpr int kLength = 1 << 15;
-  constexpr int kBin = 12345;
-  TensorSpec wave = F32({1, kLength});
-  for (int i = 0; i < kLength; ++i) {
-    wave.values.push_back(std::sin(2 * std::numbers::pi * kBin * i / kLength) / kLength);
-  }
-  ModelBuilder b;
-  const int spectrum = b.Apply("RFFT2D", {b.Input(wave), b.Tensor(I32({2}, {1, kLength}))},
-                               {schema::TensorType::COMPLEX64});
-  b.EndSubgraph({b.Apply("IMAG", {spectrum})});
-  Values want(kLength / 2 + 1);
-  want[kBin] = -0.5;
-  EXPECT_THAT(BuiltModel(b.Finish()).Run({wave})[0],
-              testing::Pointwise(testing::DoubleNear(1e-5), want));
+  b.EndSubgraph({b.Apply("MEAN", {b.Input(F32({0})), b.Tensor(I32({1}, {0}))})});
+  EXPECT_TRUE(std::isnan(BuiltModel(b.Finish()).Run({F32({0})})[0].at(0)));
 }
 
 TEST(ImporterTest, GivesRecurrentLayersConstantWeights) {
@@ -263,28 +240,80 @@ TEST(ImporterTest, GivesRecurrentLayersConstantWeights) {
   EXPECT_THAT(model.Operations(), ElementsAre("UNIDIRECTIONAL_SEQUENCE_RNN"));
 }
 
-TEST(ImporterTest, DetectsBoxesThatAreOnTheThresholds) {
+// Three boxes, of which the first two overlap by half. It gives classes, scores and the count.
+std::vector<uint8_t> DetectorModel(int classes, int classes_each, int64_t most) {
   flexbuffers::Builder options;
   options.Map([&] {
     for (const char* key : {"y_scale", "x_scale", "h_scale", "w_scale"}) options.Float(key, 1);
     for (const char* key : {"nms_score_threshold", "nms_iou_threshold"}) options.Float(key, 0.5);
-    for (const char* key : {"num_classes", "max_classes_per_detection"}) options.Int(key, 1);
-    options.Int("max_detections", 3);
+    options.Int("num_classes", classes);
+    options.Int("max_classes_per_detection", classes_each);
+    options.Int("max_detections", most);
   });
   options.Finish();
-  const TensorSpec deltas = F32({1, 3, 4}, Values(12));
-  const TensorSpec scores = F32({1, 3, 1}, {0.75, 0.5, 0.25});
   ModelBuilder b;
+  const int deltas = b.Tensor(F32({1, 3, 4}, Values(12)));
   const int anchors = b.Tensor(F32({3, 4}, {0, 0, 2, 2, 0, 0, 2, 1, 9, 9, 1, 1}));
   const ModelBuilder::Indices found{b.Tensor({}), b.Tensor({}), b.Tensor({}), b.Tensor({})};
-  b.Operator("TFLite_Detection_PostProcess", {b.Input(deltas), b.Input(scores), anchors}, found, {},
-             options.GetBuffer());
-  b.EndSubgraph({found[2], found[3]});
-  BuiltModel model(b.Finish());
+  b.Operator("TFLite_Detection_PostProcess", {deltas, b.Input(F32({1, 3, classes})), anchors},
+             found, {}, options.GetBuffer());
+  b.EndSubgraph({found[1], found[2], found[3]});
+  return b.Finish();
+}
+
+TEST(ImporterTest, DetectsBoxesThatAreOnTheThresholds) {
+  BuiltModel model(DetectorModel(1, 1, 3));
   for (const Driver& driver : kDrivers) {
     model.session().SetDrivers(driver.name);
-    EXPECT_THAT(model.Run({deltas, scores}), ElementsAre(Values{0.75, 0.5, 0}, Values{2}));
+    EXPECT_THAT(model.Run({F32({1, 3, 1}, {0.75, 0.5, 0.25})}),
+                ElementsAre(Values(3), Values{0.75, 0.5, 0}, Values{2}));
   }
+}
+
+TEST(ImporterTest, DetectsSeveralClassesForABox) {
+  BuiltModel model(DetectorModel(2, 3, 3));
+  for (const Driver& driver : kDrivers) {
+    model.session().SetDrivers(driver.name);
+    EXPECT_THAT(model.Run({F32({1, 3, 2}, {0.25, 0.75, 0, 0, 1, 0.5})}),
+                ElementsAre(Values{0, 1, 0, 1, 0, 0, 0, 0, 0},
+                            Values{1, 0.5, 0, 0.75, 0.25, 0, 0, 0, 0}, Values{2}));
+  }
+}
+
+TEST(ImporterTest, DoesNotWrapACustomOption) {
+  EXPECT_THAT(BuiltModel(DetectorModel(1, 1, (int64_t{1} << 32) + 3)).Failure(),
+              HasSubstr("max_detections does not fit"));
+}
+
+// Two batch-major sequences, with both directions' results in one output or in two.
+std::vector<Values> RunBidirectionalLstm(bool merged) {
+  ModelBuilder b;
+  const TensorSpec x = F32({2, 3, 1}, {1, -2, 3, 0.5, 2, -1});
+  ModelBuilder::Indices inputs(48, -1);
+  inputs[0] = b.Input(x);
+  for (const int first : {1, 18}) {
+    for (int i = first; i < first + 8; ++i) inputs[i] = b.Tensor(F32({1, 1}, {std::sin(i)}));
+    for (int i = first + 11; i < first + 15; ++i) inputs[i] = b.Tensor(F32({1}, {std::sin(i)}));
+  }
+  for (int i = 35; i < 39; ++i) inputs[i] = b.Tensor({.shape = {2, 1}, .is_variable = true});
+  ModelBuilder::Indices outputs{b.Tensor({})};
+  if (!merged) outputs.push_back(b.Tensor({}));
+  b.Operator("BIDIRECTIONAL_SEQUENCE_LSTM", inputs, outputs,
+             Options(schema::CreateBidirectionalSequenceLSTMOptions, schema::Activation::TANH, 0, 0,
+                     merged, false));
+  b.EndSubgraph(outputs);
+  BuiltModel model(b.Finish());
+  model.Run({x});
+  return model.Run({x});  // From the state that the first run left.
+}
+
+// TensorFlow Lite is an oracle for the separate outputs only (see operator_cases/layers.py).
+TEST(ImporterTest, MergesTheDirectionsOfABatchMajorLstm) {
+  const std::vector<Values> separate = RunBidirectionalLstm(false);
+  Values interleaved;
+  for (size_t i = 0; i < 6; ++i)
+    interleaved.insert(interleaved.end(), {separate[0][i], separate[1][i]});
+  EXPECT_THAT(RunBidirectionalLstm(true), ElementsAre(interleaved));
 }
 
 TEST(ImporterTest, TransposesAnyRankAndType) {

@@ -78,6 +78,11 @@ std::vector<Case> Layers() {
        {S8({0.5}, 1, {1, 2, 2}, {3, 5, 1, -1}), Const(S8({1, 2}, 0, {2, 2}, {1, 2, 3, 4}))},
        {S8({1}, 0, {1, 2, 2}, {5, 22, -2, -8})},
        dense(true, false)},
+      {"ChannelWithScaleZero",
+       "FULLY_CONNECTED",
+       {S8({1}, 0, {1, 2}, {3, 5}), Const(S8({0, 2}, 0, {2, 2}, {0, 0, 1, 1}))},
+       {S8({1}, 7, {1, 2}, {7, 23})},
+       dense(false, false)},
       // The row's scale is 1, so 0.4 rounds away. A float product would give 127.4.
       {"HybridRoundsItsInput",
        "FULLY_CONNECTED",
@@ -245,6 +250,11 @@ std::vector<Case> Movements() {
        "DYNAMIC_UPDATE_SLICE",
        {F32({2, 3}, Counting(6)), F32({1, 2}, {8, 9}), I32({2}, {1, 7})},
        {F32({2, 3}, {0, 1, 2, 3, 8, 9})}},
+      // TensorFlow Lite leaves a stored 0 where there is no update.
+      {"FillsWithTheZeroPoint",
+       "SCATTER_ND",
+       {I32({1, 1}, {1}), S8({1}, -128, {1}, {5}), Ints({2})},
+       {S8({1}, -128, {2}, {-128, 5})}},
       {"DropsNegativeSegments",
        "UNSORTED_SEGMENT_SUM",
        {F32({3}, {1, 2, 4}), I32({3}, {1, -5, 1}), Const(I32({}, {2}))},
@@ -263,6 +273,82 @@ std::vector<Case> Movements() {
        "RANGE",
        {Const(I32({}, {5})), Const(I32({}, {0})), Const(I32({}, {-2}))},
        {I32({3}, {5, 3, 1})}},
+  };
+}
+
+// No integer passes through a narrower type, float32 included.
+std::vector<Case> Widths() {
+  using enum schema::TensorType;
+  constexpr double kOdd = (1 << 24) + 1;  // The first integer that float32 lacks.
+  constexpr int kDepth = 1041;
+  return {
+      {"Int32", "RELU", {I32({2}, {kOdd, -1})}, {I32({2}, {kOdd, 0})}},
+      {"Int64", "RELU", {I64({2}, {kHuge + 1, -1})}, {I64({2}, {kHuge + 1, 0})}},
+      {"Int32", "FLOOR", {I32({1}, {kOdd})}, {I32()}, {}, "a result of int32 is not supported"},
+      {"SumOfBytes",
+       "BATCH_MATMUL",
+       {TensorSpec{INT8, {1, kDepth}, Values(kDepth, 127)},
+        TensorSpec{INT8, {kDepth, 1}, Values(kDepth, 127)}},
+       {I32({1, 1}, {127 * 127 * kDepth})}},
+      {"Int64",
+       "BATCH_MATMUL",
+       {I64({1, 1}, {kOdd}), I64({1, 1}, {kOdd})},
+       {I64()},
+       {},
+       "a result of int64 is not supported"},
+      // TensorFlow Lite gives -5536.
+      {"Int16Saturates",
+       "SUM",
+       {TensorSpec{INT16, {2}, {30000, 30000}, {1}}, Ints({0})},
+       {{INT16, {}, {32767}, {1}}}},
+      {"Overflows", "POW", {I32({}, {2}), I32({}, {32})}, {I32()}, {}, "fit"},
+      {"FarOverflows", "POW", {I64({}, {2}), I64({}, {1000})}, {I64()}, {}, "fit"},
+      {"Fraction", "POW", {I32({}, {2}), I32({}, {-128})}, {I32()}, {}, "fit"},
+      {"OfAShape", "REDUCE_PROD", {Ints({65536, 65536}), Ints({0})}, {I32()}, {}, "fit"},
+      {"OfAShape", "MUL", {Ints({65536}), Ints({65537})}, {I32()}, {}, "fit"},
+      {"Extent", "FILL", {Const(I64({2}, {0, kHuge})), F32({}, {1})}, {F32()}, {}, "fit"},
+      {"ExtentAtRunTime", "RESHAPE", {F32({1}, {1}), I64({1}, {4294967297.0})}, {F32()}, {}, "fit"},
+      {"ToTheEnd",
+       "STRIDED_SLICE",
+       {F32({3}, Counting(3)), Const(I64({1}, {1})), Const(I64({1}, {kHuge})), Ints({1})},
+       {F32({2}, {1, 2})}},
+      {"Int64",
+       "UNIQUE",
+       {I64({5}, {4294967297.0, 1, 4294967297.0, -kHuge, 1})},
+       {I64({3}, {4294967297.0, 1, -kHuge}), I32({5}, {0, 1, 0, 2, 1})}},
+  };
+}
+
+// The values of an input decide the shape of an output.
+std::vector<Case> Varying() {
+  return {
+      {"Rank3",
+       "WHERE",
+       {Bool({2, 2, 3}, {0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1})},
+       {I64({3, 3}, {0, 0, 1, 1, 1, 0, 1, 1, 2})}},
+      {"Reals", "WHERE", {F32({3}, {0.25, -0.0, -1})}, {I64({2, 1}, {0, 2})}},
+      {"None", "WHERE", {Bool({1, 2}, {0, 0})}, {I64({0, 2})}},
+      {"InOrderOfAppearance",
+       "UNIQUE",
+       {F32({6}, {2, 0, 7, 2, -0.0, 2})},
+       {F32({3}, {2, 0, 7}), I32({6}, {0, 1, 2, 0, 1, 0})}},
+      {"One", "UNIQUE", {I32({1}, {9})}, {I32({1}, {9}), I64({1}, {0})}},
+      {"Limits", "RANGE", {I32({}, {1}), I32({}, {6}), I32({}, {2})}, {I32({3}, {1, 3, 5})}},
+      {"Shape", "RESHAPE", {F32({2}, {1, 2}), I32({2}, {-1, 1})}, {F32({2, 1}, {1, 2})}},
+      {"Count",
+       "TOPK_V2",
+       {F32({3}, {1, 3, 2}), I32({}, {2})},
+       {F32({2}, {3, 2}), I32({2}, {1, 2})}},
+      {"Bounds",
+       "STRIDED_SLICE",
+       {F32({5}, Counting(5)), I32({1}, {1}), I32({1}, {-1}), Ints({1})},
+       {F32({3}, {1, 2, 3})}},
+      {"Segments",
+       "SEGMENT_SUM",
+       {F32({3}, {1, 2, 4}), I32({3}, {0, 0, 2})},
+       {F32({3}, {3, 0, 4})}},
+      {"OfNothing", "REDUCE_MIN", {I32({0}), Ints({0})}, {I32({}, {INT32_MAX})}},
+      {"NoDepth", "BATCH_MATMUL", {F32({1, 0}), F32({0, 2})}, {F32({1, 2}, {0, 0})}},
   };
 }
 
@@ -308,6 +394,8 @@ const testing::PrintToStringParamName kName;
 INSTANTIATE_TEST_SUITE_P(Layers, OperatorTest, testing::ValuesIn(Layers()), kName);
 INSTANTIATE_TEST_SUITE_P(Numbers, OperatorTest, testing::ValuesIn(Numbers()), kName);
 INSTANTIATE_TEST_SUITE_P(Movements, OperatorTest, testing::ValuesIn(Movements()), kName);
+INSTANTIATE_TEST_SUITE_P(Widths, OperatorTest, testing::ValuesIn(Widths()), kName);
+INSTANTIATE_TEST_SUITE_P(Varying, OperatorTest, testing::ValuesIn(Varying()), kName);
 
 }  // namespace
 }  // namespace nnsl::tflite

@@ -1,4 +1,5 @@
 // Activations and normalizations.
+#include "clients/tflite/lowerings/fused_activation.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/arithmetic.h"
 #include "clients/tflite/tensor/conversion.h"
@@ -34,14 +35,17 @@ void AlongLastAxis(const Operator& op, OperationCode code, Tensor x, const Argum
   op.SetOutput(Reshape(Unary(code, rows, ResultFormat(op, x), options), x.shape()));
 }
 
-template <OperationCode kCode>
+template <OperationCode kCode, schema::Activation kActivation>
 void Rectify(const Operator& op) {
+  if (op.input(0).format().is_wide_integer()) {
+    return op.SetOutput(Activate(op.input(0), kActivation));
+  }
   Tensor x = ToFloatOrQuant8(op.input(0));
   if (x.format() != op.output_format()) x = ToFloat(x);
   op.SetOutput(Unary(kCode, x, x.format()));
 }
 
-void Relu0To1(const Operator& op) { op.SetOutput(Clamp(op.real(0), 0, 1)); }
+void Relu0To1(const Operator& op) { op.SetOutput(Clamp(ToNumber(op.input(0)), 0, 1)); }
 
 void LeakyRelu(const Operator& op) {
   const Tensor slope = op.graph().Float(op.options<schema::LeakyReluOptions>().alpha());
@@ -109,10 +113,10 @@ constexpr Lowering kActivationLowerings[] = {
     {"LOGISTIC", Logistic},
     {"LOG_SOFTMAX", LogSoftmax},
     {"PRELU", Prelu},
-    {"RELU", Rectify<ANEURALNETWORKS_RELU>},
-    {"RELU6", Rectify<ANEURALNETWORKS_RELU6>},
+    {"RELU", Rectify<ANEURALNETWORKS_RELU, schema::Activation::RELU>},
+    {"RELU6", Rectify<ANEURALNETWORKS_RELU6, schema::Activation::RELU6>},
     {"RELU_0_TO_1", Relu0To1},
-    {"RELU_N1_TO_1", Rectify<ANEURALNETWORKS_RELU1>},
+    {"RELU_N1_TO_1", Rectify<ANEURALNETWORKS_RELU1, schema::Activation::RELU_N1_TO_1>},
     {"SOFTMAX", Softmax},
     {"TANH", Tanh},
 };

@@ -4,6 +4,7 @@
 #include "clients/tflite/lowerings/fused_activation.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
 namespace {
@@ -33,6 +34,18 @@ void WithActivation(const Operator& op) {
                                      : Activate(Apply(kFunction, a, b), activation));
 }
 
+void Mul(const Operator& op) {
+  if (op.input(0).element() != Element::kComplex64) {
+    return WithActivation<ANEURALNETWORKS_MUL, NNSL_FUNCTION_MULTIPLY, schema::MulOptions>(op);
+  }
+  const auto part = [&](size_t input, int64_t index) {
+    return Pick(AsPairs(op.input(input)), -1, index);
+  };
+  const Tensor real = part(0, 0) * part(1, 0) - part(0, 1) * part(1, 1);
+  const Tensor imaginary = part(0, 0) * part(1, 1) + part(0, 1) * part(1, 0);
+  op.SetOutput(FromPairs(Stack({real, imaginary}, -1)));
+}
+
 template <NnslFunction kFunction>
 void OfTwo(const Operator& op) {
   op.SetOutput(Apply(kFunction, Number(op, 0), Number(op, 1)));
@@ -50,18 +63,22 @@ void FloorDiv(const Operator& op) {
 }
 
 void Pow(const Operator& op) {
-  const Tensor base = Number(op, 0);
+  Tensor base = Number(op, 0);
   if (base.format().is_float()) {
     return op.SetOutput(Binary(ANEURALNETWORKS_POW, base, op.real(1), kFloat32));
   }
   // float32 would round large powers, so integers are raised by squaring, a bit of the exponent at
-  // a time. Any higher power than this overflows, unless the base is 0, 1 or -1.
-  constexpr int kExponentBits = 6;
-  Tensor exponent = Number(op, 1);
+  // a time, in int64 where an overflow is an error. The two highest exponents stand for all higher
+  // or negative ones: they overflow unless the base is 0, 1 or -1.
+  constexpr int kExponentBits = 7;
+  base = Cast(base, Element::kInt64);
+  Tensor exponent = Cast(Number(op, 1), Element::kInt64);
   const Tensor one = NumberLike(exponent, 1);
   const Tensor two = NumberLike(exponent, 2);
   const auto is_odd = [&](Tensor x) { return Apply(NNSL_FUNCTION_FLOOR_MODULO, x, two); };
-  exponent = Minimum(exponent, NumberLike(exponent, (1 << kExponentBits) - 2) + is_odd(exponent));
+  const Tensor highest = NumberLike(exponent, (1 << kExponentBits) - 2) + is_odd(exponent);
+  exponent = Select(Compare(ANEURALNETWORKS_LESS, exponent, NumberLike(exponent, 0)), highest,
+                    Minimum(exponent, highest));
   Tensor power = one;
   for (int bit = kExponentBits - 1; bit >= 0; --bit) {
     const Tensor high_bits = Apply(NNSL_FUNCTION_SHIFT_RIGHT, exponent, NumberLike(exponent, bit));
@@ -88,15 +105,14 @@ void OfReal(const Operator& op) {
 }
 
 Tensor Negate(Tensor x) {
-  return x.format() == kInt64 ? NumberLike(x, 0) - x : Unary(ANEURALNETWORKS_NEG, x, x.format());
+  return IsChecked(x) ? NumberLike(x, 0) - x : Unary(ANEURALNETWORKS_NEG, x, x.format());
 }
 
 void Neg(const Operator& op) { op.SetOutput(Negate(Number(op, 0))); }
 
 void Abs(const Operator& op) {
   const Tensor x = Number(op, 0);
-  op.SetOutput(x.format() == kInt64 ? Maximum(x, Negate(x))
-                                    : Unary(ANEURALNETWORKS_ABS, x, x.format()));
+  op.SetOutput(IsChecked(x) ? Maximum(x, Negate(x)) : Unary(ANEURALNETWORKS_ABS, x, x.format()));
 }
 
 void Square(const Operator& op) {
@@ -129,9 +145,9 @@ constexpr Lowering kArithmeticLowerings[] = {
     {"LOG", OfReal<ANEURALNETWORKS_LOG>},
     {"MAXIMUM", Extreme<ANEURALNETWORKS_MAXIMUM, NNSL_FUNCTION_MAXIMUM>},
     {"MINIMUM", Extreme<ANEURALNETWORKS_MINIMUM, NNSL_FUNCTION_MINIMUM>},
-    {"MUL", WithActivation<ANEURALNETWORKS_MUL, NNSL_FUNCTION_MULTIPLY, schema::MulOptions>},
+    {"MUL", Mul},
     {"NEG", Neg},
-    {"POW", Pow},
+    {"POW", Pow, "An integer power that does not fit, or is a fraction, is an error."},
     {"RIGHT_SHIFT", OfTwo<NNSL_FUNCTION_SHIFT_RIGHT>},
     {"ROUND", OfReal<NNSL_ROUND>},
     {"RSQRT", OfReal<ANEURALNETWORKS_RSQRT>},

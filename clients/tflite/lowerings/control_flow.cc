@@ -1,6 +1,8 @@
 // Branches, loops, calls and variables.
-#include <optional>
+#include <algorithm>
+#include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/conversion.h"
@@ -11,7 +13,7 @@ namespace nnsl::tflite {
 namespace {
 
 // A loop whose course is known is written out, which lets drivers take it whole and gives static
-// shapes to what depends on its counter. Past these limits it stays a loop.
+// shapes to what depends on its counter. Past these limits it stays a loop if it can.
 constexpr int kMostUnrolledIterations = 2048;
 constexpr size_t kMostUnrolledNodes = 200'000;
 
@@ -19,11 +21,9 @@ constexpr size_t kMostUnrolledNodes = 200'000;
 Tensors CallIn(Variables::Phase phase, const Operator& op, int64_t subgraph,
                const Tensors& arguments) {
   Variables& variables = op.translator().variables();
-  const Variables::Phase outer = variables.phase();
+  const absl::Cleanup restore = [&, outer = variables.phase()] { variables.set_phase(outer); };
   variables.set_phase(phase);
-  Tensors results = op.translator().Call(subgraph, arguments);
-  variables.set_phase(outer);
-  return results;
+  return op.translator().Call(subgraph, arguments);
 }
 
 Tensors Picked(const Tensors& tensors, const std::vector<size_t>& indices) {
@@ -54,10 +54,7 @@ std::vector<TensorType> TypesOf(const Tensors& tensors) {
 
 void RequireSameTypes(const Tensors& a, const Tensors& b) {
   Require(a.size() == b.size(), "it has both ", a.size(), " results and ", b.size());
-  for (size_t i = 0; i < a.size(); ++i) {
-    Require(a[i].type() == b[i].type(), "whether a result is ", a[i].type(), " or ", b[i].type(),
-            " must not depend on the values of the inputs");
-  }
+  if (TypesOf(a) != TypesOf(b)) throw NeedsStages();
 }
 
 Tensor OnlyCondition(const Tensors& results) {
@@ -66,16 +63,8 @@ Tensor OnlyCondition(const Tensors& results) {
   return results[0];
 }
 
-void If(const Operator& op) {
+Tensors AddBranches(const Operator& op, Tensor condition, const Tensors& arguments) {
   const auto& options = op.options<schema::IfOptions>();
-  const Tensor condition = OnlyCondition({op.input(0)});
-  Tensors arguments = op.inputs();
-  arguments.erase(arguments.begin());
-  if (condition->is_static) {
-    const int64_t taken =
-        IntegerOf(condition) != 0 ? options.then_subgraph() : options.else_subgraph();
-    return op.SetOutputs(op.translator().Call(taken, arguments));
-  }
   std::vector<size_t> passed;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i]->is_static) passed.push_back(i);
@@ -83,6 +72,7 @@ void If(const Operator& op) {
   Function branches[] = {MakeBody(op, options.then_subgraph(), arguments, passed),
                          MakeBody(op, options.else_subgraph(), arguments, passed)};
   RequireSameTypes(branches[0].outputs, branches[1].outputs);
+  if (std::ranges::count(branches[0].outputs, 0, &Tensor::count) > 0) throw NeedsStages();
   const std::vector<TensorType> types = TypesOf(branches[0].outputs);
   Tensors operands = Picked(arguments, passed);
   if (operands.empty()) {  // An NNAPI model needs an input, even one that it ignores.
@@ -92,22 +82,53 @@ void If(const Operator& op) {
   Arguments inputs{Reshape(condition, {1}), Finished(op.graph(), branches[0]),
                    Finished(op.graph(), branches[1])};
   inputs.insert(inputs.end(), operands.begin(), operands.end());
-  op.SetOutputs(op.graph().AddMany(ANEURALNETWORKS_IF, std::move(inputs), types));
+  return op.graph().AddMany(ANEURALNETWORKS_IF, std::move(inputs), types);
 }
 
-// The loop's results, if every test of its condition is static and it ends within the limits.
-std::optional<Tensors> Unroll(const Operator& op, const schema::WhileOptions& options) {
-  Translator& translator = op.translator();
-  const size_t node_limit = op.graph().node_count() + kMostUnrolledNodes;
-  Tensors values = op.inputs();
-  for (int i = 0; i <= kMostUnrolledIterations && op.graph().node_count() < node_limit; ++i) {
-    const Tensor goes_on = OnlyCondition(translator.Call(options.condition_subgraph(), values));
-    if (!goes_on->is_static) break;
-    if (IntegerOf(goes_on) == 0) return values;
-    values = translator.Call(options.body_subgraph(), values);
+void If(const Operator& op) {
+  const auto& options = op.options<schema::IfOptions>();
+  const Tensor condition = OnlyCondition({op.input(0)});
+  Tensors arguments = op.inputs();
+  arguments.erase(arguments.begin());
+  if (!condition->is_static) {
+    try {
+      return op.SetOutputs(AddBranches(op, condition, arguments));
+    } catch (const NeedsStages&) {
+      Settle({condition});
+    }
   }
-  return std::nullopt;
+  const int64_t taken =
+      IntegerOf(condition) != 0 ? options.then_subgraph() : options.else_subgraph();
+  op.SetOutputs(op.translator().Call(taken, arguments));
 }
+
+// A loop that is being written out.
+class Unrolling {
+ public:
+  Unrolling(const Operator& op, const schema::WhileOptions& options)
+      : translator_(op.translator()), options_(options), values_(op.inputs()), goes_on_(Test()) {}
+
+  const Tensors& values() const { return values_; }
+  // Whether the next step can be taken without ending a stage.
+  bool is_known() const { return goes_on_->is_static; }
+
+  // Adds an iteration, or returns false if the loop is over.
+  bool Step() {
+    Settle({goes_on_}, values_);
+    if (IntegerOf(goes_on_) == 0) return false;
+    values_ = translator_.Call(options_.body_subgraph(), values_);
+    goes_on_ = Test();
+    return true;
+  }
+
+ private:
+  Tensor Test() { return OnlyCondition(translator_.Call(options_.condition_subgraph(), values_)); }
+
+  Translator& translator_;
+  const schema::WhileOptions& options_;
+  Tensors values_;
+  Tensor goes_on_;
+};
 
 Tensors AddLoop(const Operator& op, const schema::WhileOptions& options) {
   Tensors values = op.inputs();
@@ -122,7 +143,7 @@ Tensors AddLoop(const Operator& op, const schema::WhileOptions& options) {
     if (changes && values[i].count() > 0) changing.push_back(i);
     if (!changes && !values[i]->is_static) passed.push_back(i);
   }
-  Require(!changing.empty(), "the loop changes nothing");
+  if (changing.empty()) throw NeedsStages();
   passed.insert(passed.begin(), changing.begin(), changing.end());
 
   Function condition = MakeBody(op, options.condition_subgraph(), values, passed);
@@ -141,10 +162,27 @@ Tensors AddLoop(const Operator& op, const schema::WhileOptions& options) {
 
 void While(const Operator& op) {
   const auto& options = op.options<schema::WhileOptions>();
-  const Variables before = op.translator().variables();
-  if (const std::optional<Tensors> results = Unroll(op, options)) return op.SetOutputs(*results);
-  op.translator().variables() = before;
-  op.SetOutputs(AddLoop(op, options));
+  Graph& graph = op.graph();
+  Variables& variables = op.translator().variables();
+  Variables other = variables;
+  const size_t reveals = graph.reveal_count();
+  const size_t node_limit = graph.node_count() + kMostUnrolledNodes;
+  Unrolling loop(op, options);
+  for (int i = 0; loop.is_known() && i <= kMostUnrolledIterations; ++i) {
+    if (!loop.Step()) return op.SetOutputs(loop.values());
+    if (graph.node_count() >= node_limit) break;
+  }
+  if (graph.reveal_count() == reveals) {  // Otherwise some iterations have run already.
+    std::swap(variables, other);
+    try {
+      return op.SetOutputs(AddLoop(op, options));
+    } catch (const NeedsStages&) {
+      std::swap(variables, other);
+    }
+  }
+  while (loop.Step()) {
+  }
+  op.SetOutputs(loop.values());
 }
 
 void Composite(const Operator& op) {
@@ -171,14 +209,11 @@ void AssignVariable(const Operator& op) {
   op.translator().variables().Write(op.integer(0), op.input(1));
 }
 
-constexpr std::string_view kUnconditional =
-    "Not in a branch or loop that depends on the inputs' values.";
-
 constexpr Lowering kControlFlowLowerings[] = {
-    {"ASSIGN_VARIABLE", AssignVariable, kUnconditional},
+    {"ASSIGN_VARIABLE", AssignVariable},
     {"CALL_ONCE", CallOnce},
     {"IF", If},
-    {"READ_VARIABLE", ReadVariable, kUnconditional},
+    {"READ_VARIABLE", ReadVariable},
     {"STABLEHLO_COMPOSITE", Composite, "Runs its decomposition."},
     {"VAR_HANDLE", VarHandle},
     {"WHILE", While},

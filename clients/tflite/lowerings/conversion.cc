@@ -17,12 +17,15 @@ void ToOutputFormat(const Operator& op) { op.SetOutput(op.input(0)); }
 
 void CastElements(const Operator& op) {
   const Element element = op.output_format().element;
-  if (element == Element::kComplex64 && op.input(0).element() != element) {
-    const Tensor real = op.real(0);
-    const Tensor pairs = Stack({real, op.graph().Zeros(real.type())}, -1);
-    return op.SetOutput(Reinterpret(pairs, {{element}, real.shape()}));
+  Tensor x = op.input(0);
+  if (x.element() == Element::kComplex64) {
+    op.SetOutput(element == x.element() ? x : Cast(Pick(AsPairs(x), -1, 0), element));
+  } else if (element == Element::kComplex64) {
+    x = op.real(0);
+    op.SetOutput(FromPairs(Stack({x, op.graph().Zeros(x.type())}, -1)));
+  } else {
+    op.SetOutput(Cast(x, element));
   }
-  op.SetOutput(Cast(op.input(0), element));
 }
 
 void Bitcast(const Operator& op) {

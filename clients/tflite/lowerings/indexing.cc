@@ -1,6 +1,5 @@
 // Operators that read or write elements at computed positions.
 #include <algorithm>
-#include <limits>
 
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
@@ -8,6 +7,7 @@
 #include "clients/tflite/tensor/conversion.h"
 #include "clients/tflite/tensor/folding.h"
 #include "clients/tflite/tensor/movement.h"
+#include "clients/tflite/tensor/sequential.h"
 
 namespace nnsl::tflite {
 namespace {
@@ -99,19 +99,6 @@ void OneHot(const Operator& op) {
                       Convert(op.input(3), op.output_format())));
 }
 
-// `data` with the updates applied at coordinates [..., depth]. Both are of one kind of number.
-Tensor Scatter(Tensor data, Tensor coordinates, Tensor updates, NnslFunction function) {
-  const int64_t depth = coordinates.extent(-1);
-  Require(depth >= 1 && depth <= data.rank(), depth, " coordinates do not suit ", data.type());
-  const int64_t count = coordinates.count() / depth;
-  if (count == 0) return data;
-  return data.graph().Add(
-      NNSL_SCATTER_ND,
-      {data, Reshape(ToIndices(coordinates), {count, depth}),
-       Reshape(updates, Join({count}, data.shape().Part(depth, data.rank()))), function},
-      data.type());
-}
-
 void ScatterNd(const Operator& op) {
   const Tensor updates = ToNumber(op.input(1));
   const Tensor zeros = BroadcastTo(NumberLike(updates, 0), op.integers(2));
@@ -124,16 +111,6 @@ void SparseToDense(const Operator& op) {
   const Tensor background = BroadcastTo(Reshape(ToNumber(op.input(3)), {}), op.integers(1));
   const Tensor values = BroadcastTo(ToNumber(op.input(2)), {coordinates.extent(0)});
   op.SetOutput(Scatter(background, coordinates, values, NNSL_FUNCTION_REPLACE));
-}
-
-// What a segment with no elements gives.
-Tensor NeutralValue(NnslFunction function, Tensor like) {
-  if (function == NNSL_FUNCTION_ADD) return NumberLike(like, 0);
-  if (function == NNSL_FUNCTION_MULTIPLY) return NumberLike(like, 1);
-  const bool is_lowest = function == NNSL_FUNCTION_MAXIMUM;
-  if (like.format() == kInt32) return NumberLike(like, is_lowest ? INT32_MIN : INT32_MAX);
-  if (like.format() == kInt64) return NumberLike(like, is_lowest ? INT64_MIN : INT64_MAX);
-  return like.graph().Float((is_lowest ? -1.0f : 1.0f) * std::numeric_limits<float>::max());
 }
 
 void ReduceSegments(const Operator& op, NnslFunction function, int64_t segment_count) {
@@ -154,8 +131,10 @@ void UnsortedSegments(const Operator& op) {
 }
 
 void SegmentSum(const Operator& op) {
-  const Integers segments = op.integers(1);
-  ReduceSegments(op, NNSL_FUNCTION_ADD, segments.empty() ? 0 : segments.back() + 1);
+  const Tensor segments = op.input(1, 1);
+  const int64_t count = segments.count();
+  ReduceSegments(op, NNSL_FUNCTION_ADD,
+                 count == 0 ? 0 : IntegerOf(Pick(segments, 0, count - 1)) + 1);
 }
 
 // `x` with `update` written over it, at starts[axis...] on the axes from `axis` on.

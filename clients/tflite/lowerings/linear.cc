@@ -336,8 +336,15 @@ void BatchMatMul(const Operator& op) {
   const bool has_weights = b->is_static && batches(b).count() == 1;
 
   const auto is_int8 = [](const Format& f) { return f.is_quant8() && f.element == Element::kInt8; };
-  const bool is_int32 = a.format() == kInt32 && b.format() == kInt32 && type.format == kInt32;
-  if (!is_int32 && !(is_int8(a.format()) && is_int8(b.format()) && is_int8(type.format))) {
+  const bool is_int32 = type.format == kInt32;
+  if (a.count() == 0 && b.count() == 0) return op.SetOutput(op.graph().Zeros(type));
+  if (is_int32) {  // Products of bytes may have such a result too, which is their plain sum.
+    for (Tensor* x : {&a, &b}) {
+      const int64_t zero_point = x->format().zero_point;
+      *x = ToIndices(*x);
+      if (zero_point != 0) *x = *x - op.graph().Int(zero_point);
+    }
+  } else if (!(is_int8(a.format()) && is_int8(b.format()) && is_int8(type.format))) {
     a = ToFloat(a);
     if (!has_weights || !IsHybrid(op.input(0), b)) b = ToFloat(b);
     type.format = kFloat32;

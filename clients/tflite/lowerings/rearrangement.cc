@@ -129,7 +129,7 @@ Tensor PickAtRunTime(Tensor x, int64_t axis, Tensor index) {
 void StridedSlice(const Operator& op) {
   const auto& options = op.options<schema::StridedSliceOptions>();
   Tensor x = op.input(0);
-  const Integers steps = op.integers(3);
+  const Integers steps = BoundsOf(op.input(3));
   Require(steps.size() < 32, "it has ", steps.size(), " strides");
   const uint32_t all_entries = (1U << steps.size()) - 1;
   const uint32_t ellipsis = options.ellipsis_mask() & all_entries;
@@ -160,8 +160,12 @@ void StridedSlice(const Operator& op) {
     } else if (!has(options.shrink_axis_mask())) {
       std::optional<int64_t> begin;
       std::optional<int64_t> end;
-      if (!has(options.begin_mask())) begin = IntegerOf(bound(1));
-      if (!has(options.end_mask())) end = IntegerOf(bound(2));
+      Tensors given;
+      if (!has(options.begin_mask())) given.push_back(bound(1));
+      if (!has(options.end_mask())) given.push_back(bound(2));
+      Settle(given);
+      if (!has(options.begin_mask())) begin = BoundsOf(given.front()).front();
+      if (!has(options.end_mask())) end = BoundsOf(given.back()).front();
       if (end && options.offset())
         *end += PythonRange(begin, {}, steps[entry], x.extent(axis)).start;
       add(PythonRange(begin, end, steps[entry], x.extent(axis)));
@@ -209,10 +213,10 @@ constexpr Lowering kRearrangementLowerings[] = {
     {"PAD", PadWithConstant},
     {"PADV2", PadWithConstant},
     {"REVERSE_V2", ReverseAxes},
-    {"SLICE", SliceBlock, "The offsets may depend on the inputs' values."},
+    {"SLICE", SliceBlock},
     {"SPLIT", Split},
     {"SPLIT_V", SplitV},
-    {"STRIDED_SLICE", StridedSlice, "A single index may depend on the inputs' values."},
+    {"STRIDED_SLICE", StridedSlice},
     {"TILE", TileAxes},
     {"TRANSPOSE", TransposeAxes},
     {"UNPACK", Unpack},

@@ -3,7 +3,7 @@
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/arithmetic.h"
 #include "clients/tflite/tensor/conversion.h"
-#include "clients/tflite/tensor/movement.h"
+#include "clients/tflite/tensor/sequential.h"
 
 namespace nnsl::tflite {
 namespace {
@@ -37,22 +37,16 @@ void ArgExtreme(const Operator& op) {
   op.SetOutput(op.graph().Add(kCode, {x, axis}, {kInt32, x.shape().Without(axis)}));
 }
 
-// Of equal values TensorFlow Lite puts the earlier first, and NNAPI the later. Hence the reversal.
 void TopK(const Operator& op) {
-  const Tensor x = Orderable(op);
-  const int64_t k = op.integer(1);
-  const Shape shape = x.shape().With(-1, k);
-  const Tensors top = op.graph().AddMany(ANEURALNETWORKS_TOPK_V2, {Reverse(x, -1), k},
-                                         {{x.format(), shape}, {kInt32, shape}});
-  op.SetOutputs({top[0], op.graph().Int(x.extent(-1) - 1) - top[1]});
+  const int64_t count = op.integer(1);
+  const Ranked top = Largest(Orderable(op), count);
+  op.SetOutputs({top.values, top.indices});
 }
 
 void Cumsum(const Operator& op) {
   const auto& options = op.options<schema::CumsumOptions>();
-  const Tensor x = ToNumber(op.input(0));
-  op.SetOutput(op.graph().Add(
-      NNSL_CUMSUM, {x, x.shape().Axis(op.integer(1)), options.exclusive(), options.reverse()},
-      x.type()));
+  const int64_t axis = op.integer(1);
+  op.SetOutput(RunningSum(ToNumber(op.input(0)), axis, options.exclusive(), options.reverse()));
 }
 
 constexpr std::string_view kInt32Values = "Integer values must fit 32 bits.";

@@ -65,9 +65,10 @@ void ZerosLike(const Operator& op) {
 
 void RangeOf(const Operator& op) {
   const bool is_real = op.output_format().is_float();
+  Settle(op.inputs());
   const auto value = [&](size_t i) -> double {
     if (is_real) return FloatOf(op.input(i));
-    return IntegerOf(Cast(op.input(i), Element::kInt32));
+    return op.integer(i);
   };
   const double span = value(1) - value(0);
   // The count is worked out in the operands' own precision, as TensorFlow Lite does it.

@@ -13,12 +13,6 @@
 namespace nnsl::tflite {
 namespace {
 
-// The real and imaginary parts along a further last axis.
-Tensor AsPairs(Tensor x) {
-  Require(x.element() == Element::kComplex64, "expected complex numbers, not ", x.type());
-  return Reinterpret(x, {kFloat32, x.shape().Inserting(-1, 2)});
-}
-
 template <int kPart>
 void Part(const Operator& op) {
   op.SetOutput(Pick(AsPairs(op.input(0)), -1, kPart));
@@ -129,7 +123,7 @@ void Rfft2d(const Operator& op) {
   pairs = lengths[0] == 1
               ? Slice(pairs, -3, {0, 1})
               : SwapAxes(TransformEach(SwapAxes(pairs, -3, -2), lengths[0], lengths[0]), -3, -2);
-  op.SetOutput(Reinterpret(pairs, {{Element::kComplex64}, pairs.shape().Without(-1)}));
+  op.SetOutput(FromPairs(pairs));
 }
 
 constexpr Lowering kSignalLowerings[] = {

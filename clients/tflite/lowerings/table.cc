@@ -6,10 +6,10 @@ namespace nnsl::tflite {
 
 std::span<const Family> Families() {
   static const Family kFamilies[] = {
-      LinearFamily(),    ImageFamily(),      ActivationFamily(), ArithmeticFamily(),
-      LogicFamily(),     ReductionFamily(),  ShapeFamily(),      RearrangementFamily(),
-      IndexingFamily(),  ConversionFamily(), RecurrentFamily(),  ControlFlowFamily(),
-      DetectionFamily(), SignalFamily(),
+      LinearFamily(),      ImageFamily(),     ActivationFamily(), ArithmeticFamily(),
+      LogicFamily(),       ReductionFamily(), ShapeFamily(),      RearrangementFamily(),
+      IndexingFamily(),    SelectionFamily(), ConversionFamily(), RecurrentFamily(),
+      ControlFlowFamily(), DetectionFamily(), SignalFamily(),     RandomFamily(),
   };
   return kFamilies;
 }

@@ -31,9 +31,11 @@ Family ImageFamily();
 Family IndexingFamily();
 Family LinearFamily();
 Family LogicFamily();
+Family RandomFamily();
 Family RearrangementFamily();
 Family RecurrentFamily();
 Family ReductionFamily();
+Family SelectionFamily();
 Family ShapeFamily();
 Family SignalFamily();
 

@@ -1,11 +1,13 @@
 #include "clients/tflite/lowerings/table.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <set>
 #include <sstream>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
@@ -47,7 +49,7 @@ TEST(TableTest, HasEachNameOnceAndSpeltAsInTheSchema) {
     for (const Lowering& lowering : family.lowerings) {
       EXPECT_TRUE(names.insert(lowering.name).second) << lowering.name;
       EXPECT_EQ(FindLowering(lowering.name), &lowering);
-      const bool looks_custom = lowering.name.find_first_of("aeiou") != std::string_view::npos;
+      const bool looks_custom = std::ranges::any_of(lowering.name, absl::ascii_islower);
       EXPECT_NE(IsBuiltin(lowering.name), looks_custom) << lowering.name;
     }
   }

@@ -1,6 +1,7 @@
 #include "clients/tflite/tensor/arithmetic.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 #include "clients/tflite/error.h"
@@ -73,12 +74,24 @@ Tensor AddReduction(OperationCode code, Tensor x, const Integers& axes, bool kee
   return x.graph().Add(code, {x, x.graph().Ints(axes), keep}, {x.format(), shape});
 }
 
+// What a reduction combines its elements with, if booleans are taken as 0 and 1.
+NnslFunction FunctionOf(OperationCode code) {
+  switch (code) {
+    case ANEURALNETWORKS_REDUCE_MAX:
+      return NNSL_FUNCTION_MAXIMUM;
+    case ANEURALNETWORKS_REDUCE_MIN:
+      return NNSL_FUNCTION_MINIMUM;
+    case ANEURALNETWORKS_REDUCE_PROD:
+    case ANEURALNETWORKS_REDUCE_ALL:
+      return NNSL_FUNCTION_MULTIPLY;
+    default:
+      return NNSL_FUNCTION_ADD;
+  }
+}
+
 // NNAPI reduces no integers, so this folds one half of the axis onto the other until one is left.
 Tensor ReduceIntegers(OperationCode code, Tensor x, int64_t axis) {
-  const NnslFunction function = code == ANEURALNETWORKS_REDUCE_MAX    ? NNSL_FUNCTION_MAXIMUM
-                                : code == ANEURALNETWORKS_REDUCE_MIN  ? NNSL_FUNCTION_MINIMUM
-                                : code == ANEURALNETWORKS_REDUCE_PROD ? NNSL_FUNCTION_MULTIPLY
-                                                                      : NNSL_FUNCTION_ADD;
+  const NnslFunction function = FunctionOf(code);
   while (x.extent(axis) > 1) {
     const int64_t half = x.extent(axis) / 2;
     const Tensor pairs = Apply(function, Slice(x, axis, {0, half}), Slice(x, axis, {half, half}));
@@ -94,14 +107,6 @@ Tensor ReduceAxis(OperationCode code, Tensor x, int64_t axis) {
   const Shape folded{shape.Product(0, axis), shape[axis], shape.Product(axis + 1, x.rank())};
   return Reshape(AddReduction(code, Reshape(x, folded), {1}, true, folded.With(1, 1)),
                  shape.With(axis, 1));
-}
-
-// What a reduction of no elements gives.
-Tensor Identity(OperationCode code, Tensor x) {
-  const bool is_one = code == ANEURALNETWORKS_REDUCE_PROD || code == ANEURALNETWORKS_REDUCE_ALL;
-  Require(is_one || code == ANEURALNETWORKS_REDUCE_SUM || code == ANEURALNETWORKS_REDUCE_ANY,
-          "there are no elements in ", x.type(), " to reduce");
-  return Convert(x.graph().Int(is_one ? 1 : 0), x.format());
 }
 
 }  // namespace
@@ -121,11 +126,15 @@ Tensor Binary(Opcode code, Tensor a, Tensor b, const Format& format, const Argum
   return Reshape(a.graph().Add(code, Followed({a, b}, options), type), shape);
 }
 
+bool IsChecked(Tensor x) {
+  return x.element() == Element::kInt64 || (x.element() == Element::kInt32 && x->is_static);
+}
+
 Tensor Apply(NnslFunction function, Tensor a, Tensor b) {
   const bool chooses = function == NNSL_FUNCTION_MINIMUM || function == NNSL_FUNCTION_MAXIMUM;
   if (chooses && NarrowBoth(a, b)) return Cast(Apply(function, a, b), Element::kInt64);
   const std::optional<OperationCode> code = NnapiEquivalent(function, a.format().is_float());
-  if (!code || a.element() == Element::kInt64) {
+  if (!code || (IsChecked(a) && IsChecked(b))) {
     return Binary(NNSL_BINARY, a, b, a.format(), {function});
   }
   return Binary(*code, a, b, a.format(),
@@ -136,6 +145,15 @@ Tensor NumberLike(Tensor like, int64_t value) {
   Graph& graph = like.graph();
   if (like.element() == Element::kInt64) return graph.Literal<int64_t>({kInt64, {}}, {&value, 1});
   return like.element() == Element::kInt32 ? graph.Int(value) : graph.Float(value);
+}
+
+Tensor NeutralValue(NnslFunction function, Tensor like) {
+  if (function == NNSL_FUNCTION_ADD) return NumberLike(like, 0);
+  if (function == NNSL_FUNCTION_MULTIPLY) return NumberLike(like, 1);
+  const bool is_lowest = function == NNSL_FUNCTION_MAXIMUM;
+  if (like.format() == kInt32) return NumberLike(like, is_lowest ? INT32_MIN : INT32_MAX);
+  if (like.format() == kInt64) return NumberLike(like, is_lowest ? INT64_MIN : INT64_MAX);
+  return like.graph().Float((is_lowest ? -1.0f : 1.0f) * std::numeric_limits<float>::max());
 }
 
 Tensor Clamp(Tensor x, int64_t low, int64_t high) {
@@ -184,7 +202,12 @@ Tensor Reduce(OperationCode code, Tensor x, const Integers& axes, bool keep_axes
     if (!is_reduced[axis] || keep_axes) shape.push_back(is_reduced[axis] ? 1 : x.extent(axis));
   }
   if (shape.count() == 0) return x.graph().Zeros({x.format(), shape});
-  if (x.count() == 0) return BroadcastTo(Identity(code, x), shape);
+  if (x.count() == 0) {
+    const bool is_undefined = code == ANEURALNETWORKS_MEAN && x.format().is_float();
+    const Tensor value = is_undefined ? x.graph().Float(std::numeric_limits<float>::quiet_NaN())
+                                      : NeutralValue(FunctionOf(code), ToNumber(x));
+    return BroadcastTo(Convert(value, x.format()), shape);
+  }
 
   const bool is_integer = x.format().is_wide_integer();
   if (!is_integer && x.rank() <= kNnapiMaxRank) {

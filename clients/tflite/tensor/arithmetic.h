@@ -11,6 +11,10 @@ namespace nnsl::tflite {
 Tensor Unary(Opcode code, Tensor x, const Format& format, const Arguments& options = {});
 Tensor Binary(Opcode code, Tensor a, Tensor b, const Format& format, const Arguments& options = {});
 
+// Whether a result of `x` that does not fit its type is an error. That holds for int64, and for the
+// int32 that the import computes, which is how shapes come about. NNAPI's own int32 wraps.
+bool IsChecked(Tensor x);
+
 // A function of two tensors of float32, of int32 or of int64.
 Tensor Apply(NnslFunction function, Tensor a, Tensor b);
 inline Tensor operator+(Tensor a, Tensor b) { return Apply(NNSL_FUNCTION_ADD, a, b); }
@@ -22,6 +26,8 @@ inline Tensor Maximum(Tensor a, Tensor b) { return Apply(NNSL_FUNCTION_MAXIMUM, 
 
 // A scalar in the format of `like`, which is one of those three.
 Tensor NumberLike(Tensor like, int64_t value);
+// What `function` gives for no elements at all: 0 for a sum, the lowest number for a maximum.
+Tensor NeutralValue(NnslFunction function, Tensor like);
 Tensor Clamp(Tensor x, int64_t low, int64_t high);
 
 // `code` is one of NNAPI's comparisons. The tensors have the same element type, which may be any.

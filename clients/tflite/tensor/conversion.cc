@@ -78,6 +78,15 @@ Tensor Convert(Tensor x, const Format& format) {
   return Cast(x.format().is_quantized() ? ToFloat(x) : x, format.element);
 }
 
+Tensor AsPairs(Tensor x) {
+  Require(x.element() == Element::kComplex64, "expected complex numbers, not ", x.type());
+  return Reinterpret(x, {kFloat32, x.shape().Inserting(-1, 2)});
+}
+
+Tensor FromPairs(Tensor pairs) {
+  return Reinterpret(pairs, {{Element::kComplex64}, pairs.shape().Without(-1)});
+}
+
 Tensor Scale(Tensor x, std::span<const float> scales, int64_t axis) {
   Shape shape;
   if (scales.size() != 1) {

@@ -25,6 +25,10 @@ Tensor ToIndices(Tensor x);
 // The same numbers in another format, as nearly as it allows.
 Tensor Convert(Tensor x, const Format& format);
 
+// Complex numbers as their real and imaginary parts along a further last axis, and the reverse.
+Tensor AsPairs(Tensor x);
+Tensor FromPairs(Tensor pairs);
+
 // Each element of `x` times the scale of its index along `axis`, or times the only scale.
 Tensor Scale(Tensor x, std::span<const float> scales, int64_t axis);
 

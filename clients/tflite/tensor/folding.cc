@@ -14,19 +14,22 @@ constexpr size_t kStepsPerFold = 256;
 
 template <typename T>
 std::span<const T> ElementsOf(Tensor tensor) {
-  Require(tensor->is_static, "the operand ", tensor.type(),
-          " decides a shape or is an option, so it must not depend on the values of the inputs");
-  Fold({tensor});
+  Settle({tensor});
   return {reinterpret_cast<const T*>(tensor->data.data()), static_cast<size_t>(tensor.count())};
 }
 
-template <typename T>
-Integers Saturated(std::span<const T> values) {
-  Integers result(values.size());
-  std::ranges::transform(values, result.begin(), [](int64_t value) {
-    return std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
-  });
-  return result;
+Integers WideIntegersOf(Tensor tensor) {
+  const auto widened = [](auto values) { return Integers(values.begin(), values.end()); };
+  switch (tensor.element()) {
+    case Element::kInt32:
+      return widened(ElementsOf<int32_t>(tensor));
+    case Element::kInt64:
+      return widened(ElementsOf<int64_t>(tensor));
+    case Element::kBool:
+      return widened(ElementsOf<uint8_t>(tensor));
+    default:
+      Refuse("expected integers, not ", tensor.type());
+  }
 }
 
 void RequireOneElement(Tensor tensor) {
@@ -74,17 +77,22 @@ void FoldIndices(const Tensors& outputs) {
   Fold(indices);
 }
 
+void Settle(const Tensors& tensors, const Tensors& kept) {
+  const auto unknown = std::ranges::find(tensors, false, [](Tensor x) { return x->is_static; });
+  if (unknown != tensors.end()) unknown->graph().Reveal(tensors, kept);
+  Fold(tensors);
+}
+
 Integers IntegersOf(Tensor tensor) {
-  switch (tensor.element()) {
-    case Element::kInt32:
-      return Saturated(ElementsOf<int32_t>(tensor));
-    case Element::kInt64:
-      return Saturated(ElementsOf<int64_t>(tensor));
-    case Element::kBool:
-      return Saturated(ElementsOf<uint8_t>(tensor));
-    default:
-      Refuse("expected integers, not ", tensor.type());
-  }
+  Integers values = WideIntegersOf(tensor);
+  std::ranges::for_each(values, ToInt32);
+  return values;
+}
+
+Integers BoundsOf(Tensor tensor) {
+  Integers values = WideIntegersOf(tensor);
+  for (int64_t& value : values) value = std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
+  return values;
 }
 
 int64_t IntegerOf(Tensor tensor) {

@@ -16,11 +16,19 @@ void Fold(const Tensors& tensors);
 // operations that made them. Static real numbers are weights, which drivers fold as they pack them.
 void FoldIndices(const Tensors& outputs);
 
-// The elements of a static tensor of int32, int64 or bool. An int64 that does not fit 32 bits is
-// saturated, which suits a bound that means "to the end" and makes any other use fail.
-Integers IntegersOf(Tensor tensor);
+// Turns any tensors into constants. If one depends on the inputs' values, that ends a stage, and
+// what follows is imported again for each value that it takes. So ask for as little as will do, and
+// name in `kept` what is needed afterwards and need not be computed for each value.
+void Settle(const Tensors& tensors, const Tensors& kept = {});
 
-// The one element of a static tensor.
+// The rest settle their tensor.
+
+// The elements of a tensor of int32, int64 or bool. Refuses one that does not fit 32 bits.
+Integers IntegersOf(Tensor tensor);
+// The same, saturated, for the bounds and steps of a slice: no axis is long enough to tell.
+Integers BoundsOf(Tensor tensor);
+
+// The one element of a tensor.
 int64_t IntegerOf(Tensor tensor);
 float FloatOf(Tensor tensor);
 

@@ -103,6 +103,15 @@ void Graph::Spend(size_t steps) {
           " tensors, with its loops and calls written out");
 }
 
+void Graph::Reveal(const Tensors& wanted, const Tensors& kept) {
+  revealer_(wanted, kept);
+  ++reveal_count_;
+}
+
+int64_t Graph::footprint() const {
+  return allocated_ + static_cast<int64_t>(2 * values_.size() * (sizeof(Value) + sizeof(Node)));
+}
+
 Tensor Graph::NewValue(TensorType type) {
   type.Check();
   Spend(kStepsPerValue);

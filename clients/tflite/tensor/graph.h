@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <functional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -73,8 +74,8 @@ struct Node {
 struct Value {
   Graph* graph = nullptr;
   TensorType type;
-  const Node* producer = nullptr;  // Null for an input or a constant.
-  bool is_static = false;          // It depends on no input.
+  const Node* producer = nullptr;  // Null for an input, a constant or an earlier stage's result.
+  bool is_static = false;          // It depends on no input that is still unknown.
   Bytes data;                      // A constant's.
   // If it is a concatenation along `parts_axis`, all that was joined. A slice can then skip it.
   Tensors parts;
@@ -130,6 +131,16 @@ class Graph {
   // Counts work towards the limit, which bounds the time and memory that any file can take.
   void Spend(size_t steps);
 
+  // Has the model run as far as `wanted`, which makes them constants. `kept` are worth computing on
+  // the way. The importer supplies the means.
+  using Revealer = std::function<void(const Tensors& wanted, const Tensors& kept)>;
+  void set_revealer(Revealer revealer) { revealer_ = std::move(revealer); }
+  void Reveal(const Tensors& wanted, const Tensors& kept);
+  size_t reveal_count() const { return reveal_count_; }
+
+  // Roughly the bytes that it holds.
+  int64_t footprint() const;
+
   int32_t origin() const { return origin_; }
   void set_origin(int32_t origin) { origin_ = origin; }
   size_t node_count() const { return nodes_.size(); }
@@ -144,6 +155,8 @@ class Graph {
   int64_t allocated_ = 0;
   size_t steps_ = 0;
   int32_t origin_ = -1;
+  Revealer revealer_;
+  size_t reveal_count_ = 0;
 };
 
 // The nodes that `outputs` need, each after those whose results it reads.

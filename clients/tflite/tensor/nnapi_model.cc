@@ -1,5 +1,6 @@
 #include "clients/tflite/tensor/nnapi_model.h"
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <unordered_map>
@@ -101,8 +102,11 @@ class ModelWriter {
     const uint32_t operand = model().AddOperand(
         OperandType(format), client::Indices(shape.begin(), shape.end()), scale, format.zero_point);
     if (format.is_per_channel()) {
-      model().SetChannelScales(operand, format.channel_axis,
-                               {format.channel_scales.begin(), format.channel_scales.end()});
+      // The converter may give a channel of zeros the scale 0, which NNAPI forbids.
+      constexpr float kNearlyZero = 1e-30f;
+      std::vector<float> scales(format.channel_scales.begin(), format.channel_scales.end());
+      std::ranges::replace(scales, 0.0f, kNearlyZero);
+      model().SetChannelScales(operand, format.channel_axis, scales);
     }
     if (tensor->is_constant()) SetValue(operand, tensor->data);
     CheckResult(model().result());

@@ -3,7 +3,9 @@ package org.nnsl;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.CodeSource;
@@ -43,10 +45,23 @@ final class Native {
 
   /** Returns a C string. */
   static byte[] encode(String text) {
+    return encode(text, StandardCharsets.UTF_8);
+  }
+
+  /** Returns the C string that names the same file. */
+  static byte[] encode(Path path) {
+    if (path.getFileSystem() != FileSystems.getDefault()) {
+      throw new IllegalArgumentException(path + " is not on the default file system");
+    }
+    Charset fileNames = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+    return encode(path.toAbsolutePath().toString(), fileNames);
+  }
+
+  private static byte[] encode(String text, Charset charset) {
     if (text.indexOf('\0') >= 0) {
       throw new IllegalArgumentException("the text has a NUL character in it");
     }
-    return (text + '\0').getBytes(StandardCharsets.UTF_8);
+    return (text + '\0').getBytes(charset);
   }
 
   static String decode(byte[] text) {
@@ -73,8 +88,10 @@ final class Native {
   static native TensorInfo tensor(long session, boolean output, int index);
   static native int resizeInput(long session, int index, int[] shape);
   static native int setLayout(long session, boolean output, int index, int layout);
-  /** Binds the whole of a direct buffer. */
+  /** Binds the whole of a direct buffer. Null undoes a binding. */
   static native int bind(long session, boolean output, int index, ByteBuffer buffer);
+  /** Fills a direct buffer that is as long as the output. */
+  static native void copyOutput(long session, int index, ByteBuffer buffer);
 
   static native int prepare(long session);
   static native int run(long session);

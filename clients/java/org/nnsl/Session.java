@@ -64,7 +64,7 @@ public final class Session implements AutoCloseable {
 
   private final Resources resources = new Resources();
   private final Cleaner.Cleanable cleanable = CLEANER.register(this, resources);
-  private boolean ready; // Prepared, and every tensor has a buffer.
+  private boolean ready; // Prepared, and every tensor of a fixed shape has a buffer.
 
   /** Makes a session without a model. */
   public Session() {
@@ -93,7 +93,7 @@ public final class Session implements AutoCloseable {
 
   /** Replaces the model. The file is mapped, so it must not be rewritten while it is loaded. */
   public synchronized void load(Path model) {
-    change(Native.loadFile(handle(), Native.encode(model.toString())));
+    change(Native.loadFile(handle(), Native.encode(model)));
     resources.model = null;
     resources.forgetBuffers();
   }
@@ -118,7 +118,8 @@ public final class Session implements AutoCloseable {
 
   /** Keeps compiled models in this folder, which makes later loads faster. Null keeps none. */
   public synchronized void setCacheFolder(Path folder) {
-    change(Native.setCacheFolder(handle(), Native.encode(Objects.toString(folder, ""))));
+    change(Native.setCacheFolder(
+        handle(), folder == null ? Native.encode("") : Native.encode(folder)));
   }
 
   /** Allows float32 to be computed with the range and precision of float16. */
@@ -132,6 +133,7 @@ public final class Session implements AutoCloseable {
     for (byte[] name; (name = Native.signatureName(handle(), names.size())) != null;) {
       names.add(Native.decode(name));
     }
+    Reference.reachabilityFence(this);
     return names;
   }
 
@@ -195,9 +197,27 @@ public final class Session implements AutoCloseable {
     return view(resources.inputs, index);
   }
 
-  /** The same for an output. */
+  /**
+   * The same for an output. If its shape varies, this is the result of the latest run and no more:
+   * a copy, unless a buffer is bound.
+   */
   public synchronized ByteBuffer outputBuffer(int index) {
-    return view(resources.outputs, index);
+    Side side = resources.outputs;
+    Objects.checkIndex(index, count(side));
+    prepare();
+    if (side.allocated.containsKey(index) || !output(index).shapeVaries()) {
+      return view(side, index);
+    }
+    TensorInfo info = output(index);
+    ByteBuffer buffer = side.bound.get(index);
+    if (buffer != null) {
+      buffer = buffer.duplicate().limit((int) Math.min(info.byteSize(), buffer.capacity())).slice();
+    } else {
+      buffer = allocateAligned(info.byteSize());
+      Native.copyOutput(handle(), index, buffer);
+      Reference.reachabilityFence(this);
+    }
+    return buffer.order(ByteOrder.nativeOrder());
   }
 
   /** Compiles the model for the current shapes and drivers, unless that is done already. */
@@ -244,11 +264,15 @@ public final class Session implements AutoCloseable {
   }
 
   private int count(Side side) {
-    return Native.tensorCount(handle(), side.output);
+    int count = Native.tensorCount(handle(), side.output);
+    Reference.reachabilityFence(this);
+    return count;
   }
 
   private TensorInfo tensor(Side side, int index) {
-    return Native.tensor(handle(), side.output, Objects.checkIndex(index, count(side)));
+    TensorInfo info = Native.tensor(handle(), side.output, Objects.checkIndex(index, count(side)));
+    Reference.reachabilityFence(this);
+    return info;
   }
 
   private void setLayout(Side side, int index, Layout layout) {
@@ -273,18 +297,30 @@ public final class Session implements AutoCloseable {
     side.allocated.remove(index);
   }
 
-  private static ByteBuffer allocateAligned(int size) {
-    // alignedSlice trims both ends.
-    ByteBuffer padded = ByteBuffer.allocateDirect(Math.addExact(size, 2 * CACHE_LINE));
-    return padded.alignedSlice(CACHE_LINE).limit(size).slice();
+  private static ByteBuffer allocateAligned(long size) {
+    long padded = size + 2 * CACHE_LINE; // alignedSlice trims both ends.
+    if (padded > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(size + " bytes do not fit in a ByteBuffer");
+    }
+    return ByteBuffer.allocateDirect((int) padded)
+        .alignedSlice(CACHE_LINE)
+        .limit((int) size)
+        .slice();
   }
 
   private void allocateBuffers(Side side) {
     for (int index = 0; index < count(side); ++index) {
-      long size = tensor(side, index).byteSize();
+      if (side.bound.containsKey(index)) {
+        continue;
+      }
+      TensorInfo info = tensor(side, index);
       ByteBuffer old = side.allocated.get(index);
-      if (!side.bound.containsKey(index) && (old == null || old.capacity() != size)) {
-        ByteBuffer buffer = allocateAligned(Math.toIntExact(size));
+      if (info.shapeVaries()) {
+        // The native session keeps such an output, since only a run tells its size.
+        check(Native.bind(handle(), side.output, index, null));
+        side.allocated.remove(index);
+      } else if (old == null || old.capacity() != info.byteSize()) {
+        ByteBuffer buffer = allocateAligned(info.byteSize());
         check(Native.bind(handle(), side.output, index, buffer));
         side.allocated.put(index, buffer);
       }

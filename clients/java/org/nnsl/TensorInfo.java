@@ -13,10 +13,11 @@ public final class TensorInfo {
   private final long byteSize;
   private final float scale;
   private final int zeroPoint;
+  private final boolean shapeVaries;
 
   // Called from native.c.
   private TensorInfo(byte[] name, byte[] alias, int type, int layout, int[] shape,
-      int[] dynamicShape, long byteSize, float scale, int zeroPoint) {
+      int[] dynamicShape, long byteSize, float scale, int zeroPoint, boolean shapeVaries) {
     this.name = Native.decode(name);
     this.alias = Native.decode(alias);
     this.type = ElementType.values()[type];
@@ -26,6 +27,7 @@ public final class TensorInfo {
     this.byteSize = byteSize;
     this.scale = scale;
     this.zeroPoint = zeroPoint;
+    this.shapeVaries = shapeVaries;
   }
 
   /** Its name in the file. */
@@ -55,6 +57,11 @@ public final class TensorInfo {
   /** The shape that the file declares, with -1 where it expects a resize. */
   public int[] dynamicShape() {
     return dynamicShape.clone();
+  }
+
+  /** Whether each run sets this output's shape. That is known once the session is prepared. */
+  public boolean shapeVaries() {
+    return shapeVaries;
   }
 
   public long byteSize() {

@@ -95,6 +95,9 @@ typedef struct NnslTensorInfo {
   int32_t zero_point;
   /* The bound buffer. Otherwise one of the session's, which exists once it is prepared. */
   void* data;
+  /* Set for the outputs of a prepared model in which a shape depends on the inputs' values. Each
+   * run then gives them their rank, shape, length and data, so read those after it. */
+  bool shape_varies;
 } NnslTensorInfo;
 
 /* Both come in the subgraph's order. A count is 0 with no model; past the last, info is NULL. */
@@ -114,7 +117,7 @@ int nnsl_session_set_output_layout(NnslSession* session, size_t index, int32_t l
 /* Has runs use the caller's buffer in place, until another is bound or the model or the signature
  * changes. NULL goes back to the session's own. The buffer is aligned to its elements, and an
  * output overlaps no other buffer. One shorter than its tensor is refused: here if the session is
- * prepared, and otherwise by the run. */
+ * prepared and the shape does not vary, and otherwise by the run. */
 int nnsl_session_bind_input(NnslSession* session, size_t index, const void* data, size_t length);
 int nnsl_session_bind_output(NnslSession* session, size_t index, void* data, size_t length);
 
@@ -125,10 +128,11 @@ int nnsl_session_bind_output(NnslSession* session, size_t index, void* data, siz
 int nnsl_session_prepare(NnslSession* session);
 
 /* Prepares if need be, and computes the outputs. Running again on the same buffers allocates
- * nothing. A recurrent model's state carries over from each successful run to the next. */
+ * nothing, unless the inputs' values lead to other shapes. A recurrent model's state carries over
+ * from each successful run to the next. */
 int nnsl_session_run(NnslSession* session);
 
-/* Puts the recurrent state back to what it was after the load. */
+/* Puts the recurrent state and the random generators back to what they were after the load. */
 int nnsl_session_reset_state(NnslSession* session);
 
 /* ---- For tools ------------------------------------------------------------------------------- */
@@ -150,12 +154,13 @@ typedef struct NnslSessionBuffer {
   size_t length;
 } NnslSessionBuffer;
 
-/* What a session has made of its model. Use these objects, but do not free them. */
+/* One stage of what a session has made of its model. Use these objects, but do not free them. */
 typedef struct NnslSessionInternals {
   ANeuralNetworksModel* model;
   ANeuralNetworksCompilation* compilation;
   ANeuralNetworksExecution* execution; /* Reusable, and set to the buffers below. */
-  /* In the NNAPI model's order: the session's tensors that are not empty, and then the state. */
+  /* In the NNAPI model's order: those of the session's tensors that the stage uses, and what it
+   * passes to other stages and runs. */
   const NnslSessionBuffer* inputs;
   const NnslSessionBuffer* outputs;
   size_t input_count;
@@ -164,9 +169,13 @@ typedef struct NnslSessionInternals {
    * its operator to nnsl_session_operator; or -1 if it only adapts an input or an output. */
   const int32_t* origins;
   size_t operation_count;
+  /* NULL for the last stage, which is the only one unless the outputs' shapes vary. */
+  const struct NnslSessionInternals* next;
 } NnslSessionInternals;
 
-/* Prepares if need be. Binding a buffer also ends the validity of `*internals`. */
+/* Gives the first stage. It prepares if need be, and runs all stages but the last to learn which
+ * ones the inputs lead to. Binding a buffer also ends the validity of `*internals`, and so does a
+ * run if there are several stages. */
 int nnsl_session_internals(NnslSession* session, const NnslSessionInternals** internals);
 
 #pragma GCC visibility pop
