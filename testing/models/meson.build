@@ -11,6 +11,7 @@ models_test = executable(
   'model_check.cc',
   'operators_test.cc',
   'public_models_test.cc',
+  'signals_test.cc',
   'stages_test.cc',
   cpp_args: models_test_args,
   link_with: cli_formats_lib,
