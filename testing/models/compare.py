@@ -18,7 +18,7 @@ from session import Session, SessionError, load_library
 
 def check(session: Session, runs: list[Run]) -> float:
     """Return the largest share of a tolerance that any run uses."""
-    return max(judge(session.run(run.inputs), run) for run in runs)
+    return max(judge(session.run(run.inputs, run.signature), run) for run in runs)
 
 
 def share_of(driver: str, times: Counter[tuple[str, str]]) -> float:

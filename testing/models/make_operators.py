@@ -21,6 +21,7 @@ FAMILIES = (
     *(numbers.reductions, numbers.conversions),
     *(layers.linear, layers.images, layers.recurrent, layers.detection, layers.signals),
     *(movements.shapes, movements.rearrangements, movements.indexing),
+    *(movements.varying, layers.random_numbers),
 )
 
 

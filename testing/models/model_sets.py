@@ -40,7 +40,7 @@ def operators(cache: Path) -> Models:
 
 
 def networks(cache: Path) -> Models:
-    return generated(cache, "networks", "networks.py")
+    return generated(cache, "networks", "network_cases/*.py")
 
 
 def on_a_picture(cache: Path, models: list[Path]) -> Models:

@@ -25,7 +25,11 @@ def load(content: bytes, resolver: Any) -> Any:
     return interpreter
 
 
-def run(interpreter: Any, inputs: Arrays) -> Arrays:
+def run(interpreter: Any, inputs: Arrays, signature: str = "") -> Arrays:
+    """A signature has one output, and calls its inputs x0, x1, ..."""
+    if signature:
+        runner = interpreter.get_signature_runner(signature)
+        return list(runner(**{f"x{i}": value for i, value in enumerate(inputs)}).values())
     fed = list(zip(interpreter.get_input_details(), inputs, strict=True))
     if any(tuple(detail["shape"]) != value.shape for detail, value in fed):
         for detail, value in fed:
@@ -34,7 +38,11 @@ def run(interpreter: Any, inputs: Arrays) -> Arrays:
     for detail, value in fed:
         interpreter.set_tensor(detail["index"], value)
     interpreter.invoke()
-    return [interpreter.get_tensor(d["index"]) for d in interpreter.get_output_details()]
+    return [
+        # An empty tensor may have no memory, which get_tensor takes for an error.
+        interpreter.get_tensor(d["index"]) if d["shape"].all() else np.zeros(d["shape"], d["dtype"])
+        for d in interpreter.get_output_details()
+    ]
 
 
 def floors(want: np.ndarray, quantized: bool, single: bool) -> tuple[float, float]:
@@ -50,17 +58,22 @@ def floors(want: np.ndarray, quantized: bool, single: bool) -> tuple[float, floa
 
 
 def record(
-    content: bytes, inputs: list[Arrays], single: bool = False, fast: Any = Resolver.AUTO
+    content: bytes,
+    inputs: list[Arrays],
+    single: bool = False,
+    fast: Any = Resolver.AUTO,
+    signatures: list[str] | None = None,
 ) -> list[Run]:
     """Run a model on each list of inputs in turn. A `single` operator gets tighter tolerances.
 
     Raises RuntimeError or ValueError if neither the reference kernels nor the `fast` ones run it.
     """
+    calls = list(zip(inputs, signatures or [""] * len(inputs), strict=True))
     opinions = []
     for resolver in (Resolver.BUILTIN_REF, fast):
         try:
             interpreter = load(content, resolver)
-            opinions.append([run(interpreter, values) for values in inputs])
+            opinions.append([run(interpreter, *call) for call in calls])
         except (RuntimeError, ValueError):
             if resolver == fast and not opinions:
                 raise
@@ -72,6 +85,8 @@ def record(
         return np.fmax(floors(want, quantized, single), SLACK * np.array(errors(other, want)))
 
     return [
-        Run(values, wanted, np.array(list(map(tolerance, wanted, others))))
-        for values, wanted, others in zip(inputs, opinions[0], opinions[-1], strict=True)
+        Run(values, wanted, np.array(list(map(tolerance, wanted, others))), signature)
+        for (values, signature), wanted, others in zip(
+            calls, opinions[0], opinions[-1], strict=True
+        )
     ]

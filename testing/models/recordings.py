@@ -19,6 +19,7 @@ class Run:
     inputs: Arrays
     outputs: Arrays
     tolerances: np.ndarray  # For each output, the largest and the mean absolute error allowed.
+    signature: str = ""  # The entry point, if the model has several.
 
 
 class MismatchError(Exception):
@@ -55,6 +56,7 @@ def judge(outputs: Arrays, run: Run) -> float:
 def save_model(path: Path, content: bytes, runs: list[Run]) -> None:
     """Write a model, with its recording beside it."""
     arrays: dict[str, Any] = {"tolerances": np.array([run.tolerances for run in runs])}
+    arrays["signatures"] = np.array([run.signature for run in runs])
     for number, run in enumerate(runs):
         arrays |= {f"{number} in {i}": value for i, value in enumerate(run.inputs)}
         arrays |= {f"{number} out {i}": value for i, value in enumerate(run.outputs)}
@@ -70,9 +72,10 @@ def load_beside(model: Path) -> list[Run]:
         def listed(prefix: str) -> Arrays:
             return [arrays[name] for name in arrays.files if name.startswith(prefix)]
 
+        calls = zip(arrays["tolerances"], arrays["signatures"], strict=True)
         return [
-            Run(listed(f"{number} in"), listed(f"{number} out"), tolerances)
-            for number, tolerances in enumerate(arrays["tolerances"])
+            Run(listed(f"{number} in"), listed(f"{number} out"), tolerances, str(signature))
+            for number, (tolerances, signature) in enumerate(calls)
         ]
 
 

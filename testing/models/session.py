@@ -59,7 +59,13 @@ class Profiler(ctypes.Structure):
 
 
 class Internals(ctypes.Structure):
-    _fields_ = (("model", c_void_p), ("compilation", c_void_p), ("execution", c_void_p))
+    _fields_ = (
+        ("model", c_void_p),
+        ("compilation", c_void_p),
+        ("execution", c_void_p),
+        ("unused_here", c_void_p * 6),
+        ("next", c_void_p),
+    )
 
 
 class SessionError(Exception):
@@ -103,7 +109,9 @@ class Session:
         find = self._library.nnsl_session_operator
         return {find(self._handle, c_size_t(i)).contents.name.decode() for i in range(count)}
 
-    def run(self, inputs: list[np.ndarray]) -> list[np.ndarray]:
+    def run(self, inputs: list[np.ndarray], signature: str = "") -> list[np.ndarray]:
+        if signature:
+            self._call("select_signature", signature.encode())
         for i, value in enumerate(inputs):
             shape = (c_int32 * value.ndim)(*value.shape)
             self._call("resize_input", c_size_t(i), shape, c_size_t(value.ndim))
@@ -140,9 +148,11 @@ class Session:
         internals = POINTER(Internals)()
         self._call("internals", ctypes.byref(internals))
         profiler = Profiler(step=StepCallback(add))
-        execution = c_void_p(internals.contents.execution)
-        if self._library.nnsl_profile_execution(execution, ctypes.byref(profiler)) != 0:
-            raise SessionError("the profiled run failed")
+        while internals:
+            execution = c_void_p(internals.contents.execution)
+            if self._library.nnsl_profile_execution(execution, ctypes.byref(profiler)) != 0:
+                raise SessionError("the profiled run failed")
+            internals = ctypes.cast(internals.contents.next, POINTER(Internals))
         return times
 
     def _call(self, name: str, *arguments: object) -> None:

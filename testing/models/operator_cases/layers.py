@@ -1,4 +1,4 @@
-"""Convolutions, pools, recurrent layers, detection and signals."""
+"""Convolutions, pools, recurrent layers, detection, random numbers and signals."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +16,7 @@ from operator_cases.notation import (
     const,
     f32,
     i32,
+    i64,
     op,
     per_channel,
     s8,
@@ -119,6 +120,9 @@ def recurrent() -> Cases:
     def state(size: int) -> Tensor:
         return f32(2, size).variable()
 
+    def first_of(batch: Tensor) -> Tensor:
+        return replace(batch, shape=(1, *batch.shape[1:]))
+
     def hybrid(*shape: int) -> Tensor:
         return s8(*shape, scale=0.005, zero=0)
 
@@ -144,15 +148,12 @@ def recurrent() -> Cases:
             *auxiliary,
         ]
         table = "BidirectionalSequenceLSTM"
-        merges = full and time_major  # Otherwise TensorFlow Lite mixes up the batches' states.
-        yield op(
-            "BIDIRECTIONAL_SEQUENCE_LSTM",
-            inputs,
-            [f32()] * (2 - merges),
-            table,
-            mergeOutputs=merges,
-            **options,
-        )
+        yield op("BIDIRECTIONAL_SEQUENCE_LSTM", inputs, [f32(), f32()], table, **options)
+        if not time_major:
+            # TensorFlow Lite then looks for a batch's hidden state at a multiple of the merged
+            # width, which for all but the first is another batch's or past the end.
+            inputs = [x if not x or x.value is not None else first_of(x) for x in inputs]
+        yield op("BIDIRECTIONAL_SEQUENCE_LSTM", inputs, f32(), table, mergeOutputs=True, **options)
     for activation, flag in product((1, 4), (False, True)):
         series = f32(5, 2, 3) if flag else f32(2, 5, 3)
         cell = [
@@ -186,14 +187,17 @@ def recurrent() -> Cases:
         )
 
 
-def post_process(boxes: int, classes: int, columns: int, regular: bool) -> Operator:
+def custom(name: str, inputs: list[Tensor], outputs: list[Tensor], **options: object) -> Operator:
+    return replace(op(name, inputs, outputs), custom_options=bytes(flexbuffers.Dumps(options)))
+
+
+def post_process(boxes: int, classes: int, columns: int, regular: bool, each: int = 1) -> Operator:
     options = {f"{axis}_scale": 10.0 if axis in "xy" else 5.0 for axis in "xyhw"}
-    options |= {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": classes}
+    options |= {"max_detections": 5, "max_classes_per_detection": each, "num_classes": classes}
     options |= {"nms_score_threshold": 0.2, "nms_iou_threshold": 0.5, "use_regular_nms": regular}
     anchors = f32(boxes, 4, low=0.1, high=1).frozen()
     inputs = [f32(1, boxes, 4), f32(1, boxes, columns, low=0, high=1), anchors]
-    custom = op("TFLite_Detection_PostProcess", inputs, [f32()] * 4)
-    return replace(custom, custom_options=bytes(flexbuffers.Dumps(options)))
+    return custom("TFLite_Detection_PostProcess", inputs, [f32()] * 4, **options)
 
 
 def detection() -> Cases:
@@ -202,12 +206,28 @@ def detection() -> Cases:
     for sigma in (0.0, 0.5):
         inputs = [f32(20, 4), f32(20), *limits, const(sigma, "float32")]
         yield op("NON_MAX_SUPPRESSION_V5", inputs, [i32(), f32(), i32()])
+    yield op(
+        "NON_MAX_SUPPRESSION_V4",
+        [f32(20, 4), f32(20), i32(low=1), f32(low=0, high=1), f32()],
+        [i32(), i32()],
+    )
+    yield post_process(40, 3, 4, False, each=2)
+    yield post_process(40, 3, 3, False, each=3)
     for regular, columns in product((False, True), (3, 4)):
         yield post_process(40, 3, columns, regular)
         quantized = post_process(40, 3, columns, regular)  # Some scores are on the threshold.
         scores = Tensor("uint8", (1, 40, columns), 0, 4, (0.05,))
         quantized.inputs = [u8(1, 40, 4), scores, Tensor("uint8", (40, 4), 9, 99, (0.01,)).frozen()]
         yield quantized
+
+
+def random_numbers() -> Cases:
+    seeds = {"seed": 3, "seed2": 87654321}
+    for name in ("RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL"):
+        yield op(name, [const([3, 2])], f32(), "Random", **seeds)
+        yield op(name, [const([4, 8])], f32(), "Random", **seeds)
+    for kind in (i32, i64):
+        yield op("MULTINOMIAL", [f32(3, 9), const(5)], kind(), "Random", **seeds)
 
 
 def signals() -> Cases:
@@ -218,3 +238,16 @@ def signals() -> Cases:
             op("RFFT2D", [f32(2, 3, 12), const(lengths)], Tensor("complex64")),
             op(name, [], f32()),
         ]
+    for width, stride, squared in ((2, 1, True), (64, 50, False), (480, 160, True), (901, 1, True)):
+        options = {"window_size": width, "stride": stride, "magnitude_squared": squared}
+        yield custom("AudioSpectrogram", [f32(900, 2)], [f32()], **options)
+    for bins, low, high, bands in ((257, 20, 4000, 40), (33, 0, 8000, 13), (65, 190, 7600, 50)):
+        yield custom(
+            "Mfcc",
+            [f32(2, 3, bins, low=0), const(16000)],
+            [f32()],
+            lower_frequency_limit=float(low),
+            upper_frequency_limit=float(high),
+            filterbank_channel_count=bands,
+            dct_coefficient_count=13,
+        )

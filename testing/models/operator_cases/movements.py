@@ -1,6 +1,7 @@
 """Operators that reshape, rearrange and index."""
 
 from dataclasses import replace
+from itertools import product
 
 from single_operator import Tensor
 
@@ -115,3 +116,29 @@ def indexing() -> Cases:
     for projection in (1, 2):
         inputs = [f32(3, 2).frozen(), i32(4, 2), f32(4)]
         yield op("LSH_PROJECTION", inputs, i32(), "LSHProjection", type=projection)
+
+
+def varying() -> Cases:
+    """The values of an input decide the shape of an output, which may then be empty."""
+
+    def sizes(count: int) -> Tensor:
+        return i32(count, low=0, high=3)
+
+    few = [Tensor(dtype, (40,), -3, 3) for dtype in ("int8", "int16", "int32", "int64")]
+    for x in (b8(7), b8(2, 3, 1, 4), f32(3, 2), i32(5, 5, low=-1, high=1), *few[2:]):
+        yield op("WHERE", [x], i64())
+    for x in (f32(9), i64(9), *few):
+        yield op("UNIQUE", [x], [x, i32()], "Unique", idxOutType=2)
+    yield op("UNIQUE", [few[2]], [i32(), i64()], "Unique", idxOutType=4)
+    yield op("FILL", [sizes(2), f32()], f32())
+    yield op("TILE", [f32(2, 3), sizes(2)])
+    yield op("SLICE", [f32(6, 7), sizes(2), sizes(2)])
+    yield op("STRIDED_SLICE", [f32(6, 7), i32(2), i32(2), const([1, 2])], None, "StridedSlice")
+    yield op("RANGE", [i32(high=0), i32(low=0), i32(low=1)])
+    yield op("PAD", [f32(2, 3), i32(2, 2, low=0, high=3)])
+    yield op("TOPK_V2", [f32(2, 9), i32(low=0)], [f32(), i32()])
+    yield op("RESIZE_BILINEAR", [f32(1, 3, 3, 2), i32(2, low=1)], None, "ResizeBilinear")
+    for name, kind in product(
+        ("SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), (f32, i32)
+    ):
+        yield op(name, [kind(0, 3), const([0])], None, "Reducer")
