@@ -42,6 +42,7 @@ Machine Examine() {
   Machine machine = {.lanes = target.lanes,
                      .registers = target.registers,
                      .pairs_only = target.pairs_only,
+                     .fast_words = HWY_ARCH_X86 != 0,
                      .l1_bytes = CacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
                      .l2_bytes = CacheBytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
                      .threads = static_cast<int>(sdk::Host().thread_count())};

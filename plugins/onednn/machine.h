@@ -14,6 +14,7 @@ struct Machine {
   int lanes;         // float32 values in a vector.
   int registers;     // Vector registers.
   bool pairs_only;   // It has no exact dot product of four bytes.
+  bool fast_words;   // Pairs of words are multiplied as fast as float32.
   int64_t l1_bytes;  // Of data, for each core.
   int64_t l2_bytes;
   int threads;

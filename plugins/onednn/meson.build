@@ -46,7 +46,8 @@ hwy_targets = '-DHWY_DISABLED_TARGETS=(@0@)'.format(
 
 onednn_simd = static_library(
   'onednn-simd',
-  'simd/depthwise.cc',
+  'simd/depthwise_bytes.cc',
+  'simd/depthwise_floats.cc',
   'simd/dynamic_quantization.cc',
   'simd/gemm_bytes.cc',
   'simd/gemm_floats.cc',
@@ -68,7 +69,8 @@ onednn_plugin = shared_module(
   'kernels/accumulation.cc',
   'kernels/attention.cc',
   'kernels/convolution.cc',
-  'kernels/depthwise.cc',
+  'kernels/depthwise_bytes.cc',
+  'kernels/depthwise_floats.cc',
   'kernels/direct.cc',
   'kernels/elementwise.cc',
   'kernels/epilogue.cc',

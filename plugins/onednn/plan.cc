@@ -15,7 +15,10 @@ KernelPointer MakeKernel(const KernelSource& source) {
   const ir::Node& node = source.node;
   if (HasPackedKernel(source.graph, node)) {
     if (node.is<ir::Dense>()) return MakeDense(source);
-    if (node.is<ir::Depthwise>()) return MakeDepthwise(source);
+    if (node.is<ir::Depthwise>()) {
+      return source.input().type == Type::kFloat32 ? MakeFloatDepthwise(source)
+                                                   : MakeByteDepthwise(source);
+    }
     KernelPointer winograd = MakeWinograd(source);
     return winograd != nullptr ? std::move(winograd) : MakeConvolution(source);
   }

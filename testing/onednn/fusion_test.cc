@@ -381,6 +381,9 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
 
 INSTANTIATE_TEST_SUITE_P(Recipes, FusionTest, ::testing::ValuesIn(kRecipes),
                          [](const auto& info) { return std::string(info.param.name); });
+INSTANTIATE_TEST_SUITE_P(Products, FusionTest,
+                         ::testing::ValuesIn(ProductRecipes().begin(), ProductRecipes().end()),
+                         [](const auto& info) { return std::string(info.param.name); });
 INSTANTIATE_TEST_SUITE_P(Corners, FusionTest,
                          ::testing::ValuesIn(CornerRecipes().begin(), CornerRecipes().end()),
                          [](const auto& info) { return std::string(info.param.name); });

@@ -28,6 +28,8 @@ struct Recipe {
 
 // Single operations on awkward shapes.
 std::span<const Recipe> CornerRecipes();
+// Single convolutions and dense layers.
+std::span<const Recipe> ProductRecipes();
 
 }  // namespace nnsl::conformance
 

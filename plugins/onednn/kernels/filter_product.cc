@@ -12,7 +12,7 @@ namespace nnsl::cpu {
 FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
     : pixels_(source.output().shape.count() / source.input(1).shape[0]),
       gemm_(source.input().type, {pixels_, source.input(1).shape[0]}, std::move(layout),
-            ByteZeros::Of(source.input(), source.input(1))),
+            ByteZeros::Of(source.input(), source.input(1)), source.input(1).as<uint8_t>()),
       epilogue_(source),
       block_rows_(std::min(gemm_.block_rows(), pixels_)),
       zero_point_(source.input().zero_point),

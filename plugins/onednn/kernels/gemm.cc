@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -42,6 +43,24 @@ uint32_t DecodeRun(const uint8_t* __restrict stored, int64_t length, uint8_t fli
   return total - zero * length;
 }
 
+// Every panel has room for them, whether it needs them or not.
+constexpr int64_t kMostRepeatedSteps = 8;
+
+int SaturateToByte(int weight) { return std::clamp(weight, INT8_MIN, INT8_MAX); }
+
+// Whether any weight less its zero point needs nine bits. The compiler vectorises the search.
+bool HasExcess(std::span<const uint8_t> stored, const ByteZeros& zeros) {
+  const uint8_t flip = zeros.unsigned_weights ? 0 : 0x80;
+  uint8_t least = UINT8_MAX;
+  uint8_t most = 0;
+  for (const uint8_t byte : stored) {
+    least = std::min<uint8_t>(least, byte ^ flip);
+    most = std::max<uint8_t>(most, byte ^ flip);
+  }
+  const auto decode = zeros.WeightDecoder();
+  return decode(least ^ flip) < INT8_MIN || decode(most ^ flip) > INT8_MAX;
+}
+
 // Two weights can saturate only if their sum is beyond 128 either way. It works on whole pairs so
 // that the compiler vectorises it.
 void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel) {
@@ -66,7 +85,8 @@ void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel
 
 }  // namespace
 
-Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros)
+Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros,
+           const uint8_t* weights)
     : type_(Widens(type, size, layout, zeros) ? Type::kInt16 : type),
       widens_(type_ != type),
       lanes_(ThisMachine().lanes),
@@ -83,28 +103,75 @@ Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros
       step_offsets_.push_back(offset * (widens_ ? 2 : 1) + 4 * step);
   }
 
-  const int64_t vector_bytes =
-      (std::ssize(step_offsets_) + (type == Type::kFloat32 ? 1 : 2)) * lanes_ * 4;
+  const auto vector_bytes = [&] {
+    return (steps() + (type == Type::kFloat32 ? 1 : 2)) * lanes_ * 4;
+  };
   int64_t widest = simd::kWidestPanel;
   if (size.rows > machine.registers / 8) {
     // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
-    widest = std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes, 2, machine.registers / 8);
+    widest =
+        std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes(), 2, machine.registers / 8);
   }
   const Range vectors = {0, CeilDivide(size.columns, lanes_)};
   const int64_t count = CeilDivide(vectors.size(), widest);
   for (int64_t panel = 0; panel < count; ++panel) {
     const Range piece = vectors.Piece(panel, count);
     const int64_t first = piece.begin * lanes_;
-    panels_.push_back({packed_bytes_, first, static_cast<int32_t>(piece.size()),
+    panels_.push_back({0, first, static_cast<int32_t>(piece.size()),
                        static_cast<int32_t>(std::min(piece.end * lanes_, size.columns) - first)});
-    packed_bytes_ += piece.size() * vector_bytes;
+  }
+  if (weights != nullptr && row_factor_ != 0 && !machine.pairs_only) TryRepeatingSteps(weights);
+  for (simd::Panel& panel : panels_) {
+    panel.offset = packed_bytes_;
+    packed_bytes_ += panel.vectors * vector_bytes();
     if (sentinel_run_ > 0) packed_bytes_ += lanes_ * 4 + sentinel_run_ * layout_.run_offsets.size();
   }
+}
+
+void Gemm::TryRepeatingSteps(const uint8_t* weights) {
+  const auto decode = zeros_.WeightDecoder();
+  const int64_t depth = layout_.depth();
+  std::vector<simd::Panel> panels = panels_;
+  std::set<int64_t> repeated;
+  int64_t vectors = 0;
+  int64_t repeating_vectors = 0;
+  for (simd::Panel& panel : panels) {
+    for (int64_t column = 0; column < panel.columns; ++column) {
+      const std::span stored(weights + (panel.first_column + column) * depth, depth);
+      if (!HasExcess(stored, zeros_)) continue;
+      panel.repeats = true;
+      for (int64_t k = 0; k < depth; ++k) {
+        const int weight = decode(stored[k]);
+        if (weight > 2 * INT8_MAX) return;
+        if (weight != SaturateToByte(weight))
+          repeated.insert(k / layout_.run_length * run_steps_ + k % layout_.run_length / 4);
+      }
+      if (std::ssize(repeated) > kMostRepeatedSteps) return;
+    }
+    vectors += panel.vectors;
+    repeating_vectors += panel.repeats ? panel.vectors : 0;
+  }
+  // In dot products for each row: finding its sum, and adding that to each vector.
+  const int64_t cost_of_sums = 10 + steps() / 4 + vectors;
+  if (std::ssize(repeated) * repeating_vectors > cost_of_sums) return;
+  row_factor_ = 0;
+  panels_ = std::move(panels);
+  repeated_.assign(repeated.begin(), repeated.end());
+  for (const int64_t step : repeated_) step_offsets_.push_back(step_offsets_[step]);
 }
 
 Range Gemm::ColumnsOf(Range panels) const {
   const simd::Panel& last = panels_[panels.end - 1];
   return {panels_[panels.begin].first_column, last.first_column + last.columns};
+}
+
+int64_t Gemm::widest_panel() const {
+  return lanes_ * std::ranges::max(panels_, {}, &simd::Panel::vectors).vectors;
+}
+
+Range Gemm::BytesOf(int64_t panel) const {
+  const size_t end = panel + 1 < std::ssize(panels_) ? panels_[panel + 1].offset : packed_bytes_;
+  return {static_cast<int64_t>(panels_[panel].offset), static_cast<int64_t>(end)};
 }
 
 double Gemm::cycles_per_row() const {
@@ -191,7 +258,11 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
         for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
           sum += DecodeRun(weights + column * stride + first, length, flip, zero, to);
         }
-        if constexpr (kInLane == 4) LowerSentinel(to - steps * kInLane, sentinel);
+        if constexpr (kInLane == 4) {
+          to += std::ssize(repeated_) * kInLane;
+          LowerSentinel(to - steps * kInLane, sentinel);
+          PackExcess(weights + column * stride, to - steps * kInLane);
+        }
         header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
         if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
       }
@@ -199,6 +270,21 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
                            width * 4);
     });
     if (sentinel_run_ > 0) PackSentinel(sentinel, packed + panel.offset + (2 + steps) * width * 4);
+  }
+}
+
+// Shares out the weights of each repeated step, which may have wrapped, between it and its twin.
+void Gemm::PackExcess(const uint8_t* column, int8_t* steps) const {
+  const auto decode = zeros_.WeightDecoder();
+  int8_t* twin = steps + 4 * (this->steps() - std::ssize(repeated_));
+  for (const int64_t step : repeated_) {
+    const int64_t first = step % run_steps_ * 4;
+    for (int64_t i = 0; i < std::min<int64_t>(4, layout_.run_length - first); ++i) {
+      const int weight = decode(column[step / run_steps_ * layout_.run_length + first + i]);
+      steps[4 * step + i] = static_cast<int8_t>(SaturateToByte(weight));
+      twin[i] = static_cast<int8_t>(weight - SaturateToByte(weight));
+    }
+    twin += 4;
   }
 }
 
@@ -258,12 +344,25 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                   static_cast<int>(layout_.run_length), row_factor_, terms);
     rows.terms = terms;
   }
+  Dispatch(rows, packed, std::span(panels_).subspan(panels.begin, panels.size()), destination);
+}
+
+void Gemm::MultiplyPanel(const simd::Rows& rows, const std::byte* packed, int64_t panel,
+                         const simd::Destination& destination) const {
+  const simd::Panel alone = {0, 0, panels_[panel].vectors, panels_[panel].columns};
+  Dispatch(rows, packed, {&alone, 1}, destination);
+}
+
+void Gemm::Dispatch(const simd::Rows& rows, const std::byte* packed,
+                    std::span<const simd::Panel> panels,
+                    const simd::Destination& destination) const {
   const auto multiply = type_ == Type::kFloat32 ? simd::MultiplyFloats
                         : type_ == Type::kInt16 ? simd::MultiplyWords
                                                 : simd::MultiplyBytes;
   multiply(rows,
-           {packed, std::span(panels_).subspan(panels.begin, panels.size()), step_offsets_.data(),
-            static_cast<int32_t>(step_offsets_.size()), static_cast<int32_t>(run_steps_)},
+           {packed, panels, step_offsets_.data(),
+            static_cast<int32_t>(step_offsets_.size() - repeated_.size()),
+            static_cast<int32_t>(run_steps_), static_cast<int32_t>(repeated_.size())},
            destination);
 }
 

@@ -54,18 +54,22 @@ struct ProductSize {
 
 // A machine that has only pairs may widen rows of bytes to words before it multiplies them.
 //
-// For words, weights are packed without their zero point. For bytes, unsigned ones are packed as
-// signed ones 128 lower, and what is left of their zero point is corrected with the sum of each
-// row.
+// For words, weights are packed without their zero point. So are bytes for a dot product if few of
+// them then need nine bits, as is usual: the steps that have those are repeated for the excess.
+// Otherwise unsigned ones are packed as signed ones 128 lower, and what is left of their zero point
+// is corrected with the sum of each row.
 class Gemm {
  public:
-  // `type` is that of the activations: kFloat32, kUint8, or kInt16 on a machine that has only
-  // pairs.
-  Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {});
+  // `type` is that of the activations: kFloat32, kUint8 or kInt16.
+  // Steps are repeated only if `weights` shows the consecutive columns that PackBytes will get.
+  Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {},
+       const uint8_t* weights = nullptr);
 
   size_t packed_bytes() const { return packed_bytes_; }
   Range panels() const { return {0, std::ssize(panels_)}; }
   Range ColumnsOf(Range panels) const;
+  int64_t widest_panel() const;        // In columns, with any lanes to spare.
+  Range BytesOf(int64_t panel) const;  // Among the packed ones.
   double cycles_per_row() const;
   int64_t steps() const { return std::ssize(step_offsets_); }
   // Whether its panels have sentinels.
@@ -90,6 +94,10 @@ class Gemm {
   void Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                 const simd::Destination& destination, std::byte* scratch = nullptr) const;
 
+  // For float32 or words. `packed` and `destination` are the panel's own.
+  void MultiplyPanel(const simd::Rows& rows, const std::byte* packed, int64_t panel,
+                     const simd::Destination& destination) const;
+
  private:
   // Calls body(lane, columns) for each vector of a panel.
   template <typename Body>
@@ -98,7 +106,12 @@ class Gemm {
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                     std::byte* packed, int64_t stride) const;
 
+  void TryRepeatingSteps(const uint8_t* weights);
+  void PackExcess(const uint8_t* column, int8_t* steps) const;
   void PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const;
+
+  void Dispatch(const simd::Rows& rows, const std::byte* packed,
+                std::span<const simd::Panel> panels, const simd::Destination& destination) const;
 
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;
@@ -116,6 +129,7 @@ class Gemm {
   int64_t
       sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if products are exact.
   std::vector<uint32_t> step_offsets_;
+  std::vector<int64_t> repeated_;  // The steps that come again at the end.
   std::vector<simd::Panel> panels_;
   size_t packed_bytes_ = 0;
 };

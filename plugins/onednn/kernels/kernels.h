@@ -8,10 +8,11 @@ namespace nnsl::cpu {
 
 KernelPointer MakeElementwise(const KernelSource& source);
 
-// These four take constant filters, float32 or uint8 activations, and an Epilogue.
+// These five take constant filters, float32 or uint8 activations, and an Epilogue.
 KernelPointer MakeDense(const KernelSource& source);
 KernelPointer MakeConvolution(const KernelSource& source);
-KernelPointer MakeDepthwise(const KernelSource& source);
+KernelPointer MakeFloatDepthwise(const KernelSource& source);
+KernelPointer MakeByteDepthwise(const KernelSource& source);
 // Null unless it is expected to beat MakeConvolution.
 KernelPointer MakeWinograd(const KernelSource& source);
 

@@ -4,22 +4,21 @@
 #include "plugins/onednn/simd/winograd.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "plugins/onednn/kernels/filter_product.h"
-#include "plugins/onednn/kernels/window.h"
+#include "plugins/onednn/kernels/tiles.h"
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/pages.h"
 
 namespace nnsl::cpu {
 namespace {
 
-using simd::kMostPositions;
 using simd::WinogradScheme;
 
 // How a scheme covers an output.
@@ -90,7 +89,9 @@ class Winograd final : public Kernel {
         epilogue_(source),
         element_bytes_(ElementBytes(source.input().type)),
         input_stride_(RoundUp(input_.channels * (sums ? 2 : 4), kVectorBytes)),
-        output_stride_(RoundUp(output_.channels * 4, kVectorBytes)) {
+        output_stride_(RoundUp(gemm_.widest_panel() * 4, kVectorBytes)),
+        prefetches_(std::cmp_greater(source.input().bytes() + source.output().bytes(),
+                                     ThisMachine().l2_bytes)) {
     const auto weight_bytes = static_cast<int64_t>(gemm_.packed_bytes()) * positions_;
     const bool shares_columns =
         SharesColumns(weight_bytes, tiling_.count * TileBytes(input_stride_));
@@ -128,40 +129,50 @@ class Winograd final : public Kernel {
     const double depth = scheme.bytes ? input[3] / 2.0 : input[3];
     const double weights = scheme.positions() * columns * depth;
     const double vectors = tiles * scheme.positions() * (depth + columns) / ThisMachine().lanes;
-    return std::max(weights * tiles / ThisMachine().float_rate(),
-                    weights * 4 / kMemoryBytesPerCycle) +
+    const double products = weights * tiles / ThisMachine().float_rate();
+    const double fetches = weights * 4 / kMemoryBytesPerCycle;
+    // Beside dot products of bytes, words gain too little to be worth eight times the memory unless
+    // they win with no overlap of the two.
+    const bool overlap = !scheme.bytes || ThisMachine().pairs_only;
+    return (overlap ? std::max(products, fetches) : products + fetches) +
            vectors * kCyclesPerTransformedVector;
   }
 
   bool Run(const Task& task) const override {
     const Range panels = gemm_.panels().Piece(task.slice, task.slices);
-    auto* transformed = task.Scratch<std::byte>(transformed_);
-    auto* products = task.Scratch<std::byte>(products_);
+    const simd::Destination to = epilogue_.DestinationAt(task, 0);
+    const auto* zeros = task.Constant<std::byte>(zeros_);
+    Tensors tensors = {
+        {input_, task.Input<void>(0), input_.channels * element_bytes_,
+         tiling_.height + window_.y.size - 1, tiling_.width + window_.x.size - 1, zeros},
+        {output_, to.output, to.output_pitch * element_bytes_, tiling_.height, tiling_.width,
+         task.Scratch<void>(discarded_)},
+        {output_, to.residual, to.residual_pitch * element_bytes_, tiling_.height, tiling_.width,
+         zeros},
+        to};
     const int64_t blocks = CeilDivide(task.units.size(), block_);
     for (int64_t block = 0; block < blocks; ++block) {
       const Range tiles = task.units.Piece(block, blocks);
-      for (int64_t i = 0; i < tiles.size(); ++i) {
-        TransformInput(task, tiles.begin + i, transformed + i * TileBytes(input_stride_));
+      ForEachTile(tiles, [&](int64_t i, Corner corner) {
+        simd::TransformInputTile(
+            scheme_, tensors.input.At(WindowOf(corner)), input_.channels,
+            task.Scratch<std::byte>(transformed_) + i * TileBytes(input_stride_), input_stride_);
+      });
+      for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+        MultiplyPanel(task, tensors, tiles, panel, panel + 1 == panels.end && block + 1 < blocks);
+        TransformOutputs(task, tensors, tiles, gemm_.ColumnsOf({panel, panel + 1}));
       }
-      for (int64_t position = 0; position < positions_; ++position) {
-        gemm_.Multiply(
-            {transformed + position * input_stride_, tiles.size(), TileBytes(input_stride_)},
-            task.Constant<std::byte>(weights_ + position * gemm_.packed_bytes()), panels,
-            {products + position * output_stride_, TileBytes(output_stride_) / 4});
-      }
-      for (int64_t i = 0; i < tiles.size(); ++i) {
-        TransformOutput(task, tiles.begin + i, products + i * TileBytes(output_stride_),
-                        gemm_.ColumnsOf(panels));
-      }
+      if (epilogue_.has_tail()) Finish(task, tensors.output, tiles, gemm_.ColumnsOf(panels));
     }
     return true;
   }
 
  private:
-  struct Corner {
-    int64_t image;
-    int64_t y;
-    int64_t x;
+  struct Tensors {
+    Tiles input;
+    Tiles output;
+    Tiles residual;
+    simd::Destination destination;
   };
 
   // One vector more keeps the tiles from falling into the same sets of the cache.
@@ -179,6 +190,29 @@ class Winograd final : public Kernel {
     const int64_t row = tile / tiling_.across;
     return {row / tiling_.down, row % tiling_.down * tiling_.height,
             tile % tiling_.across * tiling_.width};
+  }
+
+  Corner Next(Corner at) const {
+    if (at.x + tiling_.width < output_.width) return {at.image, at.y, at.x + tiling_.width};
+    if (at.y + tiling_.height < output_.height) return {at.image, at.y + tiling_.height, 0};
+    return {at.image + 1, 0, 0};
+  }
+
+  Corner WindowOf(Corner at) const {
+    return {at.image, at.y - window_.y.padding, at.x - window_.x.padding};
+  }
+
+  // Calls body(its position among them, its corner in the output) for each of some tiles.
+  template <typename Body>
+  void ForEachTile(Range tiles, const Body& body) const {
+    Corner corner = CornerOf(tiles.begin);
+    for (int64_t i = 0; i < tiles.size(); ++i, corner = Next(corner)) body(i, corner);
+  }
+
+  // The weights lie in the order of their use: each panel has all its positions side by side.
+  int64_t OffsetOf(int64_t panel, int64_t position) const {
+    const Range bytes = gemm_.BytesOf(panel);
+    return bytes.begin * positions_ + position * bytes.size();
   }
 
   // The factors follow the biases.
@@ -218,71 +252,72 @@ class Winograd final : public Kernel {
     }
     filter.Unload();
     constexpr int64_t kPiece = 2048;
-    for (int64_t done = 0; done < bytes; done += kPiece) {
-      for (int64_t position = 0; position < positions_; ++position) {
-        simd::CombineRows(scheme.bytes, plain.data() + done, bytes,
-                          std::span(factors).subspan(position * taps, taps),
-                          std::min(kPiece, bytes - done), packed + position * bytes + done);
+    for (int64_t panel = 0; panel < gemm_.panels().size(); ++panel) {
+      const Range part = gemm_.BytesOf(panel);
+      for (int64_t done = 0; done < part.size(); done += kPiece) {
+        for (int64_t position = 0; position < positions_; ++position) {
+          simd::CombineRows(scheme.bytes, plain.data() + part.begin + done, bytes,
+                            std::span(factors).subspan(position * taps, taps),
+                            std::min(kPiece, part.size() - done),
+                            packed + OffsetOf(panel, position) + done);
+        }
       }
     }
   }
 
-  void TransformInput(const Task& task, int64_t tile, std::byte* transform) const {
-    const Corner corner = CornerOf(tile);
-    const int64_t pixel_bytes = input_.channels * element_bytes_;
-    const std::byte* image =
-        task.Input<std::byte>(0) + corner.image * input_.height * input_.width * pixel_bytes;
-    const Range rows = Cover(window_.y, {corner.y, corner.y + tiling_.height});
-    const Range columns = Cover(window_.x, {corner.x, corner.x + tiling_.width});
-    std::array<const std::byte*, kMostPositions> pixels;
-    const std::byte** pixel = pixels.data();
-    for (int64_t y = rows.begin; y < rows.end; ++y) {
-      for (int64_t x = columns.begin; x < columns.end; ++x) {
-        const bool inside = y >= 0 && y < input_.height && x >= 0 && x < input_.width;
-        *pixel++ = inside ? image + (y * input_.width + x) * pixel_bytes
-                          : task.Constant<std::byte>(zeros_);
+  // The transforms have too little arithmetic to hide a wait for memory, so what they will need of
+  // large tensors is fetched between the products: this panel's pixels, and the next block's input.
+  void MultiplyPanel(const Task& task, const Tensors& tensors, Range tiles, int64_t panel,
+                     bool fetches_input) const {
+    const Range columns = gemm_.ColumnsOf({panel, panel + 1});
+    const Range bytes = {columns.begin * element_bytes_, columns.end * element_bytes_};
+    Corner present = CornerOf(tiles.begin);
+    Corner future = CornerOf(tiles.end);
+    for (int64_t position = 0, fetched = 0; position < positions_; ++position) {
+      for (; prefetches_ && fetched * positions_ < (position + 1) * tiles.size(); ++fetched) {
+        tensors.output.Prefetch(present, 0, bytes);
+        if (tensors.destination.residual != nullptr) tensors.residual.Prefetch(present, 0, bytes);
+        if (fetches_input && tiles.end + fetched < task.units.end) {
+          tensors.input.Prefetch(WindowOf(future), future.x == 0 ? 0 : window_.x.size - 1,
+                                 {0, input_.channels * element_bytes_});
+        }
+        present = Next(present);
+        future = Next(future);
       }
+      gemm_.MultiplyPanel({task.Scratch<std::byte>(transformed_) + position * input_stride_,
+                           tiles.size(), TileBytes(input_stride_)},
+                          task.Constant<std::byte>(weights_ + OffsetOf(panel, position)), panel,
+                          {task.Scratch<std::byte>(products_) + position * output_stride_,
+                           TileBytes(output_stride_) / 4});
     }
-    simd::TransformInputTile(scheme_, pixels.data(), input_.channels, transform, input_stride_);
   }
 
-  void TransformOutput(const Task& task, int64_t tile, const std::byte* products,
-                       Range channels) const {
-    const Corner corner = CornerOf(tile);
-    const int64_t first = (corner.image * output_.height + corner.y) * output_.width + corner.x;
-    const simd::Destination to = epilogue_.DestinationAt(task, first);
-    const int64_t height = std::min(tiling_.height, output_.height - corner.y);
-    const int64_t width = std::min(tiling_.width, output_.width - corner.x);
-    std::array<std::byte*, kMostPositions> pixels;
-    std::array<const std::byte*, kMostPositions> residuals;
-    for (int64_t y = 0, i = 0; y < tiling_.height; ++y) {
-      for (int64_t x = 0; x < tiling_.width; ++x, ++i) {
-        const bool inside = y < height && x < width;
-        const int64_t pixel = y * output_.width + x;
-        const auto offset = [&](int64_t pitch) {
-          return (pixel * pitch + channels.begin) * element_bytes_;
-        };
-        pixels[i] = inside ? static_cast<std::byte*>(to.output) + offset(to.output_pitch)
-                           : task.Scratch<std::byte>(discarded_);
-        residuals[i] = inside && to.residual != nullptr
-                           ? static_cast<const std::byte*>(to.residual) + offset(to.residual_pitch)
-                           : task.Constant<std::byte>(zeros_);
-      }
-    }
+  void TransformOutputs(const Task& task, Tensors& tensors, Range tiles, Range channels) const {
     const float* biases = task.Constant<float>(biases_) + channels.begin;
-    simd::TransformOutputTile(scheme_,
-                              {.transform = products + channels.begin * 4,
-                               .stride = output_stride_,
-                               .channels = channels.size(),
-                               .biases = biases,
-                               .factors = biases + output_.channels,
-                               .stage = to.stage,
-                               .residuals = to.residual != nullptr ? residuals.data() : nullptr,
-                               .pixels = pixels.data()});
-    for (int64_t y = 0; epilogue_.has_tail() && y < height; ++y) {
-      epilogue_.Finish(epilogue_.DestinationAt(task, first + y * output_.width), width, channels,
-                       task.Scratch<std::byte>());
-    }
+    const int64_t first_byte = channels.begin * element_bytes_;
+    ForEachTile(tiles, [&](int64_t i, Corner corner) {
+      simd::TransformOutputTile(
+          scheme_, {.transform = task.Scratch<std::byte>(products_) + i * TileBytes(output_stride_),
+                    .stride = output_stride_,
+                    .channels = channels.size(),
+                    .biases = biases,
+                    .factors = biases + output_.channels,
+                    .stage = tensors.destination.stage,
+                    .residuals = tensors.destination.residual != nullptr
+                                     ? tensors.residual.At(corner, first_byte)
+                                     : simd::Pixels(),
+                    .pixels = tensors.output.At(corner, first_byte)});
+    });
+  }
+
+  void Finish(const Task& task, const Tiles& output, Range tiles, Range channels) const {
+    ForEachTile(tiles, [&](int64_t, Corner corner) {
+      for (int64_t y = corner.y; y < output.RowsInside(corner).end; ++y) {
+        const int64_t pixel = (corner.image * output_.height + y) * output_.width + corner.x;
+        epilogue_.Finish(epilogue_.DestinationAt(task, pixel), output.ColumnsInside(corner).size(),
+                         channels, task.Scratch<std::byte>());
+      }
+    });
   }
 
   int scheme_;
@@ -294,8 +329,9 @@ class Winograd final : public Kernel {
   Gemm gemm_;
   Epilogue epilogue_;
   int64_t element_bytes_;
-  int64_t input_stride_;  // In bytes, from one position of a transform to the next.
-  int64_t output_stride_;
+  int64_t input_stride_;   // In bytes, from one position of a transform to the next.
+  int64_t output_stride_;  // Products are kept for one panel at a time.
+  bool prefetches_;
   int64_t block_ = 0;
   size_t discarded_ = 0;  // In the scratch area, as are the next two.
   size_t transformed_ = 0;
@@ -324,20 +360,20 @@ KernelPointer MakeWinograd(const KernelSource& source) {
                                  source.input(Epilogue::kResidual).shape.count() != output.count();
   const Machine& machine = ThisMachine();
   const bool bytes = source.input().type != Type::kFloat32;
-  // Transformed bytes are words, and so gain too little where bytes are multiplied twice as fast.
-  if (narrower_residual || IsHybrid(source.graph, source.node) || (bytes && !machine.pairs_only) ||
+  // Transformed bytes are words.
+  if (narrower_residual || IsHybrid(source.graph, source.node) || (bytes && !machine.fast_words) ||
       input[3] < machine.lanes * (bytes ? 2 : 1) || output[3] < machine.lanes) {
     return nullptr;
   }
 
   // The transforms round a little more, so a small gain or a small layer is not worth them.
   constexpr double kWorthwhile = 0.85;
-  constexpr double kBytesToFloats = 2.3;  // In speed, where words are taken to be 2.
+  const double bytes_to_floats = machine.pairs_only ? 2.3 : 4;  // In speed, where words are 2.
   constexpr double kFewestCycles = 50000;
   const double direct =
       static_cast<double>(output.Product(0, 3) * RoundUp(output[3], ThisMachine().lanes)) *
       window.y.size * window.x.size * input[3] / machine.float_rate() /
-      (bytes ? kBytesToFloats : 1);
+      (bytes ? bytes_to_floats : 1);
   if (direct < kFewestCycles) return nullptr;
   int best = -1;
   double least = direct * kWorthwhile;

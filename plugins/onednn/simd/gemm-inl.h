@@ -70,6 +70,7 @@ struct Sweep {
   const std::byte* prefetch;
   int64_t prefetch_step;
   bool unrolled;
+  bool fetches_residual;
   // Of a panel that is narrower than a vector, the rows that may be stored as whole vectors all the
   // same, since the rows behind them are stored later.
   int64_t roomy_rows;
@@ -117,6 +118,19 @@ HWY_INLINE void StoreTile(const Sweep& sweep, int64_t first, const Lanes& lanes)
   });
 }
 
+// A residual is older than the rows, and so has often left the cache.
+template <typename Lane, int kRows, int kVectors>
+HWY_INLINE void FetchResidual(const Sweep& sweep, int64_t first) {
+  constexpr size_t kBytes = std::is_integral_v<Lane> ? 1 : sizeof(Lane);
+  const int64_t pitch = sweep.destination.residual_pitch * int64_t{kBytes};
+  const auto* row = static_cast<const std::byte*>(sweep.destination.residual) + first * pitch;
+  NNSL_UNROLL
+  for (int r = 0; r < kRows; ++r, row += pitch) {
+    NNSL_UNROLL
+    for (size_t i = 0; i < kVectors * kLanes * kBytes; i += 64) __builtin_prefetch(row + i);
+  }
+}
+
 // Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors, Store,
 // perhaps Begin, and the kSpareRegisters that it does not need for itself.
 template <typename Product, int kRows, int kVectors>
@@ -130,6 +144,8 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
     const int64_t first_row = shared.cursor.index;
     const std::byte* rows[kRows];
     shared.cursor.Take(shared.rows, rows);
+
+    if (shared.fetches_residual) FetchResidual<Lane, kRows, kVectors>(shared, first_row);
 
     Sums sums[kRows][kVectors];
     if constexpr (requires { Product::Begin(sums, rows, shared.panel); }) {
@@ -226,21 +242,25 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
   static constexpr auto kFunctions = TileFunctions<Product>(std::make_integer_sequence<int, 32>());
   const int64_t element_bytes =
       std::is_integral_v<typename Product::Lane> && destination.stage != nullptr ? 1 : 4;
-  Sweep sweep = {rows,
-                 {.offsets = matrix.offsets, .steps = matrix.steps, .run_steps = matrix.run_steps},
-                 destination};
+  Sweep sweep = {rows, {.offsets = matrix.offsets, .run_steps = matrix.run_steps}, destination};
+  // With one panel it is read in order, which the processor foresees.
+  sweep.fetches_residual =
+      destination.residual != nullptr && destination.residual_pitch > matrix.panels[0].columns;
   Tiling tiling(0, 0);
+  bool may_unroll = false;
   for (const Panel& panel : matrix.panels) {
     const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
     if (std::exchange(sweep.panel.vectors, panel.vectors) != panel.vectors) {
       tiling = Tiling(rows.count, TileRows(Product::kSpareRegisters, panel.vectors));
-      sweep.unrolled =
+      may_unroll =
           (rows.count == 1 || panel.vectors == 1) && matrix.run_steps % kUnrolledSteps == 0;
       // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
-      const uint32_t bytes = step_bytes * (sweep.unrolled ? kUnrolledSteps : 1);
+      const uint32_t bytes = step_bytes * (may_unroll ? kUnrolledSteps : 1);
       sweep.prefetch_step =
           tiling.tiles == 1 ? 0 : std::min<uint32_t>(64, (bytes + tiling.tiles - 1) / tiling.tiles);
     }
+    sweep.unrolled = may_unroll && !panel.repeats;
+    sweep.panel.steps = matrix.steps + (panel.repeats ? matrix.repeated_steps : 0);
     sweep.panel.weights = matrix.packed + panel.offset;
     sweep.panel.columns = panel.columns;
     sweep.destination.output =
@@ -252,7 +272,8 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
     }
     sweep.cursor = {rows.data};
     sweep.prefetch =
-        sweep.panel.weights + int64_t{Product::kHeaderVectors + matrix.steps} * step_bytes;
+        sweep.panel.weights +
+        int64_t{Product::kHeaderVectors + matrix.steps + matrix.repeated_steps} * step_bytes;
     sweep.roomy_rows = destination.output_pitch == panel.columns ? rows.count - int64_t{kLanes} : 0;
     const TileFunction* by_rows = &kFunctions[(panel.vectors - 1) * 8];
     if (tiling.taller > 0) by_rows[tiling.height](sweep, tiling.taller);

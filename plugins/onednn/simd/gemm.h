@@ -45,6 +45,7 @@ struct Panel {
   int64_t first_column;
   int32_t vectors;
   int32_t columns;
+  bool repeats = false;  // Whether it has any weight for the matrix's repeated steps.
 };
 
 struct Matrix {
@@ -52,11 +53,12 @@ struct Matrix {
   std::span<const Panel> panels;
   const uint32_t* offsets = nullptr;  // Of each step in a row, in bytes.
   int32_t steps = 0;
-  int32_t run_steps = 0;  // They come in runs of this many, which lie side by side.
+  int32_t run_steps = 0;       // They come in runs of this many, which lie side by side.
+  int32_t repeated_steps = 0;  // Behind those, in the offsets and in every panel.
 };
 
 // The destination is that of column 0. All prefetch the memory behind each panel. Bytes are read up
-// to a vector beyond each run. Words are for a machine that has only pairs.
+// to a vector beyond each run. Words take an OutputStage only on a machine that has only pairs.
 void MultiplyFloats(const Rows& rows, const Matrix& matrix, const Destination& destination);
 void MultiplyWords(const Rows& rows, const Matrix& matrix, const Destination& destination);
 void MultiplyBytes(const Rows& rows, const Matrix& matrix, const Destination& destination);

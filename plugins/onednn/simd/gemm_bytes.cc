@@ -23,10 +23,7 @@ struct IntegerGemm {
         sums[r][v] = hn::Add(sums[r][v], hn::Set(kInt, terms[first + r]));
       });
     }
-    if (to.stage == nullptr) {
-      return StoreTile<kRows, kVectors, int32_t>(
-          sweep, first, [&](int r, int v) NNSL_INLINE_LAMBDA { return sums[r][v]; });
-    }
+    if (to.stage == nullptr) return StoreSums(sums, sweep, first);
 
     const float* factors = reinterpret_cast<const float*>(sweep.panel.weights) + kVectors * kLanes;
     if (to.residual == nullptr) {
@@ -47,18 +44,40 @@ struct IntegerGemm {
   }
 
   template <int kRows, int kVectors>
+  static HWY_INLINE void StoreSums(Ints (&sums)[kRows][kVectors], const Sweep& sweep,
+                                   int64_t first) {
+    StoreTile<kRows, kVectors, int32_t>(
+        sweep, first, [&](int r, int v) NNSL_INLINE_LAMBDA { return sums[r][v]; });
+  }
+
+  template <int kRows, int kVectors>
   static HWY_INLINE void StoreAsBytes(Ints (&sums)[kRows][kVectors], const Sweep& sweep,
                                       int64_t first) {
     // As many rows as fit are packed into each vector of bytes.
     constexpr int kTogether = 4 / kVectors;
-    const ByteFinisher finish(*sweep.destination.stage);
+    const BytePacker pack;
     Bytes packed[(kRows + kTogether - 1) / kTogether];
     NNSL_UNROLL
     for (int r = 0; r < kRows; r += kTogether) {
       const auto sum = [&](int i) NNSL_INLINE_LAMBDA {
         return sums[std::min(r + i / kVectors % kTogether, kRows - 1)][i % kVectors];
       };
-      packed[r / kTogether] = finish(sum(0), sum(1), sum(2), sum(3));
+      packed[r / kTogether] = pack(sum(0), sum(1), sum(2), sum(3));
+    }
+    // Most rectifiers only repeat the limits of the bytes.
+    if (const OutputStage& stage = *sweep.destination.stage; (stage.lowest | ~stage.highest) != 0) {
+      const ByteBounds clamp(stage);
+      NNSL_UNROLL
+      for (Bytes& bytes : packed) bytes = clamp(bytes);
+    }
+    const int64_t pitch = sweep.destination.output_pitch;
+    uint8_t* output = static_cast<uint8_t*>(sweep.destination.output) + first * pitch;
+    if (kTogether > 1 && kRows % kTogether == 0 && pitch == kVectors * kLanes &&
+        pitch == sweep.panel.columns) {
+      NNSL_UNROLL
+      for (int i = 0; i < kRows / kTogether; ++i)
+        hn::StoreU(packed[i], kByte, output + i * 4 * kLanes);
+      return;
     }
     if (kVectors == 1 || TileColumns<kVectors>(sweep).overlap()) {
       return StoreTile<kRows, kVectors, uint8_t>(
@@ -67,13 +86,13 @@ struct IntegerGemm {
           });
     }
     constexpr hn::Half<decltype(kByte)> kHalf;
-    const int64_t pitch = sweep.destination.output_pitch;
-    uint8_t* output = static_cast<uint8_t*>(sweep.destination.output) + first * pitch;
     NNSL_UNROLL
     for (int r = 0; r < kRows; ++r, output += pitch) {
       const Bytes bytes = packed[r / kTogether];
       if constexpr (kVectors == 4) {
         hn::StoreU(bytes, kByte, output);
+      } else if constexpr (kVectors == 3 && !HWY_MEM_OPS_MIGHT_FAULT) {
+        StorePart(bytes, output, 3 * kLanes);
       } else {
         hn::StoreU(r % kTogether == 0 ? hn::LowerHalf(kHalf, bytes) : hn::UpperHalf(kHalf, bytes),
                    kHalf, output);
@@ -84,7 +103,13 @@ struct IntegerGemm {
 };
 
 struct WordGemm : IntegerGemm, WordProducts {
-  [[maybe_unused]] static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
+  static constexpr int kSpareRegisters = kRegisters == 16 ? 15 : kRegisters;
+
+  template <int kRows, int kVectors>
+  static HWY_INLINE void Store(Ints (&sums)[kRows][kVectors], const Sweep& sweep, int64_t first) {
+    if constexpr (kPairsOnly) return IntegerGemm::Store(sums, sweep, first);
+    StoreSums(sums, sweep, first);
+  }
 };
 
 // The vector that says whether a sentinel follows it.
@@ -216,7 +241,7 @@ void MultiplyBytePanels(const Rows& rows, const Matrix& matrix, const Destinatio
 }
 
 void MultiplyWordPanels(const Rows& rows, const Matrix& matrix, const Destination& destination) {
-  MultiplyPanels<std::conditional_t<kPairsOnly, WordGemm, ByteGemm>>(rows, matrix, destination);
+  MultiplyPanels<WordGemm>(rows, matrix, destination);
 }
 
 void WidenByteRuns(const std::byte* from, int64_t stride, int64_t count, int64_t length,

@@ -84,22 +84,19 @@ class ByteResidual {
   Floats offset_;
 };
 
-// The end of either byte stage, for four vectors at once.
-class ByteFinisher {
+// The end of either byte stage.
+class ByteBounds {
  public:
-  explicit ByteFinisher(const OutputStage& stage)
+  explicit ByteBounds(const OutputStage& stage)
       : low_(Repeat(stage.lowest)), high_(Repeat(stage.highest)) {}
 
-  HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
-    return hn::Min(high_, hn::Max(low_, pack_(a, b, c, d)));
-  }
+  HWY_INLINE Bytes operator()(Bytes bytes) const { return hn::Min(high_, hn::Max(low_, bytes)); }
 
  private:
   static HWY_INLINE Bytes Repeat(uint32_t four) {
     return hn::BitCast(kByte, hn::Set(hn::ScalableTag<uint32_t>(), four));
   }
 
-  BytePacker pack_;
   Bytes low_;
   Bytes high_;
 };

@@ -123,8 +123,14 @@ HWY_INLINE Floats Clamp(Floats x, Floats low, Floats high) {
   return hn::Min(high, hn::Max(low, x));
 }
 
-// Four vectors of integers as one of bytes, saturated and in order. The narrowing instructions
-// work within 128-bit blocks, and leave groups of four bytes for one permutation to sort.
+// Four vectors of integers as one of bytes, saturated. Each 128-bit block of the result has that
+// block of each argument.
+HWY_INLINE Bytes NarrowInBlocks(Ints a, Ints b, Ints c, Ints d) {
+  return hn::ReorderDemote2To(kByte, hn::ReorderDemote2To(kShort, a, b),
+                              hn::ReorderDemote2To(kShort, c, d));
+}
+
+// The same in order, for which one permutation sorts the groups of four bytes.
 class BytePacker {
  public:
   BytePacker() {
@@ -136,8 +142,7 @@ class BytePacker {
   }
 
   HWY_INLINE Bytes operator()(Ints a, Ints b, Ints c, Ints d) const {
-    const Bytes bytes = hn::ReorderDemote2To(kByte, hn::ReorderDemote2To(kShort, a, b),
-                                             hn::ReorderDemote2To(kShort, c, d));
+    const Bytes bytes = NarrowInBlocks(a, b, c, d);
     if constexpr (kBlocks == 1) return bytes;
     return hn::BitCast(kByte, hn::TableLookupLanes(hn::BitCast(kInt, bytes), order_));
   }
@@ -170,6 +175,12 @@ HWY_INLINE void StoreBytes(size_t size, uint8_t flip, uint8_t* to, const Lanes& 
     const Ints some = lanes(done + i, count);
     StoreLanes(Quarter(hn::Xor(pack(some, some, some, some), flips), 0), to + done + i, count);
   });
+}
+
+// Stops the compiler from deriving, and spilling, a variable for each use of an address or offset.
+template <typename Scalar>
+HWY_INLINE void Hide(Scalar& scalar) {
+  asm("" : "+r"(scalar));
 }
 
 // Keeps a vector in one register. Without it, GCC gives an integer accumulator a second register
@@ -208,10 +219,15 @@ struct IntegerProducts {
 
 struct WordProducts : IntegerProducts {
   static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
-    Ints products =
-        hn::WidenMulPairwiseAdd(kInt, hn::BitCast(kShort, x), hn::BitCast(kShort, weight));
+    const auto words = hn::BitCast(kShort, x);
+#if HWY_TARGET == HWY_AVX3_DL
+    Ints unused;  // It is one instruction here, and keeps the lanes in order.
+    sum = hn::ReorderWidenMulAccumulate(kInt, words, hn::BitCast(kShort, weight), sum, unused);
+#else
+    Ints products = hn::WidenMulPairwiseAdd(kInt, words, hn::BitCast(kShort, weight));
     Pin(products, sum);
     sum = hn::Add(sum, products);
+#endif
     Pin(sum);
     return sum;
   }

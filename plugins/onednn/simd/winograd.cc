@@ -28,7 +28,7 @@ HWY_INLINE Vector AddScaled(double factor, Vector x, Vector sum) {
 }
 
 // Of an odd number, modulo 2^32. Each of Newton's steps doubles the bits that are right.
-[[maybe_unused]] constexpr uint32_t Inverse(uint32_t odd) {
+constexpr uint32_t Inverse(uint32_t odd) {
   uint32_t inverse = odd;
   while (inverse * odd != 1) inverse *= 2 - inverse * odd;
   return inverse;
@@ -139,25 +139,23 @@ struct Transforms {
     }
   }
 
-  static void InputTile(const std::byte* const* pixels, int64_t channels, std::byte* transform,
-                        int64_t stride) {
+  static void InputTile(Pixels pixels, int64_t channels, std::byte* transform, int64_t stride) {
     using Lane = std::conditional_t<kThis.bytes, int16_t, float>;
     constexpr hn::ScalableTag<Lane> kTag;
     ForEachWholeVector<hn::MaxLanes(kTag)>(channels, [&](size_t c) NNSL_INLINE_LAMBDA {
-      Apply<kPoints>([](const auto& load, const auto& store)
-                         NNSL_INLINE_LAMBDA { Input(load, store); },
-                     [&](int i) NNSL_INLINE_LAMBDA {
-                       if constexpr (kThis.bytes) {
-                         return hn::PromoteTo(
-                             kTag, hn::LoadU(hn::Half<decltype(kByte)>(),
-                                             reinterpret_cast<const uint8_t*>(pixels[i]) + c));
-                       } else {
-                         return hn::LoadU(kTag, reinterpret_cast<const float*>(pixels[i]) + c);
-                       }
-                     },
-                     [&](int i, auto value) NNSL_INLINE_LAMBDA {
-                       hn::StoreU(value, kTag, reinterpret_cast<Lane*>(transform + i * stride) + c);
-                     });
+      Apply<kPoints>(
+          [](const auto& load, const auto& store) NNSL_INLINE_LAMBDA { Input(load, store); },
+          [&](int i) NNSL_INLINE_LAMBDA {
+            if constexpr (kThis.bytes) {
+              return hn::PromoteTo(
+                  kTag, hn::LoadU(hn::Half<decltype(kByte)>(), pixels.At<const uint8_t>(i) + c));
+            } else {
+              return hn::LoadU(kTag, pixels.At<const float>(i) + c);
+            }
+          },
+          [&](int i, auto value) NNSL_INLINE_LAMBDA {
+            hn::StoreU(value, kTag, reinterpret_cast<Lane*>(transform + i * stride) + c);
+          });
     });
   }
 
@@ -181,9 +179,9 @@ struct Transforms {
       const Floats bias = hn::LoadU(kFloat, static_cast<const float*>(tile.biases) + c);
       Results<float>(tile, c, [&](int i, Floats value) NNSL_INLINE_LAMBDA {
         value = hn::Add(value, bias);
-        if (tile.residuals != nullptr)
-          value = add(value, reinterpret_cast<const float*>(tile.residuals[i]) + c);
-        hn::StoreU(clamp(value), kFloat, reinterpret_cast<float*>(tile.pixels[i]) + c);
+        if (tile.residuals.offsets != nullptr)
+          value = add(value, tile.residuals.At<const float>(i) + c);
+        hn::StoreU(clamp(value), kFloat, tile.pixels.At<float>(i) + c);
       });
     });
   }
@@ -195,26 +193,25 @@ struct Transforms {
     const OutputTile tile = shared;
     const ByteScaler scale(*tile.stage);
     const ByteResidual add(*tile.stage);
-    const ByteFinisher finish(*tile.stage);
+    const BytePacker pack;
+    const ByteBounds clamp(*tile.stage);
     ForEachWholeVector(tile.channels, [&](size_t c) NNSL_INLINE_LAMBDA {
       const Ints bias = hn::LoadU(kInt, static_cast<const int32_t*>(tile.biases) + c);
       const Floats factor = hn::LoadU(kFloat, tile.factors + c);
       Ints results[kPixels];
       Results<int32_t>(tile, c, [&](int i, Ints value) NNSL_INLINE_LAMBDA {
         const Ints sum = hn::ShiftRight<kThis.lost_bits()>(AddScaled(kInverse, value, bias));
-        results[i] =
-            tile.residuals == nullptr
-                ? scale(sum, factor)
-                : add(sum, factor, reinterpret_cast<const uint8_t*>(tile.residuals[i]) + c);
+        results[i] = tile.residuals.offsets == nullptr
+                         ? scale(sum, factor)
+                         : add(sum, factor, tile.residuals.At<const uint8_t>(i) + c);
       });
       NNSL_UNROLL
       for (int first = 0; first < kPixels; first += 4) {
         const Ints* some = results + first;
-        const Bytes bytes = finish(some[0], some[1], some[2], some[3]);
+        const Bytes bytes = clamp(pack(some[0], some[1], some[2], some[3]));
         NNSL_UNROLL
         for (int i = 0; i < 4; ++i) {
-          StoreLanes(Quarter(bytes, i), reinterpret_cast<uint8_t*>(tile.pixels[first + i]) + c,
-                     Whole());
+          StoreLanes(Quarter(bytes, i), tile.pixels.At<uint8_t>(first + i) + c, Whole());
         }
       }
     });
@@ -222,7 +219,7 @@ struct Transforms {
 };
 
 struct TileFunctions {
-  void (*input)(const std::byte* const*, int64_t, std::byte*, int64_t);
+  void (*input)(Pixels, int64_t, std::byte*, int64_t);
   void (*output)(const OutputTile&);
 };
 
@@ -230,10 +227,9 @@ template <int kScheme>
 constexpr TileFunctions FunctionsOf() {
   if constexpr (!kWinogradSchemes[kScheme].bytes) {
     return {&Transforms<kScheme>::InputTile, &Transforms<kScheme>::OutputFloats};
-  } else if constexpr (kPairsOnly) {
+  } else {
     return {&Transforms<kScheme>::InputTile, &Transforms<kScheme>::OutputBytes};
   }
-  return {};
 }
 
 template <int... kScheme>
@@ -279,8 +275,8 @@ void Combine(bool words, const std::byte* rows, int64_t stride, std::span<const 
   (words ? CombineAs<int16_t> : CombineAs<float>)(rows, stride, factors, bytes, to);
 }
 
-void TransformInput(int scheme, const std::byte* const* pixels, int64_t channels,
-                    std::byte* transform, int64_t stride) {
+void TransformInput(int scheme, Pixels pixels, int64_t channels, std::byte* transform,
+                    int64_t stride) {
   kTileFunctions[scheme].input(pixels, channels, transform, stride);
 }
 
@@ -301,8 +297,8 @@ void CombineRows(bool words, const std::byte* rows, int64_t stride, std::span<co
   HWY_DYNAMIC_DISPATCH(Combine)(words, rows, stride, factors, bytes, to);
 }
 
-void TransformInputTile(int scheme, const std::byte* const* pixels, int64_t channels,
-                        std::byte* transform, int64_t stride) {
+void TransformInputTile(int scheme, Pixels pixels, int64_t channels, std::byte* transform,
+                        int64_t stride) {
   HWY_DYNAMIC_DISPATCH(TransformInput)(scheme, pixels, channels, transform, stride);
 }
 

@@ -67,10 +67,23 @@ inline constexpr int kMostPositions = 36;
 void CombineRows(bool words, const std::byte* rows, int64_t stride, std::span<const float> factors,
                  int64_t bytes, std::byte* to);
 
-// A tile's pixels go row by row. Its transform has `channels` for each position, `stride` bytes
+// The addresses of a tile's pixels, row by row. All tiles that lie inside their image share one
+// list of offsets.
+struct Pixels {
+  uintptr_t origin = 0;
+  const uintptr_t* offsets = nullptr;
+
+  template <typename Element>
+  Element* At(int pixel) const {
+    return reinterpret_cast<Element*>(origin +
+                                      offsets[pixel]);  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+// A tile's transform has `channels` for each position, `stride` bytes
 // apart. There is at least a vector of them.
-void TransformInputTile(int scheme, const std::byte* const* pixels, int64_t channels,
-                        std::byte* transform, int64_t stride);
+void TransformInputTile(int scheme, Pixels pixels, int64_t channels, std::byte* transform,
+                        int64_t stride);
 
 struct OutputTile {
   const std::byte* transform;
@@ -79,8 +92,8 @@ struct OutputTile {
   const void* biases;    // For bytes they are shifted left by the lost bits,
   const float* factors;  // and these go with them.
   const OutputStage* stage;
-  const std::byte* const* residuals;  // Null, or like `pixels`.
-  std::byte* const* pixels;
+  Pixels residuals;  // With no offsets if there are none.
+  Pixels pixels;
 };
 
 void TransformOutputTile(int scheme, const OutputTile& tile);

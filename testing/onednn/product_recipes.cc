@@ -1,0 +1,71 @@
+// Convolutions and dense layers, on the shapes and weights for which their kernels have special
+// ways.
+#include <algorithm>
+#include <cstdint>
+
+#include "testing/conformance/random/layers.h"
+#include "testing/onednn/recipe.h"
+
+namespace nnsl::conformance {
+namespace {
+
+// Parts of a vector, whole vectors, and neither.
+int LaneChannels(Dice& dice) {
+  return dice.Pick({1, 3, 4, 8, 8, 16, 16, 24, 32, 48, 64, 144, dice.Between(2, 100)});
+}
+
+// Leaves the last operation's unsigned weights near their zero point, but for a few, as training
+// does. Others stay as they are.
+void GatherWeights(CaseBuilder& b) {
+  CaseOperand& filter = b.operand(b.test().main.operations.back().inputs[1]);
+  if (filter.type != Type::kUint8) return;
+  for (std::byte& stored : filter.data) {
+    const int weight = static_cast<uint8_t>(stored) - filter.zero_point;
+    stored = static_cast<std::byte>(filter.zero_point + weight / 4);
+  }
+  for (int outliers = b.dice().Between(0, 5); outliers > 0; --outliers) {
+    const int last = static_cast<int>(filter.data.size()) - 1;
+    filter.data[b.dice().Between(0, last)] = static_cast<std::byte>(b.dice().Pick({0, UINT8_MAX}));
+  }
+}
+
+void AnyDepthwise(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Between(1, 2), dice.Between(2, 20), dice.Between(2, 40),
+                       LaneChannels(dice)};
+  Window window = dice.Chance(0.6) ? SquareWindow(dice.Pick({3, 3, 5}), dice.Between(1, 2))
+                                   : AnyWindow(dice, true);
+  ChoosePadding(dice, shape, window);
+  Depthwise(b, b.Input(shape), window, 1, AnyFusedActivation(dice));
+  if (dice.Chance(0.5)) GatherWeights(b);
+}
+
+// A range from 0 is what a rectifier leaves.
+void AnyDense(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Between(1, 70),
+                       dice.Chance(0.5) ? LaneChannels(dice) : dice.Between(90, 300)};
+  const Id x = dice.Chance(0.5) ? b.Input(shape, {0, 4}) : b.Input(shape);
+  Dense(b, x, LaneChannels(dice), AnyFusedActivation(dice));
+  if (dice.Chance(0.5)) GatherWeights(b);
+}
+
+void FirstLayer(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({1, dice.Between(5, 20), dice.Between(5, 40), dice.Between(1, 4)});
+  Convolution(b, x, SquareWindow(dice.Pick({3, 3, 5}), dice.Between(1, 2)),
+              std::clamp(LaneChannels(dice), 2, 64), AnyFusedActivation(dice));
+  if (dice.Chance(0.5)) GatherWeights(b);
+}
+
+const Recipe kProducts[] = {
+    {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?", 60},
+    {"AnyDense", kFloatAndBytes, AnyDense, "dense( \\+ table)?", 60},
+    {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
+};
+
+}  // namespace
+
+std::span<const Recipe> ProductRecipes() { return kProducts; }
+
+}  // namespace nnsl::conformance
