@@ -28,6 +28,7 @@ sl_lib = shared_library(
   'cache/cache.cc',
   'cache/container.cc',
   'cache/digest.cc',
+  'cache/provenance.cc',
   'device/device.cc',
   'device/drivers.cc',
   'device/extensions.cc',

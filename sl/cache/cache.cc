@@ -9,10 +9,12 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "hal/graph/residence.h"
 #include "hal/graph/status.h"
 #include "hal/host/fork.h"
 #include "hal/host/log.h"
 #include "sl/cache/digest.h"
+#include "sl/cache/provenance.h"
 
 namespace nnsl::sl {
 namespace {
@@ -54,6 +56,20 @@ class FolderCache final : public Cache {
 
   bool Suits(const NnslDeviceInfo& device) const override {
     return device.model_cache_files + device.data_cache_files > 0;
+  }
+
+  // The digest of large weights in files is itself an entry, so that a hit need not read them.
+  std::string DigestConstants(const NnslGraph& graph) override {
+    const std::optional<Provenance> provenance = Provenance::Of(graph);
+    if (!provenance) return Cache::DigestConstants(graph);
+    if (const auto stored = Load(provenance->key(), 1); stored.ok()) {
+      const NnslBlob& blob = stored->front().bytes;
+      return {static_cast<const char*>(blob.data), blob.length};
+    }
+    const bool settled = provenance->Settle();
+    std::string digest = Cache::DigestConstants(graph);
+    if (settled) Save("constants", provenance->key(), {&digest, 1}).IgnoreError();
+    return digest;
   }
 
  private:
@@ -148,6 +164,15 @@ std::unique_ptr<Cache> Cache::InFolder(const std::string& folder) {
 std::unique_ptr<Cache> Cache::InFiles(std::vector<Descriptor> model_files,
                                       std::vector<Descriptor> data_files) {
   return std::make_unique<FileCache>(std::move(model_files), std::move(data_files));
+}
+
+std::string Cache::DigestConstants(const NnslGraph& graph) {
+  std::string digest = Digest().AddConstants(graph).Value();
+  // After a hit, the driver has the weights in its own form.
+  for (const NnslOperand& operand : std::span(graph.operands, graph.operand_count)) {
+    if (operand.value.fd >= 0) UnloadMapped(operand.value.data, operand.value.length);
+  }
+  return digest;
 }
 
 absl::StatusOr<std::vector<StoredBlob>> Cache::Load(const std::string& key, size_t count) {

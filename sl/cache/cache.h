@@ -27,6 +27,9 @@ class Cache {
   // Whether it can hold this device's programs.
   virtual bool Suits(const NnslDeviceInfo& device) const = 0;
 
+  // A digest of the values of the graph's constants.
+  virtual std::string DigestConstants(const NnslGraph& graph);
+
   // The blobs that one Save stored under the key.
   absl::StatusOr<std::vector<StoredBlob>> Load(const std::string& key, size_t count);
   // The name and the key are as in BlobLabel.

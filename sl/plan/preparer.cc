@@ -72,7 +72,7 @@ std::string Preparer::CacheKey(const Device& device, const NnslGraph& graph) con
     digest.AddText(attribute.extension).AddNumbers(attribute.code);
     digest.AddBytes(attribute.data, attribute.length);
   }
-  return digest.AddStructure(graph).AddConstants(graph).Value();
+  return digest.AddStructure(graph).AddText(settings_.cache->DigestConstants(graph)).Value();
 }
 
 absl::StatusOr<std::unique_ptr<Program>> Preparer::Restore(const Device& device,

@@ -1,11 +1,13 @@
 // Compilation caching. Whatever has happened to the files, a compilation gives the right result.
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "testing/end_to_end/fixture.h"
 
@@ -24,6 +26,12 @@ Model PlusConstant(const Floats& weights) {
   model.SetValue(constant, weights.data(), weights.size() * sizeof(float));
   model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_ADD, input, constant, shape)});
   return model;
+}
+
+void Flip(const fs::path& path, uintmax_t offset) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const int byte = file.seekg(static_cast<std::streamoff>(offset)).get();
+  file.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(~byte));
 }
 
 class CacheTest : public ApiTest {
@@ -86,19 +94,14 @@ TEST_P(EitherCacheTest, HitsOnlyForTheSameTokenAndContent) {
 }
 
 TEST_P(EitherCacheTest, DamageIsAMissAndIsMended) {
-  const auto flip = [](const fs::path& path, uintmax_t offset) {
-    std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
-    const int byte = file.seekg(static_cast<std::streamoff>(offset)).get();
-    file.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(~byte));
-  };
   const std::function<void(const fs::path&)> damages[] = {
       [](const fs::path& path) { fs::resize_file(path, 0); },
       [](const fs::path& path) { fs::resize_file(path, fs::file_size(path) - 1); },
       [](const fs::path& path) { fs::resize_file(path, fs::file_size(path) + 100); },
       [](const fs::path& path) { std::ofstream(path) << std::string(5000, 'x'); },
-      [&](const fs::path& path) { flip(path, 0); },
-      [&](const fs::path& path) { flip(path, fs::file_size(path) - 30); },
-      [&](const fs::path& path) { flip(path, fs::file_size(path) - 20); },
+      [](const fs::path& path) { Flip(path, 0); },
+      [](const fs::path& path) { Flip(path, fs::file_size(path) - 30); },
+      [](const fs::path& path) { Flip(path, fs::file_size(path) - 20); },
   };
   ASSERT_FALSE(IsHit());
   for (const fs::path& path : Files()) {
@@ -144,6 +147,54 @@ TEST_P(EitherCacheTest, OneChangeInLargeWeightsIsAMiss) {
     EXPECT_EQ(count_hits(), 0);
     EXPECT_EQ(count_hits(), 1);
   }
+}
+
+// Weights this large are not hashed again unless their file shows a change.
+TEST_F(CacheTest, ChangesToLargeFilesAreNoticed) {
+  if (!HasDriver("onednn")) GTEST_SKIP() << "the oneDNN plugin is not built";
+  device_ = DeviceOf("onednn");
+  constexpr uint32_t kSide = 600;
+  constexpr size_t kBytes = sizeof(float) * kSide * kSide;
+  const int fd = open((folder() / "weights").c_str(), O_RDWR | O_CREAT, 0600);
+  ASSERT_EQ(ftruncate(fd, kBytes), 0);
+  auto* weights =
+      static_cast<float*>(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+  const client::Memory memory(Api(), kBytes, PROT_READ, fd, 0);
+  close(fd);
+  const auto count_hits = [&] {
+    Model model(Api());
+    const Indices inputs = {model.AddOperand(kFloat, {1, kSide}),
+                            model.AddOperand(kFloat, {kSide, kSide}),
+                            model.AddOperand(kFloat, {kSide}),
+                            model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE)};
+    const uint32_t output = model.AddOperand(kFloat, {1, kSide});
+    model.SetValue(inputs[1], memory, 0, kBytes);
+    Floats expected(kSide);
+    model.SetValue(inputs[2], memory, kBytes / 2, kSide * sizeof(float));  // Zeros.
+    model.AddOperation(ANEURALNETWORKS_FULLY_CONNECTED, inputs, {output});
+    model.Finish({inputs[0]}, {output});
+    const Compilation compilation = CompileWithCache(model);
+    expected[0] = weights[0];
+    EXPECT_EQ(Compute(compilation, {Floats(kSide, 1)}), expected);
+    return compilation.counter(NNSL_COUNTER_CACHE_HITS);
+  };
+  weights[0] = 1;
+  EXPECT_EQ(count_hits(), 0);
+  const fs::path packed =
+      std::ranges::max(Files(), {}, [](const fs::path& path) { return fs::file_size(path); });
+  ASSERT_GE(fs::file_size(packed), kBytes);
+  const fs::file_time_type written = fs::last_write_time(packed);
+  Flip(packed, kBytes / 2);
+  fs::last_write_time(packed, written);  // As a failing disk would leave it.
+  EXPECT_EQ(count_hits(), 0);
+
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));  // Until its time is trusted.
+  EXPECT_EQ(count_hits(), 1);
+  EXPECT_EQ(count_hits(), 1);
+  weights[0] = 2;  // To a page that is dirty, unless the cache has had it written back.
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  EXPECT_EQ(count_hits(), 0);
+  munmap(weights, kBytes);
 }
 
 TEST_P(EitherCacheTest, DriverFaultsAreAMiss) {

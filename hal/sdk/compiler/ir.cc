@@ -1,7 +1,6 @@
 #include "hal/sdk/compiler/ir.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include "hal/graph/residence.h"
 
 namespace nnsl::ir {
 
@@ -45,13 +44,7 @@ bool Node::has_filter() const {
 }
 
 void Tensor::Unload() const {
-  constexpr size_t kWorthACall = size_t{1} << 16;
-  if (!is_constant() || data != mapped || bytes() < kWorthACall) return;
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  void* first = const_cast<void*>(data);
-  size_t length = bytes();
-  if (std::align(page, page, first, length) != nullptr)
-    madvise(first, length / page * page, MADV_DONTNEED);
+  if (is_constant() && data == mapped) UnloadMapped(data, bytes());
 }
 
 TensorId Graph::Add(Tensor tensor) {
