@@ -22,16 +22,18 @@ class BenchCommand final : public ModelCommand {
  public:
   Syntax Describe() override {
     return DescribeWith("bench", "Time a model",
-                        {{"--profile", "Also show the time of each step", &profile_}});
+                        {{"--profile", "Also show the time of each step", &profile_},
+                         {"--quick", "Time only the load and one more run", &quick_}});
   }
 
  private:
   absl::StatusOr<Report> RunOn(ReadyModel& model) override {
     const auto run = [&] { model.session.Run(); };
     const double load_ms = model.load_ms + TimeCalls(0, 1, run).front();
-    Repeat(kWarmUpMs, kWarmUpRuns, run);
+    if (!quick_) Repeat(kWarmUpMs, kWarmUpRuns, run);
     const double peak_rss_mb = PeakResidentMegabytes();  // Before the list of times adds to it.
-    const std::vector<double> times = TimeCalls(kTimedMs, kTimedRuns, run);
+    const std::vector<double> times =
+        quick_ ? TimeCalls(0, 1, run) : TimeCalls(kTimedMs, kTimedRuns, run);
     const double median_ms = Percentile(times, 50);
     const double p90_ms = Percentile(times, 90);
 
@@ -70,6 +72,7 @@ class BenchCommand final : public ModelCommand {
   }
 
   bool profile_ = false;
+  bool quick_ = false;
 };
 
 }  // namespace

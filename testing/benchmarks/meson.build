@@ -48,7 +48,7 @@ benchmark(
 )
 
 # These time the demo's model, and any more .tflite files that `--test-args` names.
-foreach name : ['cache', 'partition', 'ways']
+foreach name : ['partition', 'ways']
   benchmark(
     name,
     executable(

@@ -7,8 +7,9 @@ import org.nnsl.Session;
  * turns in one process, so the median of their differences is what Java and Session add.
  */
 public final class OverheadBenchmark {
-  private static final int ROUNDS = 501;
-  private static final int RUNS = 200;
+  private static final double TURN_MICROSECONDS = 1e3;
+  private static final double TOTAL_MICROSECONDS = 1e6;
+  private static final int FEWEST_ROUNDS = 11;
 
   /** Prepares the model for runThroughTable, and returns a result code. */
   private static native int prepareForTable(String model);
@@ -19,27 +20,32 @@ public final class OverheadBenchmark {
     System.loadLibrary("through-table");
     try (Session session = Session.open(Path.of(args[0]))) {
       check(prepareForTable(args[0]));
-      double[] table = new double[ROUNDS];
-      double[] added = new double[ROUNDS];
-      for (int round = 0; round < ROUNDS; ++round) {
-        table[round] = microsecondsPerRun(() -> check(runThroughTable(RUNS)));
-        added[round] = microsecondsPerRun(() -> runThroughJava(session)) - table[round];
+      session.run();
+      check(runThroughTable(1));
+      double estimate = microsecondsPerRun(1, () -> check(runThroughTable(1)));
+      int runs = (int) Math.ceil(TURN_MICROSECONDS / estimate);
+      int rounds = Math.max((int) (TOTAL_MICROSECONDS / (2 * runs * estimate)), FEWEST_ROUNDS);
+      double[] table = new double[rounds];
+      double[] added = new double[rounds];
+      for (int round = 0; round < rounds; ++round) {
+        table[round] = microsecondsPerRun(runs, () -> check(runThroughTable(runs)));
+        added[round] = microsecondsPerRun(runs, () -> runThroughJava(session, runs)) - table[round];
       }
       System.out.printf("A run through the table takes %.3f us, and Java adds %.3f us.%n",
           median(table), median(added));
     }
   }
 
-  private static void runThroughJava(Session session) {
-    for (int run = 0; run < RUNS; ++run) {
+  private static void runThroughJava(Session session, int runs) {
+    for (int run = 0; run < runs; ++run) {
       session.run();
     }
   }
 
-  private static double microsecondsPerRun(Runnable runs) {
+  private static double microsecondsPerRun(int runs, Runnable turn) {
     long start = System.nanoTime();
-    runs.run();
-    return (System.nanoTime() - start) / 1e3 / RUNS;
+    turn.run();
+    return (System.nanoTime() - start) / 1e3 / runs;
   }
 
   private static double median(double[] values) {
