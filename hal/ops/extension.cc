@@ -18,7 +18,9 @@ absl::StatusOr<NnslFunction> DecodeFunctionCode(Operation operation) {
       Arguments(operation).IntBetween("function", NNSL_FUNCTION_ADD, NNSL_FUNCTION_SHIFT_RIGHT));
   const Type type = operation.input(0).type();
   const bool is_bitwise = code == NNSL_FUNCTION_XOR || code == NNSL_FUNCTION_SHIFT_RIGHT;
-  if (IsFloat(type) ? is_bitwise : code == NNSL_FUNCTION_ATAN2) {
+  if (IsQuantized(type) ? code != NNSL_FUNCTION_REPLACE
+      : IsFloat(type)   ? is_bitwise
+                        : code == NNSL_FUNCTION_ATAN2) {
     return BadData("function ", code, " does not take ", type);
   }
   return static_cast<NnslFunction>(code);
@@ -39,6 +41,7 @@ absl::Status InferBitcast(Operation operation, std::span<Shape> outputs) {
 }
 
 constexpr MainType kWideNumbers[] = {{kFloat32}, {kInt32}, {kInt64}};
+constexpr MainType kWideNumbersAndBytes[] = {{kFloat32}, {kInt32}, {kInt64}, {kUint8}, {kInt8}};
 constexpr MainType kAnyTensor[] = {{kFloat32}, {kFloat16}, {kInt32}, {kInt64},  {kBool},
                                    {kUint8},   {kInt8},    {kInt16}, {kUint16}, {kInt8Symmetric}};
 
@@ -54,8 +57,8 @@ constexpr std::array kGrid = {kInput, Flag("asymmetric")};
 constexpr std::array kBinary = {Tensor("a").Main(), Tensor("b"), Int("function")};
 constexpr std::array kCumsum = {kInput, Int("axis"), Flag("exclusive"), Flag("reversed")};
 constexpr std::array kGatherNd = {kInput, IntTensor("coordinates")};
-constexpr std::array kScatterNd = {kInput, IntTensor("coordinates").Rank(2), Tensor("updates"),
-                                   Int("function")};
+constexpr std::array kScatterNd = {kInput, IntTensor("coordinates").Rank(2),
+                                   Tensor("updates").Quantized(kLikeMain), Int("function")};
 
 constexpr Definition Extension(Definition::Id id, std::span<const MainType> types,
                                Signature signature,
@@ -75,7 +78,7 @@ constexpr Definition kExtensionDefinitions[] = {
     Extension(NNSL_EXTENSION_ID(CUMSUM), kWideNumbers, {kCumsum, kOutput}, InferFrom<DecodeCumsum>),
     Extension(NNSL_EXTENSION_ID(GATHER_ND), kAnyTensor, {kGatherNd, kOutputLikeMain},
               InferFrom<DecodeGatherNd>),
-    Extension(NNSL_EXTENSION_ID(SCATTER_ND), kWideNumbers, {kScatterNd, kOutput},
+    Extension(NNSL_EXTENSION_ID(SCATTER_ND), kWideNumbersAndBytes, {kScatterNd, kOutputLikeMain},
               InferFrom<DecodeScatterNd>),
 };
 

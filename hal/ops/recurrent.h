@@ -26,6 +26,9 @@ struct Sequence {
   }
 };
 
+// What layer normalization adds to the variance.
+inline constexpr float kCellNormEpsilon = 1e-8F;
+
 // The positions of one gate's inputs. Any may be kAbsent. The gate's value is
 //   sum = weights * input + aux_weights * aux_input + recurrent_weights * hidden + peephole . cell
 //   norm . (sum with zero mean and unit variance) + bias, or without norm just sum + bias.

@@ -35,6 +35,14 @@ KernelPointer MakeKernel(const KernelSource& source) {
   if (node.is<ir::TopK>()) return MakeTopK(source);
   if (node.is<ir::Suppress>()) return MakeSuppress(source);
   if (node.is<ir::Detect>()) return MakeDetect(source);
+  if (node.is<ir::FixedPointLstm>()) return MakeFixedPointLstm(source);
+  if (node.is<ir::AdjustBoxes>()) return MakeAdjustBoxes(source);
+  if (node.is<ir::SelectBoxes>()) return MakeSelectBoxes(source);
+  if (node.is<ir::Propose>()) return MakePropose(source);
+  if (node.is<ir::Regions>()) return MakeRegions(source);
+  if (node.is<ir::Keypoints>()) return MakeKeypoints(source);
+  if (node.is<ir::Draw>()) return MakeDraw(source);
+  if (node.is<ir::Hashtable>()) return MakeHashtable(source);
   if (node.is<ir::Function>()) return MakeFunction(source);
   if (node.is<ir::Retype>()) return MakeRetype(source);
   if (node.is<ir::Copy>()) return MakeCopy(source);
@@ -89,9 +97,18 @@ class Planner {
   KernelPointer KernelFor(const KernelSource& source) {
     const ir::Node& node = source.node;
     if (node.is<ir::Reshape>() || NestSlice(node)) return nullptr;
+    if (node.is<ir::Scatter>() && WriterForOneReader(node.inputs[0]) != nullptr) {
+      Nest({node.inputs[0], node.output(), 0});
+    }
     if (!node.is<ir::Concatenate>()) return MakeKernel(source);
     const std::vector<bool> in_place = NestParts(node);
     return std::ranges::count(in_place, false) == 0 ? nullptr : MakeConcatenate(source, in_place);
+  }
+
+  // The kernel that writes a tensor, if that is read once, and so may be put anywhere.
+  const Kernel* WriterForOneReader(ir::TensorId id) const {
+    const int writer = usage_.Writer(id);
+    return writer >= 0 && usage_.Readers(id) == 1 ? kernels_[writer].get() : nullptr;
   }
 
   void Nest(const ir::Nesting& nesting) {
@@ -119,9 +136,7 @@ class Planner {
     std::vector<bool> in_place;
     size_t offset = 0;
     for (const ir::TensorId part : node.inputs) {
-      const int writer = usage_.Writer(part);
-      const Kernel* kernel =
-          writer >= 0 && usage_.Readers(part) == 1 ? kernels_[writer].get() : nullptr;
+      const Kernel* kernel = WriterForOneReader(part);
       in_place.push_back(kernel != nullptr &&
                          (outer == 1 || (axis == whole.rank - 1 && kernel->traits().takes_pitch)));
       if (in_place.back()) {

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_join.h"
 #include "hal/host/fork.h"
+#include "plugins/onednn/counted_program.h"
 #include "plugins/onednn/legalize.h"
 #include "plugins/onednn/pages.h"
 #include "plugins/onednn/plan.h"
@@ -205,7 +206,8 @@ absl::StatusOr<std::unique_ptr<sdk::Program>> Compile(Graph graph,
   } else {
     NNSL_RETURN_IF_ERROR(program->Adopt(cached[0], cached[1]));
   }
-  return program;
+  if (lowered.outputs.size() == graph.outputs().size()) return program;
+  return MakeCountedProgram(graph, lowered, std::move(program));
 }
 
 }  // namespace nnsl::cpu

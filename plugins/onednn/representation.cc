@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/legalize.h"
 
 namespace nnsl::cpu {
@@ -17,6 +18,7 @@ using ir::TensorId;
 // How many of a node's first inputs are activations, and not weights.
 size_t ActivationCount(const Node& node) {
   if (node.is<ir::Lstm>()) return ir::Lstm::kInputWeights;
+  if (node.is<ir::FixedPointLstm>()) return ir::FixedPointLstm::kInputWeights;
   return node.has_filter() ? 1 : node.inputs.size();
 }
 
@@ -79,13 +81,15 @@ void DequantizeWeights(Editor& editor, Node& node) {
 
 bool NeedsFloat(const ir::Graph& graph, const Node& node) {
   if (node.is<ir::Elementwise>() || node.only_moves() || node.is<ir::Lstm>() ||
-      node.is<ir::Retype>() || node.is<ir::Function>())
+      node.is<ir::FixedPointLstm>() || node.is<ir::Retype>() || node.is<ir::Function>())
     return false;
   const Type type = graph.input(node).type;
   if (type == Type::kFloat32 || type == Type::kInt32) return false;
   if (node.has_filter()) return !HasPackedKernel(graph, node);
+  if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node);
+  if (const auto* regions = node.as<ir::Regions>()) return regions->kind == ir::Regions::kMean;
   return type == Type::kBool ||
-         !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Resize>());
+         !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>());
 }
 
 const Node* WriterThroughReshapes(const Editor& editor, TensorId id) {

@@ -1,6 +1,6 @@
 #include "plugins/reference/frame.h"
 
-#include "hal/graph/status.h"
+#include "hal/sdk/output_shape.h"
 
 namespace nnsl::reference {
 
@@ -33,18 +33,10 @@ void* Frame::Address(Operand operand) const {
 
 absl::Status Frame::Create(Operand output, const Shape& shape) {
   const uint32_t number = numbers_[output.index()];
-  const size_t bytes = shape.count() * ElementBytes(output.type());
-  if (IsTemporary(output)) {
-    temporaries_[number] = std::make_unique_for_overwrite<std::byte[]>(bytes);
-    return absl::OkStatus();
-  }
-  if (!Merge(output.shape(), shape)) {
-    return OpFailed("an output has shape ", shape, ", but was declared as ", output.shape());
-  }
-  if (!output.shape().is_known()) report_.output_shapes[number] = shape;
-  if (bytes <= request_.outputs[number].memory.length) return absl::OkStatus();
-  return MakeError(ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE,
-                   absl::StrCat("an output of shape ", shape, " needs ", bytes, " bytes"));
+  if (!IsTemporary(output)) return sdk::ReportShape(output, number, shape, request_, report_);
+  temporaries_[number] =
+      std::make_unique_for_overwrite<std::byte[]>(shape.count() * ElementBytes(output.type()));
+  return absl::OkStatus();
 }
 
 }  // namespace nnsl::reference

@@ -153,6 +153,10 @@ absl::Status ScatterSlices(const SlicesParams& params, const Call& call) {
   output.Copy(0, call.input(0), 0, output.count());
   for (int64_t row = 0; row < params.count; ++row) {
     NNSL_ASSIGN_OR_RETURN(const int64_t first, FindSlice(params, call, row));
+    if (params.function == NNSL_FUNCTION_REPLACE) {
+      output.Copy(first, updates, row * params.slice, params.slice);
+      continue;
+    }
     for (int64_t i = 0; i < params.slice; ++i) {
       NNSL_RETURN_IF_ERROR(Apply(params.function, output, first + i, updates,
                                  row * params.slice + i, output, first + i));

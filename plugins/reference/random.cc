@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
-#include <random>
 #include <vector>
 
+#include "hal/ops/seeds.h"
 #include "plugins/reference/fingerprint.h"
 #include "plugins/reference/kernel.h"
 #include "plugins/reference/statistics.h"
@@ -45,15 +45,8 @@ void Project(const ProjectionParams& params, const Call& call) {
   }
 }
 
-std::mt19937_64 MakeGenerator(const Input& seeds) {
-  const uint64_t seed =
-      static_cast<uint64_t>(seeds.Integer(0)) << 32 | static_cast<uint32_t>(seeds.Integer(1));
-  return std::mt19937_64(seed != 0 ? seed : std::random_device()());
-}
-
-// The same seeds give the same samples everywhere, which std::discrete_distribution would not.
 void Draw(const MultinomialParams& params, const Call& call) {
-  std::mt19937_64 generator = MakeGenerator(call.input(2));
+  SeededPoints points(call.input(2).Integer(0), call.input(2).Integer(1));
   const Output output = call.output();
   const int64_t samples = params.output[1];
   for (int64_t batch = 0; batch < params.output[0]; ++batch) {
@@ -62,7 +55,7 @@ void Draw(const MultinomialParams& params, const Call& call) {
     for (double& share : shares) share = std::exp(share);
     std::partial_sum(shares.begin(), shares.end(), shares.begin());
     for (int64_t sample = 0; sample < samples; ++sample) {
-      const double point = std::ldexp(static_cast<double>(generator() >> 11), -53) * shares.back();
+      const double point = points.Next() * shares.back();
       output.SetInteger(batch * samples + sample,
                         std::upper_bound(shares.begin(), shares.end() - 1, point) - shares.begin());
     }

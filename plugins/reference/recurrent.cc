@@ -14,8 +14,6 @@ namespace {
 
 using Vector = std::vector<double>;
 
-constexpr double kLayerNormEpsilon = 1e-8;
-
 double Activate(CellActivation activation, double x) {
   switch (activation) {
     case CellActivation::kRelu:
@@ -140,7 +138,7 @@ class Layer {
     AddProduct(gate.aux_weights, state.aux_input, sums);
     AddProduct(gate.recurrent_weights, state.hidden, sums);
     if (gate.norm != kAbsent) {
-      Standardize(sums, kLayerNormEpsilon);
+      Standardize(sums, kCellNormEpsilon);
       const Vector norm = Read(gate.norm, 0, units);
       for (int32_t i = 0; i < units; ++i) sums[i] *= norm[i];
     }

@@ -1,5 +1,6 @@
 // Extents on both sides of every width at which a kernel changes its method.
 #include <algorithm>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -74,6 +75,78 @@ void Broadcasting(CaseBuilder& b) {
   for (int32_t& extent : other) extent = b.dice().Chance(0.4) ? 1 : extent;
   Arithmetic(b, b.dice().Pick({ANEURALNETWORKS_ADD, ANEURALNETWORKS_SUB, ANEURALNETWORKS_MUL}),
              b.Input(shape), b.Input(other), AnyFusedActivation(b.dice()));
+}
+
+// Rows on both sides of a vector, against a scalar, a column, a row or a plane.
+void BinaryRows(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Between(1, 3), dice.Pick({1, 9, 40}), dice.Pick({5, 17, 67, 150})};
+  Shape other = shape;
+  for (int32_t& extent : other) extent = dice.Chance(0.5) ? 1 : extent;
+  const Id x = b.Input(shape);
+  Ids inputs = {x, b.Random(b.format(x), other, {0.5, 2})};
+  if (dice.Chance(0.5)) std::swap(inputs[0], inputs[1]);
+  const int choice = dice.Between(0, b.quantized() ? 0 : 3);
+  if (choice == 0) {
+    b.Apply(dice.Pick({ANEURALNETWORKS_MAXIMUM, ANEURALNETWORKS_MINIMUM}), inputs);
+  } else if (choice == 1) {
+    b.Apply(dice.Pick({ANEURALNETWORKS_GREATER, ANEURALNETWORKS_LESS_EQUAL, ANEURALNETWORKS_EQUAL,
+                       ANEURALNETWORKS_NOT_EQUAL}),
+            inputs, {Type::kBool});
+  } else if (choice == 2) {
+    b.Apply(ANEURALNETWORKS_PRELU, inputs);
+  } else {
+    Arithmetic(b, dice.Pick({ANEURALNETWORKS_SUB, ANEURALNETWORKS_DIV}), inputs[0], inputs[1],
+               AnyFusedActivation(dice));
+  }
+}
+
+// Mostly usual values, with a few that only the scalar code takes.
+Id Sprinkled(CaseBuilder& b, Range range, std::initializer_list<double> rare) {
+  std::vector<double> values(203);
+  for (double& value : values) {
+    value = b.dice().Chance(0.03) ? b.dice().Pick(rare) : b.dice().Real(range.low, range.high);
+  }
+  return b.Tensor({b.type()}, {203}, std::move(values));
+}
+
+void UnusualFloats(CaseBuilder& b) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto any = [&](Range range) {
+    return Sprinkled(b, range, {0.0, -0.0, -2, 1e-40, 1e30, kInfinity, -kInfinity});
+  };
+  b.Apply(ANEURALNETWORKS_POW, {any({0.01, 50}), any({-25, 25})});
+  b.Apply(ANEURALNETWORKS_RSQRT, {any({0, b.dice().Pick({1e-30, 1e-3, 9.0})})});
+  b.Apply(Own(NNSL_GELU), {Sprinkled(b, {-7, 7}, {0, -1e30, 1e30}), b.Bool(false)});
+  for (const int function : {NNSL_FUNCTION_ATAN2, NNSL_FUNCTION_FLOOR_MODULO}) {
+    b.Apply(Own(NNSL_BINARY), {any({-99, 99}), any({-3, 3}), b.Int(function)});
+  }
+}
+
+void UnusualIntegers(CaseBuilder& b) {
+  const Id divisors = Sprinkled(b, {2, 40}, {-7, -2, 1, INT32_MIN, INT32_MAX});
+  for (const int function : {NNSL_FUNCTION_DIVIDE, NNSL_FUNCTION_FLOOR_DIVIDE,
+                             NNSL_FUNCTION_FLOOR_MODULO, NNSL_FUNCTION_SHIFT_RIGHT}) {
+    b.Apply(Own(NNSL_BINARY),
+            {Sprinkled(b, {-2e9, 2e9}, {0, INT32_MIN, INT32_MAX}), divisors, b.Int(function)});
+  }
+}
+
+void NarrowResampling(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({2, 5, dice.Between(33, 70), dice.Between(1, 4)}, {-1, 1});
+  Resize(b, ANEURALNETWORKS_RESIZE_BILINEAR, x, b.Int(dice.Pick({9, 23, 45, 150})), b.Int(7),
+         AnySampling(dice));
+}
+
+// The data is a temporary, so it is written where the result belongs.
+void Replacing(CaseBuilder& b) {
+  const int length = b.dice().Pick({1, 4, 37});
+  const Id row = b.Input({1, length});
+  const Id data = b.Apply(ANEURALNETWORKS_TILE, {row, b.Ints(std::vector{9, 1})});
+  b.Apply(Own(NNSL_SCATTER_ND),
+          {data, Whole(b, {4, 1}, 0, 8), b.Random(b.format(row), {4, length}, {0, 2}),
+           b.Int(NNSL_FUNCTION_REPLACE)});
 }
 
 void Pooling(CaseBuilder& b) {
@@ -220,14 +293,20 @@ const Recipe kCorners[] = {
     {"Transposition", kFloatAndUint8, Transposition, "copy", 40},
     {"Reversal", kFloatAndUint8, Reversal, "copy", 12},
     {"Repetition", kFloatAndUint8, Repetition, "copy", 16},
-    {"Padding", kFloatAndUint8, Padding, "pad", 12},
+    {"Padding", kFloatAndUint8, Padding, "pad|copy", 12},
     {"Gathering", kFloatAndUint8, Gathering, "gather", 12},
     {"Joining", kFloatAndUint8, Joining, "concatenate"},
     {"Broadcasting", kFloatAndBytes, Broadcasting, "elementwise", 16},
+    {"BinaryRows", kFloatAndBytes, BinaryRows, "elementwise", 40},
+    {"UnusualFloats", kOnlyFloat32, UnusualFloats, "(elementwise; ){3}function; function"},
+    {"UnusualIntegers", kOnlyInt32, UnusualIntegers, "(function; ){3}function", 4},
+    {"NarrowResampling", kFloatAndBytes, NarrowResampling,
+     "(elementwise; )?resize(; elementwise)?"},
+    {"Replacing", kFloatAndBytes, Replacing, "copy; scatter", 6},
     {"Pooling", kFloatAndUint8, Pooling, "pool|reduce", 20},
-    {"Resampling", kFloatAndUint8, Resampling, "resize", 16},
+    {"Resampling", kFloatAndUint8, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
     {"Extremes", kFloatAndUint8, Extremes, "reduce", 16},
-    {"Means", kFloatAndUint8, Means, "reduce", 16},
+    {"Means", kFloatAndUint8, Means, "reduce|copy|table", 16},
     {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
      "(convolution|winograd); copy(; copy|; view)?"},
@@ -242,7 +321,7 @@ const Recipe kCorners[] = {
     {"IntegerFunctions", kOnlyInt32, IntegerFunctions, "function", 24},
     {"CosineAndRounding", kOnlyFloat32, CosineAndRounding, "elementwise"},
     {"PlainRnn", kOnlyFloat32, PlainRnn,
-     "dense(; (view|copy|dense[^;]*|elementwise|concatenate))+"},
+     "(view; )?dense(; (view|copy|dense[^;]*|elementwise|concatenate))+"},
     {"Int16Constant", kOnlyFloat32, Int16Constant, "elementwise", 1},
 };
 

@@ -277,7 +277,7 @@ const Recipe kRecipes[] = {
     {"Attention", kOnlyFloat32, Attention, "attention"},
     {"HybridProduct", kOnlyFloat32, HybridProduct, "dynamic quantization; [a-z]+ of dynamic bytes",
      16},
-    {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm"},
+    {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm(; view)*"},
     {"NarrowedEnlargement", kOnlyFloat32, NarrowedEnlargement, "dense; resize"},
     {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
     {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy"},
@@ -386,6 +386,9 @@ INSTANTIATE_TEST_SUITE_P(Products, FusionTest,
                          [](const auto& info) { return std::string(info.param.name); });
 INSTANTIATE_TEST_SUITE_P(Corners, FusionTest,
                          ::testing::ValuesIn(CornerRecipes().begin(), CornerRecipes().end()),
+                         [](const auto& info) { return std::string(info.param.name); });
+INSTANTIATE_TEST_SUITE_P(Operations, FusionTest,
+                         ::testing::ValuesIn(OperationRecipes().begin(), OperationRecipes().end()),
                          [](const auto& info) { return std::string(info.param.name); });
 
 }  // namespace

@@ -6,6 +6,7 @@ fusion_test = executable(
   'fusion_test',
   'corner_recipes.cc',
   'fusion_test.cc',
+  'operation_recipes.cc',
   'product_recipes.cc',
   dependencies: [conformance_dep, gtest_dep],
   override_options: test_options,

@@ -30,6 +30,8 @@ struct Recipe {
 std::span<const Recipe> CornerRecipes();
 // Single convolutions and dense layers.
 std::span<const Recipe> ProductRecipes();
+// Those that have kernels or decompositions of their own.
+std::span<const Recipe> OperationRecipes();
 
 }  // namespace nnsl::conformance
 

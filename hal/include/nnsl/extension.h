@@ -69,9 +69,9 @@ typedef enum NnslExtensionOperationCode {
 
   /* The reverse of NNSL_GATHER_ND: a copy of the data in which, for each i in order, the slice at
    * coordinates[i, :] becomes function(that slice, updates[i, s...]).
-   *   0: data, TENSOR_FLOAT32, TENSOR_INT32 or NNSL_TENSOR_INT64.
+   *   0: data, TENSOR_FLOAT32, TENSOR_INT32, NNSL_TENSOR_INT64 or, to replace, asymmetric bytes.
    *   1: coordinates, TENSOR_INT32 [n, k], where 1 <= k <= the rank of the data.
-   *   2: updates, of the data's type. Their shape is n and then the data's extents from axis k on.
+   *   2: updates, encoded as the data. Their shape is n and then the data's extents from axis k on.
    *   3: INT32, an NnslFunction that takes that type.
    * A coordinate outside [0, extent) fails. */
   NNSL_SCATTER_ND = 8,

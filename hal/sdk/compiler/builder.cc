@@ -71,6 +71,24 @@ TensorId Builder::Permute(TensorId input, const TransposeParams& transpose, Tens
   return Emit(copy, {input}, output);
 }
 
+TensorId Builder::AsFloats(TensorId input) {
+  if (tensor(input).type == Type::kFloat32) return input;
+  return Emit(MakeConversion(input, Floats(tensor(input).shape)));
+}
+
+TensorId Builder::Reshaped(TensorId input, const Shape& shape) {
+  if (tensor(input).shape == shape) return input;
+  return Emit(Reshape{}, {input}, graph_.AddLike(input, shape));
+}
+
+void Builder::Store(TensorId values, TensorId output) {
+  if (tensor(values).SameEncoding(tensor(output))) {
+    Emit(Reshape{}, {values}, output);
+  } else {
+    Emit(MakeConversion(Reshaped(values, Shape(tensor(output).shape)), output));
+  }
+}
+
 TensorId Builder::ImageInput(const Image& image) {
   if (image.layout == Layout::kNhwc) return In();
   return Permute(In(), {image.shape(), {0, 2, 3, 1}}, graph_.AddLike(In(), ChannelsLast(image)));

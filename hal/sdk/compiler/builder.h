@@ -40,6 +40,15 @@ class Builder {
   TensorId Fill(float value, TensorId output);
   TensorId Permute(TensorId input, const TransposeParams& transpose, TensorId output);
 
+  // A new float32 temporary.
+  TensorId Floats(const Shape& shape) { return graph_.Add({.shape = shape}); }
+  // The tensor's real values in float32, which may be the tensor itself.
+  TensorId AsFloats(TensorId input);
+  // The same elements under another shape.
+  TensorId Reshaped(TensorId input, const Shape& shape);
+  // Gives an output the values of a tensor of any type and shape that has as many.
+  void Store(TensorId values, TensorId output);
+
   // An image of the operation's, as NHWC.
   TensorId ImageInput(const Image& image);
   // Emits a node whose NHWC result, after the activation, is the operation's output.

@@ -53,6 +53,8 @@ void Read(const Tensor& tensor, const Shape& shape, int64_t first, int64_t count
       return ReadAs<int32_t>(tensor, walk, first, count, values, dequantize);
     case Type::kInt16:
       return ReadAs<int16_t>(tensor, walk, first, count, values, dequantize);
+    case Type::kUint16:
+      return ReadAs<uint16_t>(tensor, walk, first, count, values, dequantize);
     case Type::kInt8:
       return ReadAs<int8_t>(tensor, walk, first, count, values, dequantize);
     case Type::kBool:

@@ -31,11 +31,20 @@ std::string_view Node::name() const {
       "scatter",
       "top k",
       "suppress",
-      "detect"};
+      "detect",
+      "fixed-point lstm",
+      "adjust boxes",
+      "select boxes",
+      "propose",
+      "regions",
+      "keypoints",
+      "draw",
+      "hashtable"};
   return kNames[kind.index()];
 }
 
 bool Node::only_moves() const {
+  if (const auto* scatter = as<Scatter>()) return scatter->kind == Scatter::kReplace;
   return is<Reshape>() || is<Copy>() || is<Pad>() || is<Concatenate>() || is<Gather>();
 }
 

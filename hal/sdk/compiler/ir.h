@@ -1,5 +1,5 @@
 // The graph that compiling plugins work on. Where NNAPI has a hundred operations with many
-// signatures, it has a dozen kinds of node: shapes are static, parameters are decoded, images are
+// signatures, it has few kinds of node: shapes are static, parameters are decoded, images are
 // [batch, height, width, channels], and no node's output is empty.
 #ifndef NNSL_HAL_SDK_COMPILER_IR_H_
 #define NNSL_HAL_SDK_COMPILER_IR_H_
@@ -17,8 +17,13 @@
 #include "hal/graph/shape.h"
 #include "hal/graph/type.h"
 #include "hal/ops/detection.h"
+#include "hal/ops/region.h"
 #include "hal/sdk/compiler/expression.h"
 #include "nnsl/extension.h"
+
+namespace nnsl {
+class FixedPointCell;
+}  // namespace nnsl
 
 namespace nnsl::ir {
 
@@ -184,6 +189,15 @@ struct Lstm {
   float cell_clip = 0;  // None if 0.
 };
 
+// One step of QUANTIZED_LSTM or QUANTIZED_16BIT_LSTM. Outputs are the hidden state and the cell
+// state. Needs Capabilities::recurrent.
+struct FixedPointLstm {
+  // Inputs. Weights are constants, with the rows of every gate. There may be no projection.
+  static constexpr int kInput = 0, kHidden = 1, kCell = 2;
+  static constexpr int kInputWeights = 3, kRecurrentWeights = 4, kProjection = 5;
+  std::shared_ptr<const FixedPointCell> cell;
+};
+
 // softmax(beta * (scale * query . key + mask)) . value, in float32, for each of outer * inner
 // heads. The inputs are those three and perhaps a mask. Only RecogniseAttention makes one.
 struct Attention {
@@ -228,7 +242,7 @@ struct RunningSum {
   bool reversed = false;
 };
 
-// As NNSL_SCATTER_ND, on float32.
+// As NNSL_SCATTER_ND. All but kReplace need float32.
 struct Scatter {
   enum Kind { kReplace, kAdd, kMultiply, kMinimum, kMaximum } kind;
 };
@@ -246,6 +260,37 @@ struct Suppress {
 struct Detect {
   DetectionParams params;
 };
+
+// As AXIS_ALIGNED_BBOX_TRANSFORM.
+struct AdjustBoxes {};
+
+// As BOX_WITH_NMS_LIMIT, where decay never raises a score, and as GENERATE_PROPOSALS. The scores
+// that go in are float32. The outputs have room for the most rows that there can be, and one more
+// output is the number that there are.
+struct SelectBoxes {
+  BoxWithNmsParams params;
+};
+struct Propose {
+  ProposalParams params;  // The deltas keep their layout.
+};
+
+// As ROI_ALIGN and ROI_POOLING, with float32 boxes.
+struct Regions {
+  enum Kind { kMean, kMaximum } kind;
+  RegionParams params;
+};
+
+// As HEATMAP_MAX_KEYPOINT, with float32 boxes and outputs. A third input has the position of each
+// heatmap's greatest pixel.
+struct Keypoints {
+  Image heatmaps;  // They keep their layout.
+};
+
+// As RANDOM_MULTINOMIAL, from each class's share and the seeds.
+struct Draw {};
+
+// As HASHTABLE_LOOKUP.
+struct Hashtable {};
 
 // ---- Nodes that only move elements. Their data tensors have one type and quantization.
 // -----------
@@ -286,7 +331,8 @@ struct Node {
   std::variant<Elementwise, Dense, Convolution, Depthwise, TransposedConvolution, MatMul, Pool,
                Reduce, Softmax, Normalize, Resize, DynamicQuantization, Lstm, Attention, Reshape,
                Copy, Pad, Concatenate, Gather, Retype, Function, RunningSum, Scatter, TopK,
-               Suppress, Detect>
+               Suppress, Detect, FixedPointLstm, AdjustBoxes, SelectBoxes, Propose, Regions,
+               Keypoints, Draw, Hashtable>
       kind;
   std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
   std::vector<TensorId> outputs;  // One, unless the kind says otherwise.
@@ -313,10 +359,10 @@ struct Node {
 };
 
 struct Graph {
-  std::vector<Tensor> tensors;   // Some may be unused.
-  std::vector<Node> nodes;       // Each comes after those that write its inputs.
-  std::vector<TensorId> inputs;  // In the order of a request's buffers.
-  std::vector<TensorId> outputs;
+  std::vector<Tensor> tensors;    // Some may be unused.
+  std::vector<Node> nodes;        // Each comes after those that write its inputs.
+  std::vector<TensorId> inputs;   // In the order of a request's buffers.
+  std::vector<TensorId> outputs;  // See Lower for when there is one more than in a request.
   std::vector<Node>
       spare;  // Room that Rewrite uses again, since a large graph's would be new pages.
 

@@ -129,6 +129,10 @@ absl::Status LowerReduction(Builder& builder) {
   Axes axes = {0, input.shape.rank};
   while (axes.first < axes.last && !params.axes[axes.first]) ++axes.first;
   while (axes.first < axes.last && !params.axes[axes.last - 1]) --axes.last;
+  if (axes.Extent(input.shape) == 1 && input.type != Type::kBool) {
+    builder.Store(builder.In(), builder.Out());
+    return absl::OkStatus();
+  }
   TensorId source = builder.In();
   if (axes.Extent(params.kept) > 1) {
     // Axes that stay lie between those that go, so the latter move to the front.

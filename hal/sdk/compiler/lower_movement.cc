@@ -122,6 +122,7 @@ TensorId EmitPad(Builder& builder, const PadParams& params, TensorId output) {
     return builder.Fill((params.value - static_cast<float>(input.zero_point)) * input.scale,
                         output);
   }
+  if (input.shape == params.output) return builder.Emit(Reshape{}, {builder.In()}, output);
   const Pad::Kind kind = params.mode == PadMode::kConstant  ? Pad::kConstant
                          : params.mode == PadMode::kReflect ? Pad::kReflect
                                                             : Pad::kSymmetric;

@@ -1,7 +1,11 @@
 // The operations whose course depends on their data, for back ends with Capabilities::sequential.
+#include <algorithm>
+#include <array>
 #include <optional>
+#include <string_view>
 #include <vector>
 
+#include "hal/ops/arguments.h"
 #include "hal/ops/detection.h"
 #include "hal/ops/extension.h"
 #include "hal/sdk/compiler/builder.h"
@@ -40,8 +44,9 @@ absl::Status LowerCumsum(Builder& builder) {
 
 std::optional<Scatter::Kind> ScatterKindOf(Operation operation) {
   const std::span<const int32_t> function = operation.input(3).values<int32_t>();
-  if (function.empty() || operation.input(0).type() != Type::kFloat32) return std::nullopt;
+  if (function.empty()) return std::nullopt;
   if (function[0] == NNSL_FUNCTION_REPLACE) return Scatter::kReplace;
+  if (operation.input(0).type() != Type::kFloat32) return std::nullopt;
   if (function[0] == NNSL_FUNCTION_ADD) return Scatter::kAdd;
   if (function[0] == NNSL_FUNCTION_MULTIPLY) return Scatter::kMultiply;
   if (function[0] == NNSL_FUNCTION_MINIMUM) return Scatter::kMinimum;
@@ -103,6 +108,103 @@ absl::Status LowerDetection(Builder& builder) {
   return absl::OkStatus();
 }
 
+absl::Status LowerBoxTransform(Builder& builder) {
+  EmitToAllOutputs(builder, AdjustBoxes{},
+                   {builder.In(0), builder.In(1), builder.In(2), builder.In(3)});
+  return absl::OkStatus();
+}
+
+// For an operation whose outputs have `shapes` at the most, and as many rows as it finds.
+void EmitCounted(Builder& builder, const decltype(Node::kind)& kind, std::vector<TensorId> inputs,
+                 std::span<const Shape> shapes) {
+  Graph& graph = builder.graph();
+  Node node = {.kind = kind, .inputs = std::move(inputs)};
+  for (int output = 0; output < std::ssize(shapes); ++output) {
+    graph.tensors[node.outputs.emplace_back(builder.Out(output))].shape = shapes[output];
+  }
+  node.outputs.push_back(graph.outputs.emplace_back(graph.Add({Type::kInt32, {1}})));
+  if (shapes[0].count() == 0) {
+    builder.Fill(0, node.outputs.back());
+  } else {
+    builder.Emit(std::move(node));
+  }
+}
+
+absl::Status CheckBoxWithNms(Operation operation) {
+  const Arguments arguments(operation);
+  const auto is_constant = [&](std::string_view name) { return arguments[name].is_constant(); };
+  const bool never_rises =
+      std::ranges::all_of(std::array{"score_threshold", "decay", "sigma"}, is_constant) &&
+      arguments.Real("score_threshold") >= 0 &&
+      (Decay{arguments.Int("decay")} != Decay::kGaussian || arguments.Real("sigma") > 0);
+  return never_rises ? absl::OkStatus() : OpFailed("no decay that may raise a score");
+}
+
+absl::Status LowerBoxWithNms(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const BoxWithNmsParams params, DecodeBoxWithNms(builder.operation()));
+  // Every box may be in an image of its own.
+  const int32_t most = params.boxes * std::min(params.classes - 1, params.limit);
+  const TensorId scores = most == 0 ? builder.In() : builder.AsFloats(builder.In());
+  EmitCounted(builder, SelectBoxes{params}, {scores, builder.In(1), builder.In(2)},
+              BoxWithNmsShapes(most));
+  return absl::OkStatus();
+}
+
+absl::Status LowerProposals(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const ProposalParams params, DecodeProposals(builder.operation()));
+  const int64_t most =
+      params.scores.batches * std::min<int64_t>({params.scores.shape().Product(1, 4),
+                                                 params.limit_before, params.limit_after});
+  const TensorId scores =
+      most == 0 ? builder.In() : builder.AsFloats(builder.ImageInput(params.scores));
+  EmitCounted(builder, Propose{params}, {scores, builder.In(1), builder.In(2), builder.In(3)},
+              ProposalShapes(static_cast<int32_t>(most)));
+  return absl::OkStatus();
+}
+
+template <Regions::Kind kKind>
+absl::Status LowerRegions(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const RegionParams params, DecodeRegion(builder.operation()));
+  builder.EmitImage(
+      Regions{kKind, params},
+      {builder.ImageInput(params.input), builder.AsFloats(builder.In(1)), builder.In(2)},
+      params.output);
+  return absl::OkStatus();
+}
+
+absl::Status LowerKeypoints(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const Image heatmaps, DecodeHeatmaps(builder.operation()));
+  const Axes pixels = heatmaps.layout == Layout::kNhwc ? Axes{1, 3} : Axes{2, 4};
+  const TensorId peaks =
+      builder.Emit(Reduce{Reduce::kArgMaximum, pixels}, {builder.In()},
+                   builder.graph().Add({Type::kInt32, {heatmaps.batches, heatmaps.depth}}));
+  const std::vector results = {builder.Floats({heatmaps.batches, heatmaps.depth}),
+                               builder.Floats({heatmaps.batches, heatmaps.depth, 2})};
+  builder.Emit({.kind = Keypoints{heatmaps},
+                .inputs = {builder.In(), builder.AsFloats(builder.In(1)), peaks},
+                .outputs = results});
+  for (int output = 0; output < 2; ++output) builder.Store(results[output], builder.Out(output));
+  return absl::OkStatus();
+}
+
+absl::Status LowerMultinomial(Builder& builder) {
+  const TensorId shares = builder.Emit(Softmax{{1, 2}}, {builder.AsFloats(builder.In())},
+                                       builder.Floats(builder.operation().input(0).shape()));
+  builder.Emit(Draw{}, {shares, builder.In(2)}, builder.Out());
+  return absl::OkStatus();
+}
+
+// With no keys, or with empty rows, there are still hits to report.
+absl::Status CheckHashtable(Operation operation) {
+  const Shape table = operation.input(2).shape();
+  return table.is_known() && table.count() == 0 ? OpFailed("no empty table") : absl::OkStatus();
+}
+
+absl::Status LowerHashtable(Builder& builder) {
+  EmitToAllOutputs(builder, Hashtable{}, {builder.In(0), builder.In(1), builder.In(2)});
+  return absl::OkStatus();
+}
+
 constexpr Lowering kSelectionLowerings[] = {
     {ExtensionCode(NNSL_CUMSUM), LowerCumsum, CheckSequential<CheckCumsum>},
     {ExtensionCode(NNSL_SCATTER_ND), LowerScatter, CheckSequential<CheckScatter>, true},
@@ -110,6 +212,14 @@ constexpr Lowering kSelectionLowerings[] = {
     {ExtensionCode(NNSL_NON_MAX_SUPPRESSION), LowerSuppression, CheckSequential<CheckSuppression>,
      true},
     {ANEURALNETWORKS_DETECTION_POSTPROCESSING, LowerDetection, CheckSequential<>},
+    {ANEURALNETWORKS_AXIS_ALIGNED_BBOX_TRANSFORM, LowerBoxTransform, CheckSequential<>},
+    {ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, LowerBoxWithNms, CheckSequential<CheckBoxWithNms>, true},
+    {ANEURALNETWORKS_GENERATE_PROPOSALS, LowerProposals, CheckSequential<>, true},
+    {ANEURALNETWORKS_ROI_ALIGN, LowerRegions<Regions::kMean>, CheckSequential<>},
+    {ANEURALNETWORKS_ROI_POOLING, LowerRegions<Regions::kMaximum>, CheckSequential<>},
+    {ANEURALNETWORKS_HEATMAP_MAX_KEYPOINT, LowerKeypoints, CheckSequential<>},
+    {ANEURALNETWORKS_RANDOM_MULTINOMIAL, LowerMultinomial, CheckSequential<>},
+    {ANEURALNETWORKS_HASHTABLE_LOOKUP, LowerHashtable, CheckSequential<CheckHashtable>},
 };
 
 }  // namespace

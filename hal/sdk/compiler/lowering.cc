@@ -22,7 +22,7 @@ const Lowering* FindLowering(int32_t code) {
 absl::Status CheckType(Type type, const Capabilities& capabilities) {
   const bool taken = type == Type::kInt64   ? capabilities.int64
                      : type == Type::kInt16 ? capabilities.recurrent
-                                            : type != Type::kUint16;
+                                            : type != Type::kUint16 || capabilities.sequential;
   return taken ? absl::OkStatus() : OpFailed("no kernel takes ", type);
 }
 
@@ -47,9 +47,16 @@ Tensor ToTensor(Operand operand) {
 
 bool IsEmpty(Operand operand) { return !operand.is_omitted() && operand.shape().count() == 0; }
 
+bool HasNothingToWrite(Operation operation) {
+  for (int output = 0; output < operation.output_count(); ++output) {
+    if (!IsEmpty(operation.output(output))) return false;
+  }
+  return !HasDataDependentShape(operation);
+}
+
 absl::Status LowerOperation(Graph& graph, Operation operation, const Capabilities& capabilities) {
   NNSL_RETURN_IF_ERROR(CheckLowering(operation, capabilities));
-  if (IsEmpty(operation.output(0))) return absl::OkStatus();
+  if (HasNothingToWrite(operation)) return absl::OkStatus();
   const Lowering& lowering = *FindLowering(operation.code());
   for (int input = 0; input < operation.input_count() && !lowering.takes_empty_inputs; ++input) {
     if (IsEmpty(operation.input(input)) && !IsParameter(operation, input)) {

@@ -2,6 +2,7 @@ compiler_sources = files(
   'absorption.cc',
   'attention.cc',
   'builder.cc',
+  'cells.cc',
   'constant_folding.cc',
   'constant_pool.cc',
   'editor.cc',

@@ -1,9 +1,12 @@
 // Kernels in which each result builds on earlier ones: running sums, and scattered updates.
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <functional>
 #include <type_traits>
 
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -25,19 +28,17 @@ class RunningSum final : public Kernel {
   bool Run(const Task& task) const override {
     const int64_t step = how_.reversed ? -inner_ : inner_;
     bool fits = true;
-    for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
-      const int64_t first = (unit * extent_ + (how_.reversed ? extent_ - 1 : 0)) * inner_;
-      const Number* terms = task.Input<Number>(0) + first;
-      Number* sums = task.Output<Number>() + first;
+    const int64_t lag = how_.exclusive ? step : 0;
+    int64_t unit = task.units.begin;
+    if (inner_ == 1) {
+      for (; unit + kAtOnce <= task.units.end; unit += kAtOnce)
+        fits &= SumRows<kAtOnce>(task, unit);
+      for (; unit < task.units.end; ++unit) fits &= SumRows<1>(task, unit);
+    }
+    for (; unit < task.units.end; ++unit) {
+      const Number* terms = task.Input<Number>(0) + StartOf(unit);
+      Number* sums = task.Output<Number>() + StartOf(unit);
       for (int64_t i = 0; i < inner_; ++i) sums[i] = how_.exclusive ? 0 : terms[i];
-      const int64_t lag = how_.exclusive ? step : 0;
-      if (inner_ == 1) {
-        Number sum = sums[0];
-        for (int64_t at = step; at != extent_ * step; at += step) {
-          sums[at] = sum = Add(sum, terms[at - lag], fits);
-        }
-        continue;
-      }
       for (int64_t row = step; row != extent_ * step; row += step) {
         for (int64_t at = row; at < row + inner_; ++at) {
           sums[at] = Add(sums[at - step], terms[at - lag], fits);
@@ -48,6 +49,35 @@ class RunningSum final : public Kernel {
   }
 
  private:
+  static constexpr int kAtOnce = 4;
+
+  int64_t StartOf(int64_t unit) const {
+    return (unit * extent_ + (how_.reversed ? extent_ - 1 : 0)) * inner_;
+  }
+
+  // Each sum waits for the one before, so several rows go side by side.
+  template <int kRows>
+  bool SumRows(const Task& task, int64_t unit) const {
+    const int64_t extent = extent_;
+    const int64_t step = how_.reversed ? -1 : 1;
+    const int64_t lag = how_.exclusive ? step : 0;
+    const Number* terms = task.Input<Number>(0) + StartOf(unit);
+    Number* sums = task.Output<Number>() + StartOf(unit);
+    bool fits = true;
+    std::array<Number, kRows> totals;
+    for (int row = 0; row < kRows; ++row) {
+      sums[row * extent] = totals[row] = how_.exclusive ? 0 : terms[row * extent];
+    }
+    for (int64_t at = step; at != extent * step; at += step) {
+#pragma GCC unroll 4
+      for (int row = 0; row < kRows; ++row) {
+        sums[row * extent + at] = totals[row] =
+            Add(totals[row], terms[row * extent + at - lag], fits);
+      }
+    }
+    return fits;
+  }
+
   static Number Add(Number a, Number b, [[maybe_unused]] bool& fits) {
     if constexpr (std::is_integral_v<Number>) {
       fits &= !__builtin_add_overflow(a, b, &a);
@@ -62,40 +92,69 @@ class RunningSum final : public Kernel {
   int64_t inner_;
 };
 
-// One unit, since any two updates may meet.
+// One unit, since any two updates may meet. The data may already be where the output is.
 class Scatter final : public Kernel {
  public:
   explicit Scatter(const KernelSource& source)
       : kind_(source.node.as<ir::Scatter>()->kind),
         data_(source.input().shape),
         updates_(source.input(1).shape[0]),
-        depth_(source.input(1).shape[1]) {
+        depth_(source.input(1).shape[1]),
+        element_bytes_(ElementBytes(source.input().type)) {
     traits_ = {.name = "scatter", .access = std::vector(3, Access::kWhole)};
   }
 
   bool Run(const Task& task) const override {
-    std::copy_n(task.Input<float>(0), data_.count(), task.Output<float>());
+    if (task.Input<void>(0) != task.Output<void>()) {
+      std::memcpy(task.Output<void>(), task.Input<void>(0), data_.count() * element_bytes_);
+    }
+    const int64_t length = data_.Product(depth_, data_.rank);
+    if (kind_ == ir::Scatter::kReplace) return Replace(task, length * element_bytes_);
+    const auto combine = [&](const auto& function) {
+      return Update<float>(task, length, [&](float* slice, const float* update) {
+        std::transform(slice, slice + length, update, slice, function);
+      });
+    };
+    // A call of the vector code is worth a few vectors.
+    if (length >= 32) {
+      using enum ir::Opcode;
+      const ir::Instruction how = {kind_ == ir::Scatter::kAdd        ? kAdd
+                                   : kind_ == ir::Scatter::kMultiply ? kMultiply
+                                   : kind_ == ir::Scatter::kMinimum  ? kMinimum
+                                                                     : kMaximum};
+      return Update<float>(task, length, [&](float* slice, const float* update) {
+        simd::Apply(how, slice, update, update, length, slice);
+      });
+    }
     switch (kind_) {
       case ir::Scatter::kAdd:
-        return Update(task, std::plus());
+        return combine(std::plus());
       case ir::Scatter::kMultiply:
-        return Update(task, std::multiplies());
+        return combine(std::multiplies());
       case ir::Scatter::kMinimum:
-        return Update(task, [](float old, float update) { return std::min(old, update); });
-      case ir::Scatter::kMaximum:
-        return Update(task, [](float old, float update) { return std::max(old, update); });
+        return combine([](float old, float update) { return std::min(old, update); });
       default:
-        return Update(task, [](float, float update) { return update; });
+        return combine([](float old, float update) { return std::max(old, update); });
     }
   }
 
  private:
-  template <typename Function>
-  bool Update(const Task& task, const Function& function) const {
-    const int64_t length = data_.Product(depth_, data_.rank);
+  bool Replace(const Task& task, int64_t bytes) const {
+    const auto replace = [&](auto size) {
+      return Update<std::byte>(task, size, [=](std::byte* slice, const std::byte* update) {
+        std::memcpy(slice, update, size);
+      });
+    };
+    if (bytes == 1) return replace(std::integral_constant<int64_t, 1>());
+    return bytes == 4 ? replace(std::integral_constant<int64_t, 4>()) : replace(bytes);
+  }
+
+  // Calls body(slice, update) for each update, where both are `length` elements.
+  template <typename Element, typename Body>
+  bool Update(const Task& task, int64_t length, const Body& body) const {
     const auto* indices = task.Input<int32_t>(1);
-    const auto* updates = task.Input<float>(2);
-    auto* output = task.Output<float>();
+    const auto* updates = task.Input<Element>(2);
+    auto* output = task.Output<Element>();
     for (int64_t update = 0; update < updates_; ++update, updates += length) {
       int64_t number = 0;
       for (int axis = 0; axis < depth_; ++axis) {
@@ -103,8 +162,7 @@ class Scatter final : public Kernel {
         if (index < 0 || index >= data_[axis]) return false;
         number = number * data_[axis] + index;
       }
-      float* slice = output + number * length;
-      std::transform(slice, slice + length, updates, slice, function);
+      body(output + number * length, updates);
     }
     return true;
   }
@@ -113,6 +171,7 @@ class Scatter final : public Kernel {
   Shape data_;
   int64_t updates_;
   int depth_;
+  int64_t element_bytes_;
 };
 
 }  // namespace

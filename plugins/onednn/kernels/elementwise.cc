@@ -2,10 +2,13 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "plugins/onednn/kernels/interpreter.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/binary.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -76,17 +79,29 @@ class TableLookup final : public Kernel {
   bool flips_ = true;  // It only flips some bits, as a change between int8 and uint8 does.
 };
 
-// The sum, difference or product of two tensors of bytes, perhaps clamped, as a polynomial in the
-// stored values. Nothing for any other node.
-std::optional<simd::BytePolynomial> PolynomialOf(const KernelSource& source) {
+// The node's one instruction, perhaps clamped, if that takes its two inputs in order.
+std::optional<simd::Binary> BinaryOf(const KernelSource& source) {
   using enum ir::Opcode;
   const std::vector<ir::Instruction>& code = source.node.expression.code;
-  const ir::Tensor& output = source.output();
-  const auto is_byte = [](Type type) { return type == Type::kUint8 || type == Type::kInt8; };
   const bool clamps = code.size() == 4 && code[3].opcode == kClamp && code[3].a == 2;
   if (source.node.inputs.size() != 2 || (code.size() != 3 && !clamps) || code[0].opcode != kLoad ||
       code[1].opcode != kLoad || code[0].input != 0 || code[2].a != 0 || code[2].b != 1 ||
-      !is_byte(source.input(0).type) || !is_byte(source.input(1).type) || !is_byte(output.type)) {
+      code[2].opcode < kAdd) {
+    return std::nullopt;
+  }
+  simd::Binary binary = {code[2].opcode, source.input().type};
+  if (clamps) binary.clamp = {code[3].p, code[3].q};
+  return binary;
+}
+
+// The sum, difference or product of two tensors of bytes, perhaps clamped, as a polynomial in the
+// stored values. Nothing for any other node.
+std::optional<simd::BytePolynomial> PolynomialOf(const simd::Binary& binary,
+                                                 const KernelSource& source) {
+  using enum ir::Opcode;
+  const ir::Tensor& output = source.output();
+  const auto is_byte = [](Type type) { return type == Type::kUint8 || type == Type::kInt8; };
+  if (!is_byte(source.input(0).type) || !is_byte(source.input(1).type) || !is_byte(output.type)) {
     return std::nullopt;
   }
   const auto flip = [](const ir::Tensor& x) -> uint8_t { return x.type == Type::kInt8 ? 0x80 : 0; };
@@ -94,12 +109,12 @@ std::optional<simd::BytePolynomial> PolynomialOf(const KernelSource& source) {
   const ir::Tensor& a = source.input(0);
   const ir::Tensor& b = source.input(1);
   std::array<double, 4> terms = {};  // Of 1, a, b and ab.
-  if (code[2].opcode == kMultiply) {
+  if (binary.opcode == kMultiply) {
     const double factor = double{a.scale} * b.scale / output.scale;
     terms = {zero(a) * zero(b) * factor, -zero(b) * factor, -zero(a) * factor, factor};
-  } else if (code[2].opcode == kAdd || code[2].opcode == kSubtract) {
+  } else if (binary.opcode == kAdd || binary.opcode == kSubtract) {
     terms[1] = double{a.scale} / output.scale;
-    terms[2] = double{code[2].opcode == kAdd ? b.scale : -b.scale} / output.scale;
+    terms[2] = double{binary.opcode == kAdd ? b.scale : -b.scale} / output.scale;
     terms[0] = -zero(a) * terms[1] - zero(b) * terms[2];
   } else {
     return std::nullopt;
@@ -114,10 +129,8 @@ std::optional<simd::BytePolynomial> PolynomialOf(const KernelSource& source) {
   terms[0] += zero(output) + 0.5;
   simd::BytePolynomial polynomial = {.flips = {flip(a), flip(b), flip(output)}};
   std::ranges::copy(terms, polynomial.terms.begin());
-  if (clamps) {
-    polynomial.low = to_byte(code[3].p);
-    polynomial.high = to_byte(code[3].q);
-  }
+  polynomial.low = to_byte(binary.clamp.low);
+  polynomial.high = to_byte(binary.clamp.high);
   return polynomial;
 }
 
@@ -151,6 +164,110 @@ class ByteArithmetic final : public Kernel {
   BroadcastInput b_;
 };
 
+bool RowsTake(const simd::Binary& binary, const KernelSource& source) {
+  using enum ir::Opcode;
+  if (!source.input(0).SameEncoding(source.input(1))) return false;
+  const bool is_clamped = source.node.expression.code.size() > 3;
+  if (binary.type == Type::kUint8 || binary.type == Type::kInt8) {
+    return (binary.opcode == kMaximum || binary.opcode == kMinimum) && !is_clamped &&
+           source.output().SameEncoding(source.input());
+  }
+  if (binary.type != Type::kFloat32 || binary.opcode == kPower || binary.opcode > kLessEqual) {
+    return false;
+  }
+  return binary.opcode < kEqual ? source.output().type == Type::kFloat32
+                                : source.output().type == Type::kBool && !is_clamped;
+}
+
+// The output's axes, merged wherever both inputs allow it, and each input's strides along them.
+struct JointWalk {
+  explicit JointWalk(const KernelSource& source) {
+    const Shape& shape = source.output().shape;
+    const std::array given = {ir::BroadcastStrides(source.input(0).shape, shape),
+                              ir::BroadcastStrides(source.input(1).shape, shape)};
+    for (int axis = shape.rank - 1; axis >= 0; --axis) {
+      if (shape[axis] == 1) continue;
+      const Axis next = {shape[axis], {given[0][axis], given[1][axis]}};
+      const auto continues = [&](int i) {
+        return next.strides[i] == axes.back().strides[i] * axes.back().extent;
+      };
+      if (!axes.empty() && continues(0) && continues(1)) {
+        axes.back().extent *= next.extent;
+      } else {
+        axes.push_back(next);
+      }
+    }
+    axes.resize(std::max<size_t>(axes.size(), 2));
+  }
+
+  struct Axis {
+    int64_t extent = 1;
+    std::array<int64_t, 2> strides = {};
+  };
+  std::vector<Axis> axes;  // At least two, from the last to the first.
+};
+
+// The interpreter first spreads an input that repeats over a block, and packs truths in a pass of
+// their own. Meanwhile the memory idles.
+class BinaryRows final : public Kernel {
+ public:
+  BinaryRows(const KernelSource& source, const simd::Binary& binary, JointWalk walk)
+      : binary_(binary),
+        axes_(std::move(walk.axes)),
+        input_bytes_(ElementBytes(binary.type)),
+        output_bytes_(ElementBytes(source.output().type)) {
+    traits_ = ElementwiseTraits(source);
+    traits_.name = "elementwise";
+    traits_.cycles = static_cast<double>(traits_.units * input_bytes_) / ThisMachine().lanes;
+  }
+
+  // Short rows would leave lanes idle, and the interpreter spreads a short period only once.
+  static bool Suits(const KernelSource& source, const JointWalk& walk) {
+    const int64_t columns = walk.axes[0].extent;
+    const int64_t lanes = 4 * ThisMachine().lanes / ElementBytes(source.output().type);
+    const bool has_short_period = source.output().type == Type::kFloat32 && walk.axes.size() == 2 &&
+                                  columns < 8 * lanes &&
+                                  std::ranges::count(walk.axes[0].strides, 0) == 0;
+    return columns >= lanes && columns * walk.axes[1].extent >= 8 * lanes && !has_short_period;
+  }
+
+  bool Run(const Task& task) const override {
+    const int64_t width = axes_[0].extent;
+    // The end of one row, whole rows of one plane at a time, and the start of another row.
+    for (int64_t at = task.units.begin; at < task.units.end;) {
+      std::array<simd::Argument, 2> arguments;
+      std::array<int64_t, 2> offsets = {};
+      std::array<int64_t, 2> position = {};
+      auto rest = static_cast<uint32_t>(at);  // Division is faster in 32 bits.
+      for (size_t axis = 0; axis < axes_.size() && rest > 0; ++axis) {
+        const auto extent = static_cast<uint32_t>(axes_[axis].extent);
+        const int64_t index = rest % extent;
+        rest /= extent;
+        if (axis < 2) position[axis] = index;
+        for (int i = 0; i < 2; ++i) offsets[i] += index * axes_[axis].strides[i];
+      }
+      for (int i = 0; i < 2; ++i) {
+        arguments[i] = {task.Input<std::byte>(i) + offsets[i] * input_bytes_, axes_[1].strides[i],
+                        axes_[0].strides[i] == 0};
+      }
+      const int64_t left = task.units.end - at;
+      const int64_t columns = std::min(width - position[0], left);
+      int64_t rows = columns < width ? 1 : axes_[1].extent - position[1];
+      if (rows * columns > left) rows = left / width;
+      simd::ApplyToRows(binary_, arguments[0], arguments[1], rows, columns,
+                        task.Output<std::byte>() + at * output_bytes_);
+      at += rows * columns;
+    }
+    return true;
+  }
+
+ private:
+  simd::Binary binary_;
+  std::vector<JointWalk::Axis> axes_;
+  int64_t input_bytes_;
+  int64_t output_bytes_;
+};
+
 }  // namespace
 
 KernelPointer MakeElementwise(const KernelSource& source) {
@@ -160,8 +277,13 @@ KernelPointer MakeElementwise(const KernelSource& source) {
       source.input().shape.count() == output.shape.count()) {
     return std::make_unique<TableLookup>(source);
   }
-  if (const auto polynomial = PolynomialOf(source)) {
-    return std::make_unique<ByteArithmetic>(source, *polynomial);
+  if (const std::optional<simd::Binary> binary = BinaryOf(source)) {
+    if (const auto polynomial = PolynomialOf(*binary, source)) {
+      return std::make_unique<ByteArithmetic>(source, *polynomial);
+    }
+    if (JointWalk walk(source); RowsTake(*binary, source) && BinaryRows::Suits(source, walk)) {
+      return std::make_unique<BinaryRows>(source, *binary, std::move(walk));
+    }
   }
   return std::make_unique<Elementwise>(source);
 }

@@ -1,4 +1,4 @@
-// The functions of two tensors that may fail, or that have no vector instruction. The units are the
+// The functions of two tensors that may fail, or that expressions lack. The units are the
 // output's elements.
 #include <algorithm>
 #include <array>
@@ -9,6 +9,7 @@
 
 #include "plugins/onednn/kernels/broadcast.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/simd/functions.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -48,16 +49,12 @@ float OfFloats(float a, float b) {
   if constexpr (kFunction == NNSL_FUNCTION_DIVIDE) return a / b;
   if constexpr (kFunction == NNSL_FUNCTION_FLOOR_DIVIDE) return std::floor(a / b);
   if constexpr (kFunction == NNSL_FUNCTION_ATAN2) return std::atan2(a, b);
-  // With a quotient this small, doubles give the exact remainder far sooner than fmod does.
-  const double quotient = double{a} / b;
-  const float remainder = std::abs(quotient) < 0x1p24 && std::isfinite(b)
-                              ? static_cast<float>(a - static_cast<int32_t>(quotient) * double{b})
-                              : std::fmod(a, b);
+  const float remainder = std::fmod(a, b);
   return SignsDiffer(remainder, b) ? remainder + b : remainder;
 }
 
 template <typename Number, NnslFunction kFunction>
-bool ApplyToSpan(const Number* a, const Number* b, int64_t count, Number* to) {
+bool ApplyOneByOne(const Number* a, const Number* b, int64_t count, Number* to) {
   bool fits = true;
   for (int64_t i = 0; i < count; ++i) {
     if constexpr (kFunction == NNSL_FUNCTION_MINIMUM) {
@@ -75,6 +72,28 @@ bool ApplyToSpan(const Number* a, const Number* b, int64_t count, Number* to) {
     }
   }
   return fits;
+}
+
+template <typename Number, NnslFunction kFunction>
+bool ApplyToSpan(const Number* a, const Number* b, int64_t count, Number* to) {
+  constexpr bool kHasVectors =
+      std::is_same_v<Number, float>
+          ? kFunction == NNSL_FUNCTION_FLOOR_MODULO || kFunction == NNSL_FUNCTION_ATAN2
+          : std::is_same_v<Number, int32_t> &&
+                (kFunction == NNSL_FUNCTION_SHIFT_RIGHT ||
+                 (kFunction >= NNSL_FUNCTION_DIVIDE && kFunction <= NNSL_FUNCTION_FLOOR_MODULO));
+  if constexpr (kHasVectors) {
+    bool fits = true;
+    simd::ApplyMostly(
+        count,
+        [&](size_t i) { return simd::ApplyFunction(kFunction, a + i, b + i, count - i, to + i); },
+        [&](size_t i, int64_t some) {
+          fits &= ApplyOneByOne<Number, kFunction>(a + i, b + i, some, to + i);
+        });
+    return fits;
+  } else {
+    return ApplyOneByOne<Number, kFunction>(a, b, count, to);
+  }
 }
 
 template <typename Number>

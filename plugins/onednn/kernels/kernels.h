@@ -32,11 +32,14 @@ KernelPointer MakeDirectConvolution(const KernelSource& source);
 
 KernelPointer MakePool(const KernelSource& source);
 KernelPointer MakeResize(const KernelSource& source);
+// Whether a Resize node has several pixels to a vector, which only its float32 form exploits.
+bool ResizesNarrowPixels(const ir::Graph& graph, const ir::Node& node);
 KernelPointer MakeReduce(const KernelSource& source);
 // Softmax and Normalize, along the last axes.
 KernelPointer MakeNormalization(const KernelSource& source);
 KernelPointer MakeAttention(const KernelSource& source);
 KernelPointer MakeLstm(const KernelSource& source);
+KernelPointer MakeFixedPointLstm(const KernelSource& source);
 
 KernelPointer MakeFunction(const KernelSource& source);
 KernelPointer MakeRunningSum(const KernelSource& source);
@@ -44,6 +47,13 @@ KernelPointer MakeScatter(const KernelSource& source);
 KernelPointer MakeTopK(const KernelSource& source);
 KernelPointer MakeSuppress(const KernelSource& source);
 KernelPointer MakeDetect(const KernelSource& source);
+KernelPointer MakeAdjustBoxes(const KernelSource& source);
+KernelPointer MakeSelectBoxes(const KernelSource& source);
+KernelPointer MakePropose(const KernelSource& source);
+KernelPointer MakeRegions(const KernelSource& source);
+KernelPointer MakeKeypoints(const KernelSource& source);
+KernelPointer MakeDraw(const KernelSource& source);
+KernelPointer MakeHashtable(const KernelSource& source);
 
 KernelPointer MakeRetype(const KernelSource& source);
 KernelPointer MakeCopy(const KernelSource& source);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -244,18 +245,24 @@ class Gather final : public Kernel {
   // Finds the slice of each position from `first` on. Each index is read once, since the caller
   // could change it between a check and a use.
   bool Number(const int32_t* indices, int64_t first, std::span<int32_t> numbers) const {
-    const int depth = axes_.last - axes_.first;
-    std::ranges::fill(numbers, 0);
-    for (int axis = 0; axis < depth; ++axis) {
-      const int32_t extent = table_[axes_.first + axis];
-      const int32_t* next = indices + first * depth + axis;
-      for (size_t i = 0; i < numbers.size(); ++i) {
-        const int32_t index = next[i * depth];
-        if (index < 0 || index >= extent) return false;
-        numbers[i] = numbers[i] * extent + index;
+    const auto number = [&](auto depth) {
+      const int32_t* next = indices + first * depth;
+      uint32_t outside = 0;  // No branch, so that the compiler vectorises it.
+      const Shape extents(std::span(table_.begin() + axes_.first, table_.begin() + axes_.last));
+      for (int32_t& slice : numbers) {
+        uint32_t sum = 0;
+        for (int axis = 0; axis < depth; ++axis) {
+          const auto index = static_cast<uint32_t>(*next++);
+          outside |= index >= static_cast<uint32_t>(extents[axis]) ? 1 : 0;
+          sum = sum * extents[axis] + index;
+        }
+        slice = static_cast<int32_t>(sum);
       }
-    }
-    return true;
+      return outside == 0;
+    };
+    const int depth = axes_.last - axes_.first;
+    if (depth == 1) return number(std::integral_constant<int, 1>());
+    return depth == 2 ? number(std::integral_constant<int, 2>()) : number(depth);
   }
 
   ir::Axes axes_;

@@ -25,6 +25,16 @@ Rank RankOf(Value value, uint32_t tie) {
 }
 inline uint32_t TieOf(Rank rank) { return static_cast<uint32_t>(rank); }
 
+// How many of the positions [0, count) pass a test, where those that pass come first. Unlike the
+// standard searches it does not branch on the data, which is as good as random.
+template <typename Test>
+int64_t CountLeading(int64_t count, const Test& passes) {
+  if (count == 0) return 0;
+  int64_t first = 0;
+  for (; count > 1; count -= count / 2) first += count / 2 & -int64_t{passes(first + count / 2)};
+  return first + int64_t{passes(first)};
+}
+
 }  // namespace nnsl::cpu
 
 #endif  // NNSL_PLUGINS_ONEDNN_KERNELS_RANKING_H_

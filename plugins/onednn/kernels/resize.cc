@@ -2,6 +2,8 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -27,6 +29,32 @@ std::vector<simd::Sample> SamplesOf(const ir::Resize::Axis& axis, int64_t inputs
   return samples;
 }
 
+// For a row of `length` elements, which is at least two vectors.
+simd::NarrowSamples Narrowed(std::span<const simd::Sample> samples, int64_t channels,
+                             int64_t length) {
+  const int64_t lanes = ThisMachine().lanes;
+  simd::NarrowSamples narrow;
+  for (const simd::Sample& sample : samples) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      const int64_t second = sample.second * channels + channel;
+      if (narrow.pieces.empty() || narrow.pieces.back().length == lanes ||
+          second >= narrow.pieces.back().window + 2 * lanes) {
+        const int64_t window = std::min(sample.first * channels, length - 2 * lanes);
+        narrow.pieces.push_back({static_cast<int32_t>(window), 0});
+        narrow.first.resize(narrow.pieces.size() * lanes);
+        narrow.second.resize(narrow.first.size());
+        narrow.weights.resize(narrow.first.size());
+      }
+      simd::NarrowSamples::Piece& piece = narrow.pieces.back();
+      const size_t lane = narrow.first.size() - lanes + piece.length++;
+      narrow.first[lane] = static_cast<int32_t>(sample.first * channels + channel - piece.window);
+      narrow.second[lane] = static_cast<int32_t>(second - piece.window);
+      narrow.weights[lane] = sample.weight;
+    }
+  }
+  return narrow;
+}
+
 class Resize final : public WindowKernel {
  public:
   explicit Resize(const KernelSource& source)
@@ -37,6 +65,9 @@ class Resize final : public WindowKernel {
         columns_(SamplesOf(source.node.as<ir::Resize>()->x, input_.width, output_.width)),
         length_(output_.width * output_.channels) {
     for (const simd::Sample& sample : columns_) nearest_.push_back(sample.first);
+    if (type_ == Type::kFloat32 && ResizesNarrowPixels(source.graph, source.node)) {
+      narrow_ = Narrowed(columns_, input_.channels, input_.width * input_.channels);
+    }
     traits_.name = "resize";
     traits_.cycles = 3.0 * static_cast<double>(traits_.units * length_) / ThisMachine().lanes;
     for (size_t& line : lines_) line = ReserveScratch(bilinear_ ? length_ * sizeof(float) : 0);
@@ -61,7 +92,11 @@ class Resize final : public WindowKernel {
     std::array<int64_t, 2> held = {-1, -1};
     const auto stretched = [&](int64_t y) {
       auto* line = task.Scratch<void>(lines_[y % 2]);
-      if (std::exchange(held[y % 2], y) != y) {
+      if (std::exchange(held[y % 2], y) == y) return line;
+      if (narrow_) {
+        simd::InterpolateNarrowPixels(task.InputRow<float>(0, image * input_.height + y), *narrow_,
+                                      static_cast<float*>(line));
+      } else {
         simd::InterpolatePixels(type_, task.InputRow<std::byte>(0, image * input_.height + y),
                                 input_.width * input_.channels, input_.channels, columns_, line);
       }
@@ -91,12 +126,23 @@ class Resize final : public WindowKernel {
   bool bilinear_;
   std::vector<simd::Sample> rows_;
   std::vector<simd::Sample> columns_;
+  std::optional<simd::NarrowSamples> narrow_;
   std::vector<int32_t> nearest_;  // The first position of each of those.
   int64_t length_;                // Of an output row.
   std::array<size_t, 2> lines_;
 };
 
 }  // namespace
+
+bool ResizesNarrowPixels(const ir::Graph& graph, const ir::Node& node) {
+  const int64_t lanes = ThisMachine().lanes;
+  const Shape& input = graph.input(node).shape;
+  // A window should yield at least two pixels.
+  const float step = std::max(node.as<ir::Resize>()->x.scale, 1.F);
+  return node.as<ir::Resize>()->kind == ir::Resize::kBilinear && 2 * int64_t{input[3]} <= lanes &&
+         (step + 2) * static_cast<float>(input[3]) <= static_cast<float>(2 * lanes) &&
+         input.Product(2, 4) >= 2 * lanes;
+}
 
 KernelPointer MakeResize(const KernelSource& source) { return std::make_unique<Resize>(source); }
 

@@ -6,23 +6,11 @@
 #include <span>
 #include <utility>
 
+#include "plugins/onednn/kernels/candidates.h"
 #include "plugins/onednn/kernels/kernels.h"
-#include "plugins/onednn/kernels/ranking.h"
 
 namespace nnsl::cpu {
 namespace {
-
-// The least y and x, and then the greatest.
-using Box = std::array<float, 4>;
-
-// Intersection over union.
-float Overlap(const Box& a, const Box& b) {
-  const float height = std::min(a[2], b[2]) - std::max(a[0], b[0]);
-  const float width = std::min(a[3], b[3]) - std::max(a[1], b[1]);
-  if (!(height > 0 && width > 0)) return 0;
-  const auto area = [](const Box& box) { return (box[2] - box[0]) * (box[3] - box[1]); };
-  return height * width / (area(a) + area(b) - height * width);
-}
 
 struct Selected {
   Box box;
@@ -30,8 +18,8 @@ struct Selected {
   int32_t index;
 };
 
-// Candidates wait in a heap, and only one that reaches its top meets the selected boxes. Scores
-// never rise, so one that is still on top after that is the best.
+// Only the best candidate meets the selected boxes. Scores never rise, so if it is still the best
+// after that, it is selected.
 class Suppressor : public Kernel {
  protected:
   explicit Suppressor(const SuppressionParams& params) : params_(params) {
@@ -43,23 +31,14 @@ class Suppressor : public Kernel {
   template <typename BoxOf>
   std::span<const Selected> Select(const Task& task, const float* scores, float threshold,
                                    const BoxOf& box_of) const {
-    Rank* heap = task.Scratch<Rank>(heap_);
-    Rank* end = heap;
-    for (int32_t i = 0; i < params_.boxes; ++i) {
-      if (scores[i] > threshold) *end++ = RankOf(scores[i], ~static_cast<uint32_t>(i));
-    }
-    std::make_heap(heap, end);
+    Candidates candidates(std::span(scores, params_.boxes), threshold, task.Scratch<Rank>(heap_));
     auto* selected = task.Scratch<Selected>(selected_);
     size_t count = 0;
-    while (end != heap && std::cmp_less(count, params_.limit)) {
-      std::pop_heap(heap, end--);
-      const auto index = static_cast<int32_t>(~TieOf(*end));
+    while (!candidates.empty() && std::cmp_less(count, params_.limit)) {
+      const int32_t index = candidates.Pop();
       Selected next = {box_of(index), scores[index], index};
-      if (!Survives(next, {selected, count}) || !(next.score > threshold)) continue;
-      *end = RankOf(next.score, TieOf(*end));
-      if (end != heap && *end < *heap) {
-        std::push_heap(heap, ++end);
-      } else {
+      if (Survives(next, {selected, count}) && next.score > threshold &&
+          !candidates.Yields(index, next.score)) {
         selected[count++] = next;
       }
     }

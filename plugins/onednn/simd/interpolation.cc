@@ -87,6 +87,23 @@ void MixAnyPixels(Type type, const void* row, size_t length, size_t channels,
   }
 }
 
+void MixNarrowPixels(const float* row, const NarrowSamples& samples, float* to) {
+  const int32_t* first = samples.first.data();
+  const int32_t* second = samples.second.data();
+  const float* weights = samples.weights.data();
+  size_t i = 0;
+  for (const NarrowSamples::Piece piece : samples.pieces) {
+    const Floats low = hn::LoadU(kFloat, row + piece.window);
+    const Floats high = hn::LoadU(kFloat, row + piece.window + kLanes);
+    const auto pick = [&](const int32_t* positions) NNSL_INLINE_LAMBDA {
+      return hn::TwoTablesLookupLanes(kFloat, low, high, hn::SetTableIndices(kFloat, positions));
+    };
+    hn::StoreU(Mix(pick(first + i), pick(second + i), hn::LoadU(kFloat, weights + i)), kFloat, to);
+    to += piece.length;
+    i += kLanes;
+  }
+}
+
 void MixRows(Type type, const void* first, const void* second, float weight, size_t length,
              void* to) {
   if (type != Type::kFloat32) {
@@ -106,11 +123,16 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MixAnyPixels);
+HWY_EXPORT(MixNarrowPixels);
 HWY_EXPORT(MixRows);
 
 void InterpolatePixels(Type type, const void* row, size_t length, size_t channels,
                        std::span<const Sample> samples, void* to) {
   HWY_DYNAMIC_DISPATCH(MixAnyPixels)(type, row, length, channels, samples, to);
+}
+
+void InterpolateNarrowPixels(const float* row, const NarrowSamples& samples, float* to) {
+  HWY_DYNAMIC_DISPATCH(MixNarrowPixels)(row, samples, to);
 }
 
 void InterpolateRows(Type type, const void* first, const void* second, float weight, size_t length,

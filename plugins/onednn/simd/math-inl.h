@@ -71,15 +71,15 @@ HWY_INLINE Floats HardSwish(Floats x) {
   return hn::Mul(x, Clamp(hn::MulAdd(x, Splat(1.F / 6), Splat(0.5F)), Splat(0), Splat(1)));
 }
 
-// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2, with erfc by formula 7.1.26 of Abramowitz and Stegun.
+// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2. By formula 26.2.19 of Abramowitz and Stegun, that
+// last factor is half the -16th power of a polynomial, to within 1.5e-7.
 HWY_INLINE Floats Gelu(Floats x) {
   const Floats magnitude = hn::Min(Splat(12), hn::Abs(x));
-  const Floats slope = Splat(0.3275911F / std::numbers::sqrt2_v<float>);
-  const Floats t = hn::Div(Splat(1), hn::MulAdd(magnitude, slope, Splat(1)));
-  const Floats series = Polynomial(t, 0.254829592F / 2, -0.284496736F / 2, 1.421413741F / 2,
-                                   -1.453152027F / 2, 1.061405429F / 2);
-  const Floats bell = Exp2(hn::Mul(hn::Mul(magnitude, magnitude), Splat(-kLog2E / 2)));
-  return hn::NegMulAdd(hn::Mul(magnitude, t), hn::Mul(series, bell), hn::Max(Splat(0), x));
+  Floats power = Polynomial(magnitude, 1, 0.0498673470F, 0.0211410061F, 0.0032776263F,
+                            0.0000380036F, 0.0000488906F, 0.0000053830F);
+  NNSL_UNROLL
+  for (int i = 0; i < 4; ++i) power = hn::Mul(power, power);
+  return hn::NegMulAdd(hn::Div(magnitude, power), Splat(0.5F), hn::Max(Splat(0), x));
 }
 
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE

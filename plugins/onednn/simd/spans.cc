@@ -5,12 +5,14 @@
 #include <cstring>
 #include <limits>
 
+#include "plugins/onednn/simd/functions.h"
+
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/spans.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
 #include "hwy/contrib/math/math-inl.h"
 #include "plugins/onednn/simd/in_place-inl.h"
-#include "plugins/onednn/simd/math-inl.h"
+#include "plugins/onednn/simd/opcodes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
@@ -71,6 +73,14 @@ void ApplyOneByOne(const ir::Instruction& instruction, const float* a, const flo
   for (size_t i = 0; i < size; ++i) to[i] = ir::Evaluate(instruction, a[i], b[i]);
 }
 
+void RaiseEach(const float* a, const float* b, size_t size, float* to) {
+  ApplyMostly(
+      size, [&](size_t i) { return Power(a + i, b + i, size - i, to + i); },
+      [&](size_t i, size_t count) {
+        ApplyOneByOne({Opcode::kPower}, a + i, b + i, count, to + i);
+      });
+}
+
 // Highway's sine and cosine take angles up to 39,000.
 bool AreModestAngles(const float* angles, size_t size) {
   auto modest = hn::FirstN(kFloat, kLanes);
@@ -99,6 +109,18 @@ HWY_INLINE Floats WholeRangeLog(Floats x) {
   Floats result = hn::IfThenElse(hn::Lt(x, Splat(kInfinity)), hn::Log(kFloat, x), x);
   result = hn::IfThenElse(IsZero(x), Splat(-kInfinity), result);
   return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::NaN(kFloat), result);
+}
+
+// Each of Newton's steps doubles the bits of the estimate, which only normal numbers have.
+HWY_INLINE Floats ReciprocalRoot(Floats x) {
+  const auto is_normal = hn::And(hn::Ge(x, Splat(0x1p-126F)), hn::Lt(x, Splat(kInfinity)));
+  if (!hn::AllTrue(kFloat, is_normal)) return hn::Div(Splat(1), hn::Sqrt(x));
+  Floats root = hn::ApproximateReciprocalSqrt(x);
+  for (int step = 0; step < (HWY_ARCH_X86 ? 1 : 2); ++step) {
+    const Floats error = hn::NegMulAdd(hn::Mul(x, root), root, Splat(1));
+    root = hn::MulAdd(hn::Mul(root, Splat(0.5F)), error, root);
+  }
+  return root;
 }
 
 // No integer stands for a NaN, so it is stored as a real zero.
@@ -196,6 +218,8 @@ void DecodeSpan(const Format& format, const void* from, size_t size, float* to) 
       return Map(static_cast<const int32_t*>(from), size, to, keep);
     case Type::kInt16:
       return Map(static_cast<const int16_t*>(from), size, to, dequantize);
+    case Type::kUint16:
+      return Map(static_cast<const uint16_t*>(from), size, to, dequantize);
     case Type::kInt8:
       return Map(static_cast<const int8_t*>(from), size, to, dequantize);
     case Type::kBool:
@@ -218,6 +242,14 @@ void EncodeSpan(const Format& format, const float* from, size_t size, void* to) 
       return Narrow<int16_t>(from, size, to, [factor = 1 / format.scale](Floats x) {
         return hn::DemoteTo(hn::Rebind<int16_t, decltype(kInt)>(),
                             hn::NearestInt(hn::Mul(NanToZero(x), Splat(factor))));
+      });
+    case Type::kUint16:
+      return Narrow<uint16_t>(from, size, to, [factor = 1 / format.scale, &format](Floats x) {
+        const Floats zero = Splat(static_cast<float>(format.zero_point) + 0.5F);
+        const Floats scaled =
+            Clamp(hn::MulAdd(NanToZero(x), Splat(factor), zero), Splat(0), Splat(65535));
+        return hn::DemoteTo(hn::Rebind<uint16_t, decltype(kInt)>(),
+                            hn::ConvertInRangeTo(kInt, scaled));
       });
     case Type::kBool:
       return StoreBytes(size, 0, static_cast<uint8_t*>(to), [&](size_t i, auto count) {
@@ -251,22 +283,12 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
     case kExp:         return unary([](Floats x) { return WholeRangeExp(x); });
     case kLog:         return unary([](Floats x) { return WholeRangeLog(x); });
     case kSqrt:        return unary([](Floats x) { return hn::Sqrt(x); });
-    case kRsqrt:       return unary([](Floats x) { return hn::Div(Splat(1), hn::Sqrt(x)); });
+    case kRsqrt:       return unary([](Floats x) { return ReciprocalRoot(x); });
     case kLogistic:    return unary([](Floats x) { return Logistic(x); });
     case kTanh:        return unary([](Floats x) { return Tanh(x); });
     case kSwish:       return unary([](Floats x) { return Gate(x, x); });
     case kHardSwish:   return unary([](Floats x) { return HardSwish(x); });
     case kGelu:        return unary([](Floats x) { return Gelu(x); });
-    case kAdd:         return binary([](Floats x, Floats y) { return hn::Add(x, y); });
-    case kSubtract:    return binary([](Floats x, Floats y) { return hn::Sub(x, y); });
-    case kMultiply:    return binary([](Floats x, Floats y) { return hn::Mul(x, y); });
-    case kDivide:      return binary([](Floats x, Floats y) { return hn::Div(x, y); });
-    case kMaximum:     return binary([](Floats x, Floats y) { return hn::Max(y, x); });
-    case kMinimum:     return binary([](Floats x, Floats y) { return hn::Min(y, x); });
-    case kEqual:       return binary([](Floats x, Floats y) { return Truth(hn::Eq(x, y)); });
-    case kNotEqual:    return binary([](Floats x, Floats y) { return Truth(hn::Not(hn::Eq(x, y))); });
-    case kLess:        return binary([](Floats x, Floats y) { return Truth(hn::Lt(x, y)); });
-    case kLessEqual:   return binary([](Floats x, Floats y) { return Truth(hn::Le(x, y)); });
     // clang-format on
     case kAnd:
       return binary(
@@ -274,9 +296,6 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
     case kOr:
       return binary(
           [](Floats x, Floats y) { return Truth(hn::Not(hn::And(IsZero(x), IsZero(y)))); });
-    case kPrelu:
-      return binary(
-          [](Floats x, Floats y) { return hn::IfThenElse(hn::Ge(x, Splat(0)), x, hn::Mul(x, y)); });
     case kQuantize:
       return unary([&, inverse = Splat(1 / instruction.r)](Floats x) {
         return hn::Mul(hn::Round(Clamp(hn::Mul(NanToZero(x), inverse), p, q)), r);
@@ -300,8 +319,12 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
     case kCos:
       if (!AreModestAngles(a, size)) break;
       return unary([](Floats x) { return hn::CallCos(kFloat, x); });
+    case kPower:
+      return RaiseEach(a, b, size, to);
     default:
-      break;
+      return WithBinary(instruction.opcode, binary, [&](const auto test) NNSL_INLINE_LAMBDA {
+        binary([=](Floats x, Floats y) NNSL_INLINE_LAMBDA { return Truth(test(x, y)); });
+      });
   }
   ApplyOneByOne(instruction, a, b, size, to);
 }

@@ -1,10 +1,10 @@
-#include "plugins/reference/fixed_point.h"
+#include "hal/ops/fixed_point.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-namespace nnsl::reference {
+namespace nnsl {
 namespace {
 
 TEST(FixedPoint, SigmoidAndTanhFollowTheRealFunctions) {
@@ -29,4 +29,4 @@ TEST(FixedPoint, MultiplierRoundsAndSaturates) {
 }
 
 }  // namespace
-}  // namespace nnsl::reference
+}  // namespace nnsl

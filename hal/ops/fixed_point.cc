@@ -1,20 +1,15 @@
-#include "plugins/reference/fixed_point.h"
+#include "hal/ops/fixed_point.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 
-namespace nnsl::reference {
+namespace nnsl {
 namespace {
 
 constexpr int kFractionBits = 15;
-
-int64_t SaturateTo32Bits(int64_t x) {
-  return std::clamp<int64_t>(x, std::numeric_limits<int32_t>::min(),
-                             std::numeric_limits<int32_t>::max());
-}
 
 int32_t Constant(double real, int integer_bits = 0) {
   return static_cast<int32_t>(std::lround(std::ldexp(real, kFractionBits - integer_bits)));
@@ -39,13 +34,18 @@ int32_t ExpOfQuarter(int32_t x) {
 // exp(-x) for x > 0: the remainder after whole quarters, times a factor for each bit of their
 // count.
 int32_t ExpOfNegative(int32_t x, int integer_bits) {
-  const int32_t quarter = Constant(0.25, integer_bits);
+  static const auto kFactors = [] {
+    std::array<int32_t, kFractionBits + 1> factors;
+    for (int bit = 0; bit <= kFractionBits; ++bit) {
+      factors[bit] = Constant(std::exp(-std::ldexp(0.25, bit)));
+    }
+    return factors;
+  }();
+  const int32_t quarter = 1 << (kFractionBits - 2 - integer_bits);
   const int32_t quarters = (x - 1) / quarter;
   int32_t result = ExpOfQuarter(DropIntegerBits(quarters * quarter - x, integer_bits));
   for (int bit = 0; quarters >> bit != 0; ++bit) {
-    if ((quarters >> bit & 1) != 0) {
-      result = FixedProduct(result, Constant(std::exp(-std::ldexp(0.25, bit))));
-    }
+    if ((quarters >> bit & 1) != 0) result = FixedProduct(result, kFactors[bit]);
   }
   return result;
 }
@@ -62,20 +62,6 @@ int32_t TwoOverOnePlus(int32_t x) {
 }
 
 }  // namespace
-
-int32_t SaturateTo16Bits(int64_t x) {
-  return static_cast<int32_t>(std::clamp<int64_t>(x, -kFixedOne - 1, kFixedOne));
-}
-
-int64_t RoundingShift(int64_t x, int shift) {
-  if (shift == 0) return x;
-  const int64_t magnitude = (std::abs(x) + (int64_t{1} << (shift - 1))) >> shift;
-  return x < 0 ? -magnitude : magnitude;
-}
-
-int32_t FixedProduct(int32_t a, int32_t b) {
-  return SaturateTo16Bits((int64_t{a} * b + (1 << (kFractionBits - 1))) >> kFractionBits);
-}
 
 int32_t FixedSigmoid(int32_t x, int integer_bits) {
   if (x == 0) return Constant(0.5);
@@ -106,11 +92,4 @@ Multiplier Multiplier::InverseRoot(int64_t x) {
   return {std::llround(std::ldexp(1 / std::sqrt(static_cast<double>(x)), 31 + shift)), -shift};
 }
 
-int32_t Multiplier::operator()(int64_t x) const {
-  const int64_t raised = SaturateTo32Bits(SaturateTo32Bits(x) << std::max(exponent, 0));
-  const int64_t product = (raised * mantissa + (int64_t{1} << 30)) >> 31;
-  return static_cast<int32_t>(
-      SaturateTo32Bits(RoundingShift(product, std::clamp(-exponent, 0, 62))));
-}
-
-}  // namespace nnsl::reference
+}  // namespace nnsl

@@ -1,0 +1,279 @@
+// The steps of a two-stage detector that make and select boxes.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "plugins/onednn/kernels/candidates.h"
+#include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/simd/regions.h"
+#include "plugins/onednn/simd/spans.h"
+
+namespace nnsl::cpu {
+namespace {
+
+// One of a node's tensors, in any type. So few of its elements are used that it is not converted.
+class SparseTensor {
+ public:
+  SparseTensor(const ir::Tensor& tensor, int position)
+      : format_(simd::Format::Of(tensor)), bytes_(ElementBytes(tensor.type)), position_(position) {}
+
+  template <size_t kCount>
+  std::array<float, kCount> Read(const Task& task, int64_t first) const {
+    std::array<float, kCount> values;
+    const std::byte* from = task.Input<std::byte>(position_) + first * bytes_;
+    if (format_.type == Type::kFloat32) {
+      std::memcpy(values.data(), from, sizeof values);
+    } else {
+      simd::Decode(format_, from, kCount, values.data());
+    }
+    return values;
+  }
+
+  // To the output at that position.
+  void WriteRow(const Task& task, int64_t row, std::span<const float> values) const {
+    simd::Encode(format_, values.data(), values.size(),
+                 task.Output<std::byte>(position_) + row * std::ssize(values) * bytes_);
+  }
+
+ private:
+  simd::Format format_;
+  int64_t bytes_;
+  int position_;
+};
+
+// Both kernels that select begin their outputs with scores and boxes.
+class ScoredBoxes {
+ public:
+  explicit ScoredBoxes(const KernelSource& source)
+      : scores_(source.output(), 0), boxes_(source.graph.tensors[source.node.outputs[1]], 1) {}
+
+  void Write(const Task& task, int64_t row, float score, const Box& box) const {
+    scores_.WriteRow(task, row, {&score, 1});
+    boxes_.WriteRow(task, row, box);
+  }
+
+ private:
+  SparseTensor scores_;
+  SparseTensor boxes_;
+};
+
+// Moves the centre by multiples of the size, multiplies the size, and clips the result to an image
+// whose height and width are given.
+Box Adjusted(const Box& box, const float* shifts, const float* factors, const float* image) {
+  Box result;
+  for (int i = 0; i < 4; ++i) {
+    const int axis = i % 2;
+    const float size = box[2 + axis] - box[axis];
+    const float centre = (box[axis] + box[2 + axis]) / 2 + shifts[axis] * size;
+    const float corner = centre + factors[axis] * size * (i < 2 ? -0.5F : 0.5F);
+    result[i] = std::min(std::max(corner, 0.F), image[1 - axis]);
+  }
+  return result;
+}
+
+// The units are the boxes.
+class AdjustBoxes final : public Kernel {
+ public:
+  explicit AdjustBoxes(const KernelSource& source)
+      : length_(source.output().shape[1]), images_(source.input(3).shape[0]) {
+    traits_ = {.name = "adjust boxes",
+               .units = source.output().shape[0],
+               .access = std::vector(4, Access::kWhole),
+               .cycles = 2.0 * static_cast<double>(source.output().shape.count()),
+               .failure = "a box is in no image"};
+    ReserveScratch(length_ * sizeof(float));
+  }
+
+  bool Run(const Task& task) const override {
+    auto* factors = task.Scratch<float>();
+    for (int64_t row = task.units.begin; row < task.units.end; ++row) {
+      const int64_t image = task.Input<int32_t>(2)[row];
+      if (image < 0 || image >= images_) return false;
+      Box box;
+      std::copy_n(task.Input<float>(0) + 4 * row, 4, box.begin());
+      const std::array size = {task.Input<float>(3)[2 * image],
+                               task.Input<float>(3)[2 * image + 1]};
+      const float* deltas = task.Input<float>(1) + row * length_;
+      simd::Apply({ir::Opcode::kExp}, deltas, deltas, deltas, length_, factors);
+      float* to = task.Output<float>() + row * length_;
+      for (int64_t i = 0; i < length_; i += 4) {
+        std::ranges::copy(Adjusted(box, deltas + i, factors + i + 2, size.data()), to + i);
+      }
+    }
+    return true;
+  }
+
+ private:
+  int64_t length_;  // Of a row of deltas.
+  int64_t images_;
+};
+
+// All classes of an image share one queue, so that the work ends with the limit. One unit.
+class SelectBoxes final : public Kernel {
+ public:
+  explicit SelectBoxes(const KernelSource& source)
+      : params_(source.node.as<ir::SelectBoxes>()->params),
+        boxes_(source.input(1), 1),
+        results_(source) {
+    const size_t scores = size_t{1} * params_.boxes * params_.classes;
+    traits_ = {.name = "select boxes", .access = std::vector(3, Access::kWhole)};
+    ReserveScratch(scores * sizeof(Rank));
+    kept_ = ReserveScratch(std::min<size_t>(scores, params_.limit) * sizeof(Kept));
+    latest_ = ReserveScratch(params_.classes * sizeof(Kept*));
+  }
+
+  bool Run(const Task& task) const override {
+    const auto* images = task.Input<int32_t>(2);
+    int64_t row = 0;
+    for (int32_t first = 0, last = 0; first < params_.boxes; first = last) {
+      const int32_t image = images[last++];
+      while (last < params_.boxes && images[last] == image) ++last;
+      const std::span kept = Select(task, first, last - first);
+      // Within a class, they stay in the order of their selection.
+      std::ranges::sort(kept, {}, [](const Kept& one) { return std::pair(one.label, one.turn); });
+      for (const Kept& one : kept) {
+        results_.Write(task, row, one.score, one.box);
+        task.Output<int32_t>(2)[row] = one.label;
+        task.Output<int32_t>(3)[row++] = image;
+      }
+    }
+    *task.Output<int32_t>(4) = static_cast<int32_t>(row);
+    return true;
+  }
+
+ private:
+  struct Kept {
+    Box box;
+    float score;
+    int32_t label;
+    int32_t turn;
+    const Kept* previous;  // Of its class.
+  };
+
+  std::span<Kept> Select(const Task& task, int64_t first, uint32_t boxes) const {
+    const uint32_t classes = params_.classes;
+    const std::span scores(task.Input<float>(0) + first * classes, boxes * classes);
+    Candidates candidates(scores, params_.score_threshold, task.Scratch<Rank>(),
+                          [&](uint32_t position) -> int64_t {
+                            const uint32_t label = position % classes;
+                            return label == 0 ? -1 : int64_t{label} * boxes + position / classes;
+                          });
+    const std::span latest(task.Scratch<const Kept*>(latest_), classes);
+    std::ranges::fill(latest, nullptr);
+    auto* kept = task.Scratch<Kept>(kept_);
+    int32_t count = 0;
+    while (!candidates.empty() && count < params_.limit) {
+      const int32_t number = candidates.Pop();
+      const auto label = static_cast<int32_t>(number / boxes);
+      const int64_t position = number % boxes * classes + label;
+      Kept next = {boxes_.Read<4>(task, 4 * (first * classes + position)), scores[position], label,
+                   count, latest[label]};
+      if (!Survives(next) || candidates.Yields(number, next.score)) continue;
+      latest[label] = &(kept[count++] = next);
+    }
+    return {kept, kept + count};
+  }
+
+  // False if nothing is left of it.
+  bool Survives(Kept& candidate) const {
+    for (const Kept* better = candidate.previous; better != nullptr; better = better->previous) {
+      const float overlap = Overlap(candidate.box, better->box);
+      if (params_.decay == Decay::kGaussian) {
+        if (overlap != 0) candidate.score *= std::exp(-overlap * overlap / params_.sigma);
+      } else if (overlap >= params_.overlap_threshold) {
+        candidate.score *= params_.decay == Decay::kLinear ? 1 - overlap : 0;
+      }
+      if (candidate.score < params_.decayed_score_threshold) return false;
+    }
+    return true;
+  }
+
+  BoxWithNmsParams params_;
+  SparseTensor boxes_;
+  ScoredBoxes results_;
+  size_t kept_;
+  size_t latest_;
+};
+
+// Only the anchors that suppression reaches become boxes. One unit.
+class Propose final : public Kernel {
+ public:
+  explicit Propose(const KernelSource& source)
+      : params_(source.node.as<ir::Propose>()->params),
+        anchors_(source.input().shape.Product(1, 4)),
+        limit_(source.output().shape[0] / params_.scores.batches),
+        deltas_(source.input(1), 1),
+        shapes_(source.input(2), 2),
+        sizes_(source.input(3), 3),
+        results_(source) {
+    traits_ = {.name = "propose", .access = std::vector(4, Access::kWhole)};
+    ReserveScratch(anchors_ * sizeof(Rank));
+    kept_ = ReserveScratch(4 * limit_ * sizeof(float));
+  }
+
+  bool Run(const Task& task) const override {
+    auto* kept = task.Scratch<float>(kept_);
+    int64_t row = 0;
+    for (int32_t image = 0; image < params_.scores.batches; ++image) {
+      const std::span scores(task.Input<float>(0) + image * anchors_, anchors_);
+      Candidates candidates(scores, std::nullopt, task.Scratch<Rank>());
+      for (int64_t seen = 0, count = 0;
+           !candidates.empty() && seen < params_.limit_before && count < limit_; ++seen) {
+        const int32_t position = candidates.Pop();
+        const Box box = Place(task, image, position);
+        if (!(box[2] - box[0] > params_.min_size && box[3] - box[1] > params_.min_size) ||
+            simd::OverlapsAny(box, kept, limit_, count, params_.overlap_threshold)) {
+          continue;
+        }
+        for (int i = 0; i < 4; ++i) kept[i * limit_ + count] = box[i];
+        ++count;
+        results_.Write(task, row, scores[position], box);
+        task.Output<int32_t>(2)[row++] = image;
+      }
+    }
+    *task.Output<int32_t>(3) = static_cast<int32_t>(row);
+    return true;
+  }
+
+ private:
+  Box Place(const Task& task, int64_t image, int32_t position) const {
+    const int64_t anchor = position % params_.scores.depth;
+    const int32_t x = position / params_.scores.depth % params_.scores.width;
+    const int32_t y = position / params_.scores.depth / params_.scores.width;
+    const std::array origin = {static_cast<float>(x) * params_.stride_x,
+                               static_cast<float>(y) * params_.stride_y};
+    Box box = shapes_.Read<4>(task, 4 * anchor);
+    std::array<float, 4> deltas;
+    for (int i = 0; i < 4; ++i) {
+      box[i] += origin[i % 2];
+      deltas[i] = deltas_.Read<1>(task, params_.deltas.Offset(image, y, x, 4 * anchor + i))[0];
+    }
+    const std::array factors = {std::exp(deltas[2]), std::exp(deltas[3])};
+    return Adjusted(box, deltas.data(), factors.data(), sizes_.Read<2>(task, 2 * image).data());
+  }
+
+  ProposalParams params_;
+  int64_t anchors_;  // These two are for each image.
+  int64_t limit_;
+  SparseTensor deltas_;
+  SparseTensor shapes_;  // Of the anchors at one pixel.
+  SparseTensor sizes_;
+  ScoredBoxes results_;
+  size_t kept_;
+};
+
+}  // namespace
+
+KernelPointer MakeAdjustBoxes(const KernelSource& source) {
+  return std::make_unique<AdjustBoxes>(source);
+}
+
+KernelPointer MakeSelectBoxes(const KernelSource& source) {
+  return std::make_unique<SelectBoxes>(source);
+}
+
+KernelPointer MakePropose(const KernelSource& source) { return std::make_unique<Propose>(source); }
+
+}  // namespace nnsl::cpu

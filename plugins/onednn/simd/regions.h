@@ -1,0 +1,32 @@
+// The inner loops of the kernels on boxes and regions.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_REGIONS_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_REGIONS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace nnsl::cpu::simd {
+
+struct Tap {
+  int64_t offset;  // In elements.
+  float weight;
+};
+
+// The weighted sum of the pixels where a row meets a column. Offsets add, and weights multiply.
+void SumTaps(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
+             size_t channels, float* to);
+
+// Whether the intersection over union of a box with one of `count` others reaches the threshold.
+// Those are the columns of a matrix [4, pitch], which is read up to a vector beyond.
+bool OverlapsAny(const std::array<float, 4>& box, const float* others, size_t pitch, size_t count,
+                 float threshold);
+
+// Lists the positions of the values above the bar, and returns their number. It may write a vector
+// beyond them.
+size_t FindAbove(std::span<const float> values, float bar, int32_t* positions);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_REGIONS_H_
