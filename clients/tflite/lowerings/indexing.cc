@@ -152,13 +152,15 @@ Tensor Overwrite(Tensor x, Tensor update, Tensor starts, int64_t axis) {
                         Slice(x, axis, {first + length, extent - first - length})},
                        axis);
   }
-  // With the new rows put after the old, each row of the result is picked from one or the other.
-  const Tensor rows =
-      Overwrite(Gather(x, axis, start + graph.Iota(length)), update, starts, axis + 1);
-  const Tensor offsets = graph.Iota(extent) - start;
-  const Tensor is_new = Compare(ANEURALNETWORKS_EQUAL, offsets, Clamp(offsets, 0, length - 1));
-  return Gather(Concatenate({x, rows}, axis), axis,
-                Select(is_new, offsets + graph.Int(extent), graph.Iota(extent)));
+  Tensors positions;
+  for (int64_t next = 0; x.shape().Part(next, x.rank()) != update.shape().Part(next, x.rank());
+       ++next) {
+    const int64_t room = x.extent(next) - update.extent(next);
+    const Tensor steps = graph.Iota(update.extent(next));
+    positions.push_back(room == 0 ? steps
+                                  : ToIndices(Clamp(Pick(starts, 0, next), 0, room)) + steps);
+  }
+  return Replace(x, positions, update);
 }
 
 void DynamicUpdateSlice(const Operator& op) {

@@ -226,29 +226,52 @@ void Conv3d(const Operator& op) {
                               window(1), window(2), window(3), FuseCodeOf(options.activation())));
 }
 
-// The same as a plain convolution of the spread-out input with the mirrored weights.
+// A plain convolution that computes every phase of the strides as more channels. Counted from the
+// start of the padding, output cell * stride + phase is the sum over j of input cell - j times tap
+// j * stride + phase.
 void Conv3dTranspose(const Operator& op) {
   const auto& options = op.options<schema::Conv3DOptions>();
   const Shape shape = op.integers(0);
   Require(shape.rank() == 5, "the output shape ", shape, " must have rank 5");
-  Tensor input = ToFloat(op.input(2, 5));
-  Tensor weights = SwapAxes(ToFloat(op.input(1, 5)), 3, 4);
+  const Tensor input = ToFloat(op.input(2, 5));
+  Tensor weights = ToFloat(op.input(1, 5));  // [z, y, x, out, in]
+  const int64_t channels = weights.extent(3);
   std::vector<Window> windows;
+  Shape phases;
+  Shape taps_and_phases;
+  std::vector<Range> wanted = {{0, input.extent(0)}};
   for (int64_t axis = 1; axis <= 3; ++axis) {
     const Window forward = VolumeWindow(options, axis, shape[axis], weights);
     Require(forward.output == input.extent(axis), "the output shape ", shape, " does not suit ",
             input.type());
-    input = Dilate(input, axis, forward.stride);
-    weights = Reverse(weights, axis - 1);
-    Window& window = windows.emplace_back(forward);
-    window.stride = 1;
-    window.output = shape[axis];
-    window.before = forward.span - 1 - forward.before;
-    window.after = shape[axis] + forward.before - input.extent(axis);
+    const int64_t taps = (forward.span + forward.stride - 1) / forward.stride;
+    Integers padding(10, 0);
+    padding[2 * axis - 1] = taps * forward.stride - forward.span;
+    weights = Pad(Dilate(weights, axis - 1, forward.dilation), padding);
+    phases.push_back(forward.stride);
+    taps_and_phases = Join(taps_and_phases, {taps, forward.stride});
+    wanted.push_back({forward.before, shape[axis]});
+    Window& window = windows.emplace_back(schema::Padding::VALID, taps, taps, 1);
+    window.output = (forward.before + shape[axis] + forward.stride - 1) / forward.stride;
+    window.before = taps - 1;
+    window.after = window.output - input.extent(axis);
   }
-  op.SetOutput(ConvolveVolume({input, weights, BiasOrZeros(op, 3, weights.extent(4)), kFloat32},
-                              windows[0], windows[1], windows[2],
-                              FuseCodeOf(options.activation())));
+  wanted.push_back({0, channels});
+  weights = Transpose(Reshape(weights, Join(taps_and_phases, {channels, weights.extent(4)})),
+                      {0, 2, 4, 7, 1, 3, 5, 6});
+  weights = Reshape(weights, Join(weights.shape().Part(0, 4), {phases.count() * channels}));
+  for (int64_t axis = 0; axis < 3; ++axis) weights = Reverse(weights, axis);
+  const Tensor bias = Tile(Flatten(BiasOrZeros(op, 3, channels)), {phases.count()});
+  if (weights->is_static) Fold({weights});
+
+  const Tensor cells = ConvolveVolume({input, weights, bias, kFloat32}, windows[0], windows[1],
+                                      windows[2], FuseCodeOf(options.activation()));
+  const Shape grid = cells.shape().Part(0, 4);
+  const Tensor interleaved =
+      Transpose(Reshape(cells, Join(Join(grid, phases), {channels})), {0, 1, 4, 2, 5, 3, 6, 7});
+  const Shape whole{grid[0], grid[1] * phases[0], grid[2] * phases[1], grid[3] * phases[2],
+                    channels};
+  op.SetOutput(Slice(Reshape(interleaved, whole), wanted));
 }
 
 // `x` as rows of `depth` elements.

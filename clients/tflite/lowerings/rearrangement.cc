@@ -191,11 +191,20 @@ void PadWithMirror(const Operator& op) {
 }
 
 void DilateAxes(const Operator& op) {
-  Tensor x = op.input(0);
-  const Integers factors = op.integers(1);
-  for (size_t axis = 0; axis < factors.size(); ++axis)
-    x = Dilate(x, axis, factors[axis], op.input(2));
-  op.SetOutput(x);
+  const Tensor x = op.input(0).format().is_per_channel() ? ToFloat(op.input(0)) : op.input(0);
+  Integers factors = op.integers(1);
+  Require(std::ssize(factors) <= x.rank(), factors.size(), " dilations do not suit ", x.type());
+  while (!factors.empty() && factors.back() == 1) factors.pop_back();
+  Shape shape = x.shape();
+  Tensors positions;
+  for (int64_t axis = 0; axis < std::ssize(factors); ++axis) {
+    Require(factors[axis] >= 1, "the dilation ", factors[axis], " is not positive");
+    if (shape[axis] > 0) shape[axis] = (shape[axis] - 1) * factors[axis] + 1;
+    positions.push_back(op.graph().Iota(x.extent(axis)) * op.graph().Int(factors[axis]));
+  }
+  if (shape == x.shape()) return op.SetOutput(x);
+  const Tensor background = BroadcastTo(Reshape(Convert(op.input(2), x.format()), {}), shape);
+  op.SetOutput(x.count() == 0 ? background : Replace(background, positions, x));
 }
 
 void TileAxes(const Operator& op) { op.SetOutput(Tile(op.input(0), op.integers(1))); }

@@ -92,12 +92,16 @@ NnslFunction FunctionOf(OperationCode code) {
 // NNAPI reduces no integers, so this folds one half of the axis onto the other until one is left.
 Tensor ReduceIntegers(OperationCode code, Tensor x, int64_t axis) {
   const NnslFunction function = FunctionOf(code);
-  while (x.extent(axis) > 1) {
-    const int64_t half = x.extent(axis) / 2;
-    const Tensor pairs = Apply(function, Slice(x, axis, {0, half}), Slice(x, axis, {half, half}));
-    x = Concatenate({pairs, Slice(x, axis, {2 * half, x.extent(axis) % 2})}, axis);
+  // With that axis first, each half is one run of memory.
+  const Shape kept = x.shape().With(axis, 1);
+  x = SwapAxes(Reshape(x, {kept.Product(0, axis), x.extent(axis), kept.Product(axis, x.rank())}), 0,
+               1);
+  while (x.extent(0) > 1) {
+    const int64_t half = x.extent(0) / 2;
+    const Tensor pairs = Apply(function, Slice(x, 0, {0, half}), Slice(x, 0, {half, half}));
+    x = Concatenate({pairs, Slice(x, 0, {2 * half, x.extent(0) % 2})}, 0);
   }
-  return x;
+  return Reshape(x, kept);
 }
 
 // The result keeps the axis.

@@ -340,6 +340,23 @@ Tensor GatherNd(Tensor x, Tensor coordinates) {
   return x.graph().Add(NNSL_GATHER_ND, {x, ToIndices(coordinates)}, {x.format(), shape});
 }
 
+Tensor Replace(Tensor x, const Tensors& positions, Tensor updates) {
+  if (!IsBasicOrInt32(x.format()) || x.element() == Element::kFloat16) {
+    return FromBytes(Replace(AsBytes(x), positions, AsBytes(updates)), x.format());
+  }
+  const int64_t depth = std::ssize(positions);
+  const Shape grid = updates.shape().Part(0, depth);
+  Tensors coordinates;
+  for (int64_t axis = 0; axis < depth; ++axis) {
+    const Tensor along = Reshape(positions[axis], {1, grid[axis], 1});
+    const Shape spread{grid.Product(0, axis), grid[axis], grid.Product(axis + 1, depth)};
+    coordinates.push_back(Flatten(BroadcastTo(along, spread)));
+  }
+  const Tensor slices = Reshape(updates, Join({grid.count()}, x.shape().Part(depth, x.rank())));
+  return x.graph().Add(NNSL_SCATTER_ND, {x, Stack(coordinates, 1), slices, NNSL_FUNCTION_REPLACE},
+                       x.type());
+}
+
 Tensor Tile(Tensor x, const Integers& multiples) {
   Require(std::ssize(multiples) == x.rank(), multiples.size(), " multiples do not suit ", x.type());
   if (std::ranges::count(multiples, 1) == x.rank()) return x;
@@ -397,15 +414,15 @@ Tensor MirrorPad(Tensor x, const Integers& amounts, bool repeat_edge) {
   });
 }
 
-Tensor Dilate(Tensor x, int64_t axis, int64_t factor, Tensor value) {
+Tensor Dilate(Tensor x, int64_t axis, int64_t factor) {
   Require(factor >= 1, "the dilation ", factor, " is not positive");
   axis = x.shape().Axis(axis);
   const Shape& shape = x.shape();
   if (factor == 1 || shape[axis] <= 1) return x;
   const Tensor rows =
       Reshape(x, {shape.Product(0, axis + 1), 1, shape.Product(axis + 1, x.rank())});
-  const Tensor spread = Reshape(Pad(rows, {0, 0, 0, factor - 1, 0, 0}, value),
-                                shape.With(axis, shape[axis] * factor));
+  const Tensor spread =
+      Reshape(Pad(rows, {0, 0, 0, factor - 1, 0, 0}), shape.With(axis, shape[axis] * factor));
   return Slice(spread, axis, {0, (shape[axis] - 1) * factor + 1});
 }
 

@@ -56,6 +56,10 @@ Tensor Stack(Tensors pieces, int64_t axis);
 Tensor Gather(Tensor x, int64_t axis, Tensor indices);
 Tensor GatherNd(Tensor x, Tensor coordinates);
 
+// `x` with the updates in place of a grid of its slices. There is a list of positions for each of
+// its leading axes, and the updates have the shape of the grid followed by that of a slice.
+Tensor Replace(Tensor x, const Tensors& positions, Tensor updates);
+
 Tensor Tile(Tensor x, const Integers& multiples);
 Tensor BroadcastTo(Tensor x, const Shape& shape);
 
@@ -63,8 +67,8 @@ Tensor BroadcastTo(Tensor x, const Shape& shape);
 Tensor Pad(Tensor x, const Integers& amounts, Tensor value = {});
 Tensor MirrorPad(Tensor x, const Integers& amounts, bool repeat_edge);
 
-// Puts factor - 1 copies of the value between each two neighbours along an axis.
-Tensor Dilate(Tensor x, int64_t axis, int64_t factor, Tensor value = {});
+// Puts factor - 1 real zeros between each two neighbours along an axis.
+Tensor Dilate(Tensor x, int64_t axis, int64_t factor);
 
 }  // namespace nnsl::tflite
 
