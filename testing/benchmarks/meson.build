@@ -26,6 +26,15 @@ benchmark(
   timeout: 0,
 )
 
+floors_benchmark = executable(
+  'floors_benchmark',
+  'floors/floors_benchmark.cc',
+  'floors/workloads.cc',
+  dependencies: [conformance_dep, sl_dep],
+  build_by_default: false,
+)
+alias_target('floors', floors_benchmark, plugins)
+
 repeated = [
   '--benchmark_repetitions=10',
   '--benchmark_min_time=0.05s',
