@@ -64,6 +64,7 @@ struct ByteSums {
       largest = std::max(
           {largest, base + 255 * (magnitude + sum) / 2, 255 * (magnitude - sum) / 2 - base});
     }
+    filter.Unload();  // With a cache, nothing will pack it.
   }
 
   bool Fit(int bits) const { return largest < int64_t{1} << (bits - 1); }
@@ -131,10 +132,9 @@ class Winograd final : public Kernel {
     const double vectors = tiles * scheme.positions() * (depth + columns) / ThisMachine().lanes;
     const double products = weights * tiles / ThisMachine().float_rate();
     const double fetches = weights * 4 / kMemoryBytesPerCycle;
-    // Beside dot products of bytes, words gain too little to be worth eight times the memory unless
-    // they win with no overlap of the two.
-    const bool overlap = !scheme.bytes || ThisMachine().pairs_only;
-    return (overlap ? std::max(products, fetches) : products + fetches) +
+    // Words take up to eight times the memory of bytes, so they must win with no overlap of the
+    // two.
+    return (scheme.bytes ? products + fetches : std::max(products, fetches)) +
            vectors * kCyclesPerTransformedVector;
   }
 
