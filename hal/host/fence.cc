@@ -5,11 +5,14 @@
 
 #include <linux/sync_file.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
+#include <unordered_set>
 #include <vector>
 
 #include "hal/graph/status.h"
@@ -29,6 +32,21 @@ namespace {
 // the same in each plugin's copy of this code.
 void TellThreadSanitizer(void (*of)(void* address)) {
   if (of != nullptr) of(&environ);
+}
+
+// A fence fails only once every copy of the producer's end has closed, so a forked child must not
+// keep any. A fork waits for the mutex.
+constinit std::mutex producers_mutex;
+constinit std::unordered_set<Descriptor*>* producers = nullptr;
+
+[[gnu::constructor]] void CloseProducersInChildren() {
+  pthread_atfork([] { producers_mutex.lock(); }, [] { producers_mutex.unlock(); },
+                 [] {
+                   if (producers != nullptr) {
+                     for (Descriptor* end : *producers) *end = Descriptor();
+                   }
+                   producers_mutex.unlock();
+                 });
 }
 
 // A kernel's sync file polls POLLIN however its work ended.
@@ -58,9 +76,15 @@ absl::StatusOr<NewFence> CreateFence() {
     return MakeError(ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
                      "cannot create a fence: " + ErrnoText());
   };
+  NewFence made;
+  made.signal.socket.reset(new Descriptor);
+  const std::lock_guard lock(producers_mutex);
+  if (producers == nullptr) producers = new std::unordered_set<Descriptor*>;
+  producers->insert(made.signal.socket.get());
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return failure();
-  NewFence made = {.fence = Descriptor(ends[0]), .signal = {Descriptor(ends[1])}};
+  made.fence = Descriptor(ends[0]);
+  *made.signal.socket = Descriptor(ends[1]);
   if (send(ends[0], "", 1, MSG_NOSIGNAL) != 1) return failure();
   return made;
 }
@@ -68,10 +92,10 @@ absl::StatusOr<NewFence> CreateFence() {
 void SignalFence(NnslFenceSignal signal, bool success) {
   const TraceSpan span(success ? "signal fence" : "fail fence");
   TellThreadSanitizer(__tsan_release);
-  if (!success) return;
+  if (!success || signal.socket == nullptr) return;
   char byte;
-  recv(signal.socket.get(), &byte, 1, MSG_DONTWAIT);
-  shutdown(signal.socket.get(), SHUT_RDWR);
+  recv(signal.socket->get(), &byte, 1, MSG_DONTWAIT);
+  shutdown(signal.socket->get(), SHUT_RDWR);
 }
 
 absl::Status CreateRawFence(int* fence, NnslFenceSignal** signal) {
@@ -114,3 +138,9 @@ FenceState WaitForFences(std::span<const int> fences, NnslDeadline deadline) {
 }
 
 }  // namespace nnsl
+
+void NnslFenceSignal::Close::operator()(nnsl::Descriptor* end) const {
+  const std::lock_guard lock(nnsl::producers_mutex);
+  if (nnsl::producers != nullptr) nnsl::producers->erase(end);
+  delete end;
+}

@@ -3,6 +3,7 @@
 #ifndef NNSL_HAL_HOST_FENCE_H_
 #define NNSL_HAL_HOST_FENCE_H_
 
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -10,9 +11,13 @@
 #include "hal/host/descriptor.h"
 #include "nnsl/hal.h"
 
-// The producer's end of a fence. Destroying it unsignalled fails the fence.
+// The producer's end of a fence. Destroying it unsignalled fails the fence. In a forked child it
+// signals nothing.
 struct NnslFenceSignal {
-  nnsl::Descriptor socket;
+  struct Close {
+    void operator()(nnsl::Descriptor* end) const;
+  };
+  std::unique_ptr<nnsl::Descriptor, Close> socket;
 };
 
 namespace nnsl {

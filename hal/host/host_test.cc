@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -121,6 +122,24 @@ TEST(FenceTest, OneFailureEndsTheWaitForAll) {
   const NewFence pending = *CreateFence();
   const Descriptor abandoned = std::move(CreateFence()->fence);
   EXPECT_EQ(WaitForFences(std::vector{pending.fence.get(), abandoned.get()}), FenceState::kFailed);
+}
+
+TEST(FenceTest, AForkedChildNeitherSignalsOneNorKeepsItFromFailing) {
+  NewFence made = *CreateFence();
+  const pid_t child = fork();
+  if (child == 0) {
+    SignalFence(std::move(made.signal), true);
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  EXPECT_EQ(PollFence(made.fence.get()), FenceState::kPending);
+
+  const pid_t idler = fork();
+  if (idler == 0) _exit(pause());
+  SignalFence(std::move(made.signal), false);
+  EXPECT_EQ(WaitForFence(made.fence.get(), DeadlineAfter(30'000'000'000)), FenceState::kFailed);
+  kill(idler, SIGKILL);
+  waitpid(idler, nullptr, 0);
 }
 
 TEST(ThreadCountTest, TakesTheTightestQuotaOfAGroupAndItsAncestors) {
