@@ -70,6 +70,7 @@
   X(vkGetQueryPoolResults)               \
   X(vkMergePipelineCaches)               \
   X(vkQueueSubmit)                       \
+  X(vkQueueWaitIdle)                     \
   X(vkResetFences)                       \
   X(vkUpdateDescriptorSets)              \
   X(vkWaitForFences)

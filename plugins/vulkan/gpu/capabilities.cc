@@ -134,6 +134,7 @@ class Inspector {
         std::bit_floor(std::min({limits.maxComputeWorkGroupInvocations,
                                  limits.maxComputeWorkGroupSize[0], kMaxUsefulThreads}));
     result.max_groups = limits.maxComputeWorkGroupCount[0];
+    result.max_allocations = limits.maxMemoryAllocationCount;
     result.shared_bytes = limits.maxComputeSharedMemorySize;
     result.alignment = std::max<size_t>(limits.minStorageBufferOffsetAlignment, kQuadAlignment);
     result.max_tensor_bytes = std::min<size_t>(limits.maxStorageBufferRange, kMaxIndexableBytes);

@@ -32,6 +32,7 @@ struct Capabilities {
   uint32_t shared_bytes = 16384;
   size_t max_tensor_bytes = size_t{1} << 27;
   size_t max_allocation_bytes = size_t{1} << 30;
+  uint32_t max_allocations = 4096;
   size_t alignment = 256;  // Of a tensor in a buffer.
 
   // Estimates, by the kind of device.

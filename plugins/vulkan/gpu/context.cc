@@ -53,6 +53,14 @@ absl::Status Context::Check(VkResult result, std::string_view action) {
   return ValidationStatus();
 }
 
+absl::StatusOr<Context::ImportPermit> Context::PermitImport() {
+  const uint32_t limit = capabilities_.max_allocations / 2;
+  ImportPermit permit(this);
+  if (++imports_ <= limit) return permit;
+  return MakeError(ANEURALNETWORKS_RESOURCE_EXHAUSTED_TRANSIENT,
+                   absl::StrCat("the device can import only ", limit, " memories at a time"));
+}
+
 absl::Status Context::Submit(VkCommandBuffer commands, VkFence fence) {
   const VkSubmitInfo info = {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
@@ -61,6 +69,8 @@ absl::Status Context::Submit(VkCommandBuffer commands, VkFence fence) {
   };
   const std::lock_guard lock(queue_mutex_);
   const VkResult result = api_.vkQueueSubmit(queue_, 1, &info, fence);
+  // After this error alone, the work may be running, on buffers that are about to go.
+  if (result == VK_ERROR_DEVICE_LOST) api_.vkQueueWaitIdle(queue_);
   // Work that was accepted must be waited for, whatever the validation layer thinks of it.
   return result == VK_SUCCESS ? absl::OkStatus() : Check(result, "submit work");
 }

@@ -72,6 +72,14 @@ class Context {
 
   absl::Status Submit(VkCommandBuffer commands, VkFence fence);
 
+  // Each import is an allocation, of which a device may have only so many. Imports get half, and
+  // hold one of these meanwhile.
+  struct EndImport {
+    void operator()(Context* context) const { --context->imports_; }
+  };
+  using ImportPermit = std::unique_ptr<Context, EndImport>;
+  absl::StatusOr<ImportPermit> PermitImport();
+
   // Calls one of Vulkan's vkCreate functions, and pairs the result with its vkDestroy.
   template <typename Handle, typename Info>
   absl::StatusOr<Owned<Handle>> Create(VkResult (*create)(VkDevice, const Info*,
@@ -93,6 +101,7 @@ class Context {
   VkDevice device_ = VK_NULL_HANDLE;
   VmaAllocator_T* allocator_ = nullptr;
   std::atomic<bool> lost_ = false;
+  std::atomic<uint32_t> imports_ = 0;
 
   std::mutex queue_mutex_;
   VkQueue queue_ = VK_NULL_HANDLE;

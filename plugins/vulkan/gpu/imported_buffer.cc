@@ -73,6 +73,7 @@ absl::StatusOr<ImportedBuffer> Import(Context& context, const Source& source,
                                       bool* taken = nullptr) {
   const DeviceApi& api = context.api();
   ImportedBuffer result = {.offset = offset};
+  NNSL_ASSIGN_OR_RETURN(result.permit, context.PermitImport());
   NNSL_ASSIGN_OR_RETURN(result.buffer, CreateBuffer(context, source));
   VkMemoryRequirements needs = {};
   api.vkGetBufferMemoryRequirements(context.device(), result.buffer.get(), &needs);

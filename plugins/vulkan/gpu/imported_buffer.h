@@ -10,6 +10,7 @@
 namespace nnsl::vulkan {
 
 struct ImportedBuffer {
+  Context::ImportPermit permit;
   Owned<VkDeviceMemory> memory;
   Owned<VkBuffer> buffer;
   size_t offset = 0;  // Where the client's bytes begin in the buffer.

@@ -98,6 +98,24 @@ TEST_F(ExecutionTest, SharedMemoryTakesTheShortestRoute) {
   }
 }
 
+TEST_F(ExecutionTest, MemoriesBeyondTheDevicesCountOfAllocationsAreStaged) {
+  const client::Model model = AddOneModel({kCount});
+  const client::Compilation compilation = Compile(model, DeviceNamed(kDiscreteDevice));
+  const auto file = conformance::MemoryFile::Create(std::vector<std::byte>(2 * kBytes));
+  ASSERT_TRUE(file.ok());
+  std::vector<client::Memory> memories;
+  const auto copies_with_another = [&] {
+    client::Execution execution(compilation);
+    execution.SetInput(0, memories.emplace_back(file->Map(Library())), 0, kBytes);
+    execution.SetOutput(0, memories.back(), kBytes, kBytes);
+    return Profile(execution)["bytes_copied"] / (2 * kBytes);
+  };
+  for (int i = 0; i < kDiscreteImports; ++i) ASSERT_EQ(copies_with_another(), 1);
+  EXPECT_EQ(copies_with_another(), 2);
+  memories.clear();
+  EXPECT_EQ(copies_with_another(), 1);
+}
+
 TEST_F(ExecutionTest, LaterRunsOnlySubmit) {
   const client::Model model = AddOneModel({kCount});
   const client::Compilation compilation = Compile(model, DeviceNamed(kDiscreteDevice));

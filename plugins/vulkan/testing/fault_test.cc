@@ -37,8 +37,10 @@ int AddOne(const client::Model& model, const char* device = kDiscreteDevice) {
 
 // The next compilation has to open the device, and make everything anew.
 void LoseDevice(const client::Model& model) {
+  const int waits = TheSaboteur().count_calls("vkQueueWaitIdle");
   TheSaboteur().fail("vkQueueSubmit", 0, VK_ERROR_DEVICE_LOST);
   EXPECT_EQ(AddOne(model), ANEURALNETWORKS_UNAVAILABLE_DEVICE);
+  EXPECT_EQ(TheSaboteur().count_calls("vkQueueWaitIdle"), waits + 1);
   EXPECT_TRUE(TheSaboteur().relent());
 }
 

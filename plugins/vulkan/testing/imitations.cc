@@ -84,6 +84,7 @@ absl::StatusOr<sdk::Devices> ListDevices() {
   Adapter minimal = discrete;
 
   discrete.capabilities.kind = Capabilities::kDiscrete;
+  discrete.capabilities.max_allocations = 2 * kDiscreteImports;
   discrete.capabilities.busy_groups = 1;  // So that small tests get the largest tiles.
   discrete.capabilities.half_matrix = discrete.capabilities.int8_matrix = std::nullopt;
   minimal.capabilities = {

@@ -16,6 +16,7 @@ inline constexpr size_t kMinimalAllocationBytes = size_t{4} << 20;
 
 // A discrete GPU with every feature of the real device but cooperative matrices.
 inline constexpr char kDiscreteDevice[] = "imitation-discrete";
+inline constexpr int kDiscreteImports = 16;  // The most that it takes at a time.
 
 // The plugin exports one of these as "nnsl_vulkan_saboteur". Functions go by Vulkan's names.
 struct Saboteur {
