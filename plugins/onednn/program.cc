@@ -2,18 +2,17 @@
 
 #include <atomic>
 #include <chrono>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "hal/host/fork.h"
 #include "plugins/onednn/counted_program.h"
 #include "plugins/onednn/legalize.h"
 #include "plugins/onednn/pages.h"
 #include "plugins/onednn/plan.h"
+#include "plugins/onednn/workspace.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -21,49 +20,6 @@ namespace {
 uint64_t Now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
-
-// All that one execution changes.
-struct Workspace {
-  explicit Workspace(const Plan& plan)
-      : memory(plan.arena_bytes + plan.threads * plan.thread_bytes),
-        buffers(Plan::kFirstInput + plan.input_count + plan.output_count) {
-    buffers[Plan::kArena] = reinterpret_cast<uintptr_t>(memory.data());
-  }
-
-  Pages memory;  // The arena, and then each thread's.
-  std::vector<uintptr_t> buffers;
-};
-
-// Keeps as many workspaces as there have been executions at once. A lone caller takes no lock.
-class WorkspacePool {
- public:
-  WorkspacePool() = default;
-  WorkspacePool(const WorkspacePool&) = delete;
-  WorkspacePool& operator=(const WorkspacePool&) = delete;
-  ~WorkspacePool() { delete latest_.load(); }
-
-  std::unique_ptr<Workspace> Take(const Plan& plan) {
-    if (Workspace* latest = latest_.exchange(nullptr)) return std::unique_ptr<Workspace>(latest);
-    if (const std::scoped_lock lock(mutex_); !others_.empty()) {
-      std::unique_ptr<Workspace> workspace = std::move(others_.back());
-      others_.pop_back();
-      return workspace;
-    }
-    return std::make_unique<Workspace>(plan);
-  }
-
-  void Return(std::unique_ptr<Workspace> workspace) {
-    workspace.reset(latest_.exchange(workspace.release()));
-    if (workspace == nullptr) return;
-    const std::scoped_lock lock(mutex_);
-    others_.push_back(std::move(workspace));
-  }
-
- private:
-  std::atomic<Workspace*> latest_ = nullptr;
-  Mutex mutex_;
-  std::vector<std::unique_ptr<Workspace>> others_;
-};
 
 class Program final : public sdk::Program {
  public:
@@ -140,16 +96,14 @@ class Program final : public sdk::Program {
   // it).
   template <typename Around>
   absl::Status Run(const NnslRequest& request, const Around& around) {
-    std::unique_ptr<Workspace> workspace = workspaces_.Take(plan_);
+    const WorkspacePool::Lease workspace = workspaces_.Take(plan_);
     uintptr_t* buffer = workspace->buffers.data() + Plan::kFirstInput;
     for (const auto buffers : {std::span(request.inputs, plan_.input_count),
                                std::span(request.outputs, plan_.output_count)}) {
       for (const NnslBuffer& given : buffers)
         *buffer++ = reinterpret_cast<uintptr_t>(given.memory.data);
     }
-    absl::Status status = RunStages(*workspace, request.deadline, around);
-    workspaces_.Return(std::move(workspace));
-    return status;
+    return RunStages(*workspace, request.deadline, around);
   }
 
   template <typename Around>

@@ -91,7 +91,9 @@ void TimeTwoCallers(benchmark::State& state, const NnslSessionInternals& network
   Caller second(network);
   std::atomic<int> result = first.Reusable() | second.Reusable();
   const auto run = [&](Caller& caller) {
-    for (int64_t i = 0; i < state.max_iterations; ++i) result |= caller.Reusable();
+    int own_result = ANEURALNETWORKS_NO_ERROR;
+    for (int64_t left = state.max_iterations; left > 0; --left) own_result |= caller.Reusable();
+    result |= own_result;
   };
   while (state.KeepRunningBatch(2 * state.max_iterations)) {
     const std::jthread other(run, std::ref(second));

@@ -1,0 +1,73 @@
+// The memory that executions change, of which each has its own.
+#ifndef NNSL_PLUGINS_ONEDNN_WORKSPACE_H_
+#define NNSL_PLUGINS_ONEDNN_WORKSPACE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "plugins/onednn/pages.h"
+#include "plugins/onednn/plan.h"
+
+namespace nnsl::cpu {
+
+struct Workspace {
+  explicit Workspace(const Plan& plan)
+      : memory(plan.arena_bytes + plan.threads * plan.thread_bytes),
+        buffers(Plan::kFirstInput + plan.input_count + plan.output_count) {
+    buffers[Plan::kArena] = reinterpret_cast<uintptr_t>(memory.data());
+  }
+
+  Pages memory;  // The arena, and then each thread's.
+  std::vector<uintptr_t> buffers;
+};
+
+// Keeps as many workspaces as there have been executions at once. A caller gets the one that it had
+// last if that is free, so steady callers write to no cache line of each other's.
+class WorkspacePool {
+  struct Entry : Workspace {
+    using Workspace::Workspace;
+
+    Entry* next = nullptr;
+    std::atomic<std::thread::id> last_user = std::this_thread::get_id();
+    alignas(128) std::atomic<bool> busy = true;  // Processors fetch lines in pairs.
+  };
+  struct Return {
+    void operator()(Entry* entry) const { entry->busy.store(false, std::memory_order_release); }
+  };
+
+ public:
+  using Lease = std::unique_ptr<Entry, Return>;
+
+  WorkspacePool() = default;
+  WorkspacePool(const WorkspacePool&) = delete;
+  WorkspacePool& operator=(const WorkspacePool&) = delete;
+  ~WorkspacePool() {
+    for (Entry* entry = first_; entry != nullptr;) delete std::exchange(entry, entry->next);
+  }
+
+  Lease Take(const Plan& plan) {
+    const std::thread::id caller = std::this_thread::get_id();
+    for (const bool own : {true, false}) {
+      for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
+        if ((own && entry->last_user != caller) || entry->busy.exchange(true)) continue;
+        if (!own) entry->last_user = caller;
+        return Lease(entry);
+      }
+    }
+    Lease added(new Entry(plan));
+    while (!first_.compare_exchange_weak(added->next, added.get())) {
+    }
+    return added;
+  }
+
+ private:
+  std::atomic<Entry*> first_ = nullptr;  // The list only grows.
+};
+
+}  // namespace nnsl::cpu
+
+#endif  // NNSL_PLUGINS_ONEDNN_WORKSPACE_H_
