@@ -8,6 +8,11 @@
 
 namespace nnsl::tflite {
 
+Tensor Operator::input(size_t i) const {
+  const Tensor tensor = frame_.Get(InputIndex(i));
+  return tensor->has_foreign_scales() ? ToFloat(tensor) : tensor;
+}
+
 Tensor Operator::input(size_t i, int64_t rank) const {
   const Tensor tensor = input(i);
   Require(tensor.rank() == rank, "input ", i, " is ", tensor.type(), ", but must have rank ", rank);

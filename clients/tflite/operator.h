@@ -31,7 +31,8 @@ class Operator {
 
   size_t input_count() const { return ListOf(source_.inputs()).size(); }
   bool has_input(size_t i) const { return i < input_count() && source_.inputs()->Get(i) >= 0; }
-  Tensor input(size_t i) const { return frame_.Get(InputIndex(i)); }
+  // As float32 if it is quantized per channel in a way that no operation takes.
+  Tensor input(size_t i) const;
   Tensor input(size_t i, int64_t rank) const;
   Tensor optional_input(size_t i) const { return has_input(i) ? input(i) : Tensor(); }
   Tensors inputs() const;

@@ -220,7 +220,21 @@ TEST(ImporterTest, KeepsRecurrentStateThroughAChangeOfLengthButNotOfBatch) {
   BuiltModel model(RunningSumModel());
   EXPECT_THAT(model.Run({F32({1, 2, 1}, {1, 2})})[0], ElementsAre(1, 3));
   EXPECT_THAT(model.Run({F32({1, 1, 1}, {4})})[0], ElementsAre(7));
+  EXPECT_THAT(model.Run({F32({1, 0, 1})})[0], ElementsAre());
+  EXPECT_THAT(model.Run({F32({1, 1, 1}, {1})})[0], ElementsAre(8));
   EXPECT_THAT(model.Run({F32({2, 1, 1}, {5, 6})})[0], ElementsAre(5, 6));
+}
+
+TEST(ImporterTest, RoundsEachChannelOfWeightsOrOfAnInput) {
+  const TensorSpec x = F32({2, 1}, {1.2, 7.1});
+  for (const int zero_point : {0, 126}) {
+    ModelBuilder b;
+    const auto rounded = [&](int real) {
+      return b.Apply("DEQUANTIZE", {b.Apply("QUANTIZE", {real}, S8({1, 2}, zero_point))});
+    };
+    b.EndSubgraph({rounded(b.Input(x)), rounded(b.Tensor(x))});
+    EXPECT_THAT(BuiltModel(b.Finish()).Run({x}), testing::Each(ElementsAre(1, zero_point ? 2 : 8)));
+  }
 }
 
 TEST(ImporterTest, GivesNoNumberForTheMeanOfNothing) {

@@ -77,9 +77,17 @@ Format DeclaredFormat(const schema::Tensor& tensor) {
   Require(quantization.scheme() == 0, "blockwise and custom quantization are not supported");
   const std::span<const float> scales = DeclaredScales(tensor);
   if (scales.size() > 1) {
-    Require(*element == Element::kInt8, "only int8 can be quantized per channel");
+    Require(format.is_byte(), "only 8-bit types can be quantized per channel");
+    bool is_centred = *element == Element::kInt8;
     for (size_t channel = 0; channel < scales.size(); ++channel) {
-      Require(ZeroPoint(quantization, channel) == 0, "a zero point per channel is not supported");
+      is_centred = is_centred && ZeroPoint(quantization, channel) == 0;
+    }
+    if (!is_centred) {
+      const auto& zero_points = ListOf(quantization.zero_points());
+      Require(zero_points.size() == scales.size(), zero_points.size(), " zero points do not match ",
+              scales.size(), " scales");
+      format.channel_zero_points =
+          std::as_bytes(std::span(zero_points.Data(), zero_points.size() * sizeof(int64_t)));
     }
     format.channel_scales = scales;
     format.channel_axis = quantization.axis();

@@ -7,6 +7,7 @@
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/tensor/arithmetic.h"
+#include "clients/tflite/tensor/folding.h"
 #include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
@@ -14,6 +15,14 @@ namespace {
 
 // Setting the output converts it, and reading a constant makes it dense.
 void ToOutputFormat(const Operator& op) { op.SetOutput(op.input(0)); }
+
+// A model that was trained for quantization, but converted without it, rounds its weights this way.
+void QuantizeElements(const Operator& op) {
+  if (!op.output_format().is_per_channel()) return ToOutputFormat(op);
+  const Tensor rounded = QuantizeChannels(op.real(0), op.output_format());
+  if (rounded->is_static) Fold({rounded});
+  op.SetOutput(rounded);
+}
 
 void CastElements(const Operator& op) {
   const Element element = op.output_format().element;
@@ -61,7 +70,7 @@ constexpr Lowering kConversionLowerings[] = {
     {"DENSIFY", ToOutputFormat},
     {"DEQUANTIZE", ToOutputFormat},
     {"FAKE_QUANT", FakeQuant},
-    {"QUANTIZE", ToOutputFormat},
+    {"QUANTIZE", QuantizeElements},
 };
 
 }  // namespace

@@ -72,8 +72,9 @@ void FoldWeights(const Arguments& inputs) {
 // Adds an operation whose outputs are the sequence and then the new value of each state.
 Tensor Recur(const Operator& op, Opcode code, Arguments inputs, const Series& series,
              size_t first_state, const Tensors& states) {
-  FoldWeights(inputs);
   std::vector<TensorType> types{series.ResultType(states.front())};
+  if (types.front().shape.count() == 0) return op.graph().Zeros(types.front());  // No step.
+  FoldWeights(inputs);
   for (const Tensor state : states) types.push_back(state.type());
   const Tensors results = op.graph().AddMany(code, std::move(inputs), std::move(types));
   for (size_t i = 0; i < states.size(); ++i) op.SetState(first_state + i, results[i + 1]);

@@ -17,14 +17,26 @@ bool NnapiCasts(Element from, Element to) {
   return takes(from) && takes(to) && (from != Element::kInt32 || to != Element::kUint8);
 }
 
+// The shape in which a number for each index of an axis broadcasts to `x`.
+Shape AlongAxis(Tensor x, int64_t axis, int64_t count) {
+  return Shape(Integers(x.rank() - x.shape().Axis(axis), 1)).With(0, count);
+}
+
+Tensor ChannelZeroPoints(Tensor x, const Format& format) {
+  const Shape shape = AlongAxis(x, format.channel_axis, std::ssize(format.channel_scales));
+  return ToFloat(x.graph().Constant({kInt64, shape}, format.channel_zero_points));
+}
+
 Tensor Dequantize(Tensor x) {
   const Format& format = x.format();
-  if (format.is_quant8() || (format.is_per_channel() && x.rank() <= kNnapiMaxRank)) {
+  if (format.is_quant8() ||
+      (format.is_per_channel() && !x->has_foreign_scales() && x.rank() <= kNnapiMaxRank)) {
     return Unary(ANEURALNETWORKS_DEQUANTIZE, x, kFloat32);
   }
-  const Tensor stored = Cast(x, Element::kFloat32);
-  if (format.is_per_channel()) return Scale(stored, format.channel_scales, format.channel_axis);
-  return Scale(stored, {&format.scale, 1}, 0);
+  Tensor steps = Cast(x, Element::kFloat32);
+  if (!format.channel_zero_points.empty()) steps = steps - ChannelZeroPoints(x, format);
+  if (format.is_per_channel()) return Scale(steps, format.channel_scales, format.channel_axis);
+  return Scale(steps, {&format.scale, 1}, 0);
 }
 
 Tensor Quantize(Tensor real, const Format& format) {
@@ -78,6 +90,14 @@ Tensor Convert(Tensor x, const Format& format) {
   return Cast(x.format().is_quantized() ? ToFloat(x) : x, format.element);
 }
 
+Tensor QuantizeChannels(Tensor real, const Format& format) {
+  const Shape shape = AlongAxis(real, format.channel_axis, std::ssize(format.channel_scales));
+  const Tensor scales = real.graph().Literal({kFloat32, shape}, format.channel_scales);
+  Tensor steps = Unary(NNSL_ROUND, real / scales, kFloat32);
+  if (!format.channel_zero_points.empty()) steps = steps + ChannelZeroPoints(real, format);
+  return Reinterpret(Cast(steps, format.element), {format, real.shape()});  // Cast saturates.
+}
+
 Tensor AsPairs(Tensor x) {
   Require(x.element() == Element::kComplex64, "expected complex numbers, not ", x.type());
   return Reinterpret(x, {kFloat32, x.shape().Inserting(-1, 2)});
@@ -88,10 +108,7 @@ Tensor FromPairs(Tensor pairs) {
 }
 
 Tensor Scale(Tensor x, std::span<const float> scales, int64_t axis) {
-  Shape shape;
-  if (scales.size() != 1) {
-    shape = Shape(Integers(x.rank() - x.shape().Axis(axis), 1)).With(0, std::ssize(scales));
-  }
+  const Shape shape = scales.size() == 1 ? Shape() : AlongAxis(x, axis, std::ssize(scales));
   return x * x.graph().Literal({kFloat32, shape}, scales);
 }
 

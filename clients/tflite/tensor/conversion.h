@@ -22,8 +22,10 @@ Tensor ToFloatOrQuant8(Tensor x);
 // Coordinates as int32. Refuses a tensor that is not of integers.
 Tensor ToIndices(Tensor x);
 
-// The same numbers in another format, as nearly as it allows.
+// The same numbers in another format, as nearly as it allows. It refuses one with a scale for each
+// channel, which few operations can work on. QuantizeChannels takes float32 there.
 Tensor Convert(Tensor x, const Format& format);
+Tensor QuantizeChannels(Tensor real, const Format& format);
 
 // Complex numbers as their real and imaginary parts along a further last axis, and the reverse.
 Tensor AsPairs(Tensor x);

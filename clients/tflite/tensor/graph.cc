@@ -54,6 +54,7 @@ Tensor Graph::Iota(int64_t count, int64_t start, int64_t step) {
 
 Tensor Graph::Zeros(TensorType type) {
   type.Check();
+  Require(type.format.channel_zero_points.empty(), "only QUANTIZE gives each channel a zero point");
   const std::span<std::byte> bytes = Allocate(type.byte_count());
   if (type.format.is_byte())
     std::ranges::fill(bytes, static_cast<std::byte>(type.format.zero_point));

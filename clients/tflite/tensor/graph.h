@@ -82,6 +82,11 @@ struct Value {
   int64_t parts_axis = 0;
 
   bool is_constant() const { return is_static && producer == nullptr; }
+  // NNAPI has scales for each channel only for int8 around 0, and for no result of an operation.
+  bool has_foreign_scales() const {
+    return type.format.is_per_channel() &&
+           (producer != nullptr || !type.format.channel_zero_points.empty());
+  }
   // Its producer's first input if the producer has that code, and otherwise none.
   Tensor SourceIf(Opcode code) const;
 };

@@ -95,7 +95,7 @@ class ModelWriter {
   }
 
   uint32_t Declare(Tensor tensor) {
-    const Format& format = tensor.format();
+    const Format format = tensor->has_foreign_scales() ? Format{tensor.element()} : tensor.format();
     const Shape shape = tensor.shape().RaisedTo(1);  // NNAPI's tensors have no rank 0.
     // Its small integers are always quantized, so plain ones get a scale of 1.
     const float scale = format.is_small_integer() && !format.is_quantized() ? 1 : format.scale;

@@ -107,7 +107,8 @@ int64_t Format::element_size() const { return kElements[static_cast<int>(element
 bool operator==(const Format& a, const Format& b) {
   return a.element == b.element && a.scale == b.scale && a.zero_point == b.zero_point &&
          a.channel_axis == b.channel_axis && a.symmetric == b.symmetric &&
-         std::ranges::equal(a.channel_scales, b.channel_scales);
+         std::ranges::equal(a.channel_scales, b.channel_scales) &&
+         std::ranges::equal(a.channel_zero_points, b.channel_zero_points);
 }
 
 void TensorType::Check() const {

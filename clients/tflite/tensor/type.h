@@ -84,6 +84,8 @@ struct Format {
   std::span<const float> channel_scales;  // In the file.
   int32_t channel_axis = 0;
   bool symmetric = false;  // For int8 weights of operations that demand NNAPI's symmetric type.
+  // An int64 for each channel, in the file. Empty for int8 whose zero points are all 0.
+  Bytes channel_zero_points;
 
   int64_t element_size() const;
   bool is_float() const { return element == Element::kFloat32 || element == Element::kFloat16; }

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras import layers
 
 from network_cases.notation import (
+    KINDS,
     PICTURE,
     Builder,
     Input,
@@ -228,5 +229,21 @@ def flow_warp() -> Builder:
             * tf.reduce_prod(tf.abs(step - near), -1, keepdims=True)
             for step in ([0, 0], [0, 1], [1, 0], [1, 1])
         )
+
+    return run
+
+
+@function(PICTURE, kinds=KINDS[:4])
+def quantization_aware() -> Builder:
+    first, second = weights(3, 3, 3, 4), weights(3, 3, 4, 1)
+    rounded = tf.quantization.fake_quant_with_min_max_args
+    by_channel = tf.quantization.fake_quant_with_min_max_vars_per_channel
+    limits = np.array([0.5, 1, 1.5, 2], np.float32)
+
+    def run(x: tf.Tensor) -> tf.Tensor:
+        kernel = by_channel(first, -limits, limits, narrow_range=True)
+        x = rounded(tf.nn.relu(tf.nn.conv2d(rounded(x, -1, 1), kernel, 2, "SAME")), 0, 8)
+        kernel = rounded(second, -2, 2, narrow_range=True)
+        return rounded(tf.nn.depthwise_conv2d(x, kernel, [1] * 4, "SAME"), -12, 12)
 
     return run
