@@ -154,28 +154,26 @@ class Comparison {
   // The reference starts afresh after each of these operations, where that can be arranged.
   absl::Status Run(const std::set<uint32_t>& operations) {
     results_.assign(graph_.outputs.begin(), graph_.outputs.end());
+    for (const uint32_t operand : results_) positions_.emplace(operand, positions_.size());
     for (const Operation& operation : graph_.operations) {
       if (!operations.contains(operation.index)) continue;
       for (const uint32_t operand : operation.outputs) {
-        if (LengthOf(graph_.types[operand]) > 0 &&
-            std::ranges::count(graph_.outputs, operand) == 0) {
-          results_.push_back(operand);
-        }
+        if (LengthOf(graph_.types[operand]) > 0) cuts_.push_back(operand);
       }
+    }
+    std::ranges::sort(cuts_);
+    for (const uint32_t operand : cuts_) {
+      if (positions_.emplace(operand, results_.size()).second) results_.push_back(operand);
     }
     actual_ = AllocateResults();
     expected_ = AllocateResults();
     Buffers inputs(session_.inputs, session_.inputs + session_.input_count);
     NNSL_RETURN_IF_ERROR(Execute(nnsl_expose_operands, nullptr, inputs, actual_));
-    inputs.insert(inputs.end(), actual_.begin() + std::ssize(graph_.outputs), actual_.end());
+    for (const uint32_t operand : cuts_) inputs.push_back(actual_[positions_[operand]]);
     return Execute(nnsl_cut_operands, "reference", inputs, expected_);
   }
 
   std::optional<Divergence> FirstDivergence(bool relaxed) const {
-    std::map<uint32_t, size_t> positions;
-    for (size_t position = 0; position < results_.size(); ++position) {
-      positions[results_[position]] = position;
-    }
     std::vector<Chain> chains(graph_.types.size());
     for (const Operation& operation : graph_.operations) {
       Chain chain{.operations = 1, .coarse = relaxed || operation.rounds_floats};
@@ -187,10 +185,10 @@ class Comparison {
         const ANeuralNetworksOperandType& type = graph_.types[output];
         chain.coarse |= type.scale != 0 || type.type == ANEURALNETWORKS_TENSOR_FLOAT16;
         chains[output] = chain;
-        const auto found = positions.find(output);
-        if (found == positions.end()) continue;
+        const auto found = positions_.find(output);
+        if (found == positions_.end()) continue;
         const size_t position = found->second;
-        if (position >= graph_.outputs.size()) chains[output] = Chain();
+        if (std::ranges::binary_search(cuts_, output)) chains[output] = Chain();
         if (auto divergence =
                 Compare(View(type, actual_[position]), View(type, expected_[position]), chain)) {
           divergence->operation = operation.index;
@@ -215,9 +213,8 @@ class Comparison {
 
   absl::Status Execute(decltype(&nnsl_expose_operands) derive, const char* drivers,
                        const Buffers& inputs, const Buffers& outputs) const {
-    const auto cuts = std::span(results_).subspan(graph_.outputs.size());
     ANeuralNetworksModel* derived = nullptr;
-    NNSL_RETURN_IF_ERROR(Check(derive(session_.model, cuts.data(), cuts.size(), &derived)));
+    NNSL_RETURN_IF_ERROR(Check(derive(session_.model, cuts_.data(), cuts_.size(), &derived)));
     const client::Model model(Library(), derived);
     client::Compilation compilation(model, drivers);
     NNSL_ASSIGN_OR_RETURN(client::Execution execution, MakeExecution(compilation, inputs, outputs));
@@ -228,7 +225,9 @@ class Comparison {
 
   const NnslSessionInternals& session_;
   const Graph& graph_;
-  std::vector<uint32_t> results_;  // The model's outputs, and then the operands that are cut.
+  std::vector<uint32_t> cuts_;  // The model's outputs too, since further operations may read them.
+  std::vector<uint32_t> results_;  // The model's outputs, and then the other operands that are cut.
+  std::map<uint32_t, size_t> positions_;  // In results_.
   std::deque<std::vector<uint8_t>> storage_;
   Buffers actual_;
   Buffers expected_;

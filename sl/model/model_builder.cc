@@ -171,8 +171,11 @@ absl::Status ModelBuilder::Expose(const Model& source, std::span<const uint32_t>
                                   bool cut) {
   *model_ = source;
   model_->storage.push_back(arena_);
-  NNSL_RETURN_IF_ERROR(SetLifetimes(operands, NNSL_OUTPUT));
-  model_->outputs.insert(model_->outputs.end(), operands.begin(), operands.end());
+  NNSL_RETURN_IF_ERROR(CheckOperands(operands));
+  std::vector<uint32_t> hidden(operands.begin(), operands.end());
+  std::erase_if(hidden, [&](uint32_t i) { return source.operands[i].lifetime == NNSL_OUTPUT; });
+  NNSL_RETURN_IF_ERROR(SetLifetimes(hidden, NNSL_OUTPUT));
+  model_->outputs.insert(model_->outputs.end(), hidden.begin(), hidden.end());
   if (cut) ReplaceWithInputs(operands);
   return Finish();
 }

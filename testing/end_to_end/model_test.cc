@@ -325,6 +325,21 @@ TEST_F(ModelTest, ExposesAndCutsIntermediateOperands) {
   EXPECT_THAT(run(api_.nnsl_cut_operands, {{2}, {3}, {10}}), ElementsAre(5, 30));
 }
 
+TEST_F(ModelTest, CutsAnOutputThatAnOperationReads) {
+  Model model(api_);
+  const uint32_t input = model.AddOperand(ANEURALNETWORKS_TENSOR_FLOAT32, {1});
+  const uint32_t sum = AddBinary(model, ANEURALNETWORKS_ADD, input, input, {1});
+  ASSERT_OK(model.Finish({input}, {AddBinary(model, ANEURALNETWORKS_MUL, sum, input, {1}), sum}));
+  ANeuralNetworksModel* made = nullptr;
+  ASSERT_OK(api_.nnsl_cut_operands(model.get(), &sum, 1, &made));
+  Request request(Compile(Model(api_, made)), {{2}, {10}}, 1);
+  float computed = 0;
+  request.execution.SetOutput(1, &computed, sizeof computed);
+  ASSERT_OK(request.execution.Compute());
+  EXPECT_EQ(computed, 4);
+  EXPECT_THAT(request.output, ElementsAre(20));
+}
+
 TEST_F(ModelTest, AcceptsTheOemOperationWhichNoDeviceTakes) {
   Model model(api_);
   const uint32_t input = model.AddOperand(ANEURALNETWORKS_TENSOR_OEM_BYTE, {3});

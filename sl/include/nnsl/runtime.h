@@ -89,8 +89,8 @@ int nnsl_get_operation_info(const ANeuralNetworksModel* model, uint32_t operatio
 int nnsl_get_operand_type(const ANeuralNetworksModel* model, uint32_t operand,
                           ANeuralNetworksOperandType* type);
 
-/* Makes a finished model that is like `model`, with these intermediate operands as further outputs
- * after its own. The two share their constants. The caller frees `*exposed`. */
+/* Makes a finished model that is like `model`, with these operands as further outputs after its
+ * own, unless they are among those. The two share their constants. The caller frees `*exposed`. */
 int nnsl_expose_operands(const ANeuralNetworksModel* model, const uint32_t* operands,
                          uint32_t count, ANeuralNetworksModel** exposed);
 
