@@ -74,7 +74,7 @@ absl::Status LowerLayer(Builder& builder) {
   return absl::OkStatus();
 }
 
-// The weights of all gates as two matrices: those that multiply the input, and the hidden state.
+// The weights of all gates as two int8 matrices: for the input, and for the hidden state.
 std::array<TensorId, 2> JoinGateWeights(Builder& builder, const Direction& at, bool crossed) {
   const Tensor model = builder.tensor(builder.In(at.gates[kCellGate].weights));
   const std::array lengths = {model.shape[1], at.hidden_size};
@@ -97,8 +97,10 @@ std::array<TensorId, 2> JoinGateWeights(Builder& builder, const Direction& at, b
   std::array<TensorId, 2> matrices;
   for (int i = 0; i < 2; ++i) {
     const Shape shape = {static_cast<int32_t>(joined[i].size() / lengths[i]), lengths[i]};
-    matrices[i] = builder.graph().AddConstant(model.type, shape, std::move(joined[i]));
-    builder.graph().tensors[matrices[i]].zero_point = model.zero_point;
+    const uint8_t flip = model.type == Type::kUint8 ? 0x80 : 0;
+    for (uint8_t& weight : joined[i]) weight ^= flip;
+    matrices[i] = builder.graph().AddConstant(Type::kInt8, shape, std::move(joined[i]));
+    builder.graph().tensors[matrices[i]].zero_point = model.zero_point - flip;
   }
   return matrices;
 }

@@ -106,8 +106,7 @@ class FixedPointLstm final : public Kernel {
     const int64_t columns = weights.shape[0];
     const int64_t depth = weights.shape[1];
     auto product = std::make_unique<Product>(
-        Product{Gemm(Type::kUint8, {block_, columns}, {depth},
-                     {zero_point, weights.zero_point, weights.type == Type::kUint8}),
+        Product{Gemm(Type::kUint8, {block_, columns}, {depth}, {zero_point, weights.zero_point}),
                 columns, depth});
     const Gemm& gemm = product->gemm;
     product->weights = source.pool.Reserve(gemm.packed_bytes(), [&gemm, &weights](std::byte* to) {

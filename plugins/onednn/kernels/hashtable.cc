@@ -25,15 +25,21 @@ class Hashtable final : public Kernel {
     traits_ = {.name = "hashtable",
                .access = std::vector(3, Access::kWhole),
                .failure = "the keys are not in ascending order"};
+    ReserveScratch(lookups_ * sizeof(int64_t));
   }
 
   bool Run(const Task& task) const override {
     const auto* keys = task.Input<int32_t>(1);
     if (!checked_ && !Ascends(keys, keys_)) return false;
+    // In a loop with no branch on the data, several searches overlap.
+    auto* rows = task.Scratch<int64_t>();
     for (int64_t i = 0; i < lookups_; ++i) {
       const int32_t wanted = task.Input<int32_t>(0)[i];
-      const int64_t row = CountLeading(keys_, [&](int64_t at) { return keys[at] < wanted; });
-      const bool hit = row < keys_ && keys[row] == wanted;
+      rows[i] = CountLeading(keys_ - 1, [&](int64_t at) { return keys[at] < wanted; });
+    }
+    for (int64_t i = 0; i < lookups_; ++i) {
+      const int64_t row = rows[i];
+      const bool hit = keys[row] == task.Input<int32_t>(0)[i];
       task.Output<uint8_t>(1)[i] = hit ? 1 : 0;
       std::byte* to = task.Output<std::byte>() + i * row_bytes_;
       if (hit) {

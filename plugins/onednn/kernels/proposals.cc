@@ -23,8 +23,21 @@ class SparseTensor {
   std::array<float, kCount> Read(const Task& task, int64_t first) const {
     std::array<float, kCount> values;
     const std::byte* from = task.Input<std::byte>(position_) + first * bytes_;
+    const auto dequantize = [&]<typename Stored>(const Stored* stored) {
+      for (float& value : values)
+        value = static_cast<float>(*stored++ - format_.zero_point) * format_.scale;
+    };
+    // The vector code is slow to take so few.
     if (format_.type == Type::kFloat32) {
       std::memcpy(values.data(), from, sizeof values);
+    } else if (format_.type == Type::kUint8) {
+      dequantize(reinterpret_cast<const uint8_t*>(from));
+    } else if (format_.type == Type::kInt8) {
+      dequantize(reinterpret_cast<const int8_t*>(from));
+    } else if (format_.type == Type::kInt16) {
+      dequantize(reinterpret_cast<const int16_t*>(from));
+    } else if (format_.type == Type::kUint16) {
+      dequantize(reinterpret_cast<const uint16_t*>(from));
     } else {
       simd::Decode(format_, from, kCount, values.data());
     }
@@ -59,20 +72,6 @@ class ScoredBoxes {
   SparseTensor boxes_;
 };
 
-// Moves the centre by multiples of the size, multiplies the size, and clips the result to an image
-// whose height and width are given.
-Box Adjusted(const Box& box, const float* shifts, const float* factors, const float* image) {
-  Box result;
-  for (int i = 0; i < 4; ++i) {
-    const int axis = i % 2;
-    const float size = box[2 + axis] - box[axis];
-    const float centre = (box[axis] + box[2 + axis]) / 2 + shifts[axis] * size;
-    const float corner = centre + factors[axis] * size * (i < 2 ? -0.5F : 0.5F);
-    result[i] = std::min(std::max(corner, 0.F), image[1 - axis]);
-  }
-  return result;
-}
-
 // The units are the boxes.
 class AdjustBoxes final : public Kernel {
  public:
@@ -83,11 +82,9 @@ class AdjustBoxes final : public Kernel {
                .access = std::vector(4, Access::kWhole),
                .cycles = 2.0 * static_cast<double>(source.output().shape.count()),
                .failure = "a box is in no image"};
-    ReserveScratch(length_ * sizeof(float));
   }
 
   bool Run(const Task& task) const override {
-    auto* factors = task.Scratch<float>();
     for (int64_t row = task.units.begin; row < task.units.end; ++row) {
       const int64_t image = task.Input<int32_t>(2)[row];
       if (image < 0 || image >= images_) return false;
@@ -95,12 +92,8 @@ class AdjustBoxes final : public Kernel {
       std::copy_n(task.Input<float>(0) + 4 * row, 4, box.begin());
       const std::array size = {task.Input<float>(3)[2 * image],
                                task.Input<float>(3)[2 * image + 1]};
-      const float* deltas = task.Input<float>(1) + row * length_;
-      simd::Apply({ir::Opcode::kExp}, deltas, deltas, deltas, length_, factors);
-      float* to = task.Output<float>() + row * length_;
-      for (int64_t i = 0; i < length_; i += 4) {
-        std::ranges::copy(Adjusted(box, deltas + i, factors + i + 2, size.data()), to + i);
-      }
+      simd::AdjustBox(box, size, task.Input<float>(1) + row * length_, length_,
+                      task.Output<float>() + row * length_);
     }
     return true;
   }
@@ -250,8 +243,10 @@ class Propose final : public Kernel {
       box[i] += origin[i % 2];
       deltas[i] = deltas_.Read<1>(task, params_.deltas.Offset(image, y, x, 4 * anchor + i))[0];
     }
-    const std::array factors = {std::exp(deltas[2]), std::exp(deltas[3])};
-    return Adjusted(box, deltas.data(), factors.data(), sizes_.Read<2>(task, 2 * image).data());
+    Box placed;
+    simd::AdjustBox(box, sizes_.Read<2>(task, 2 * image), deltas.data(), deltas.size(),
+                    placed.data());
+    return placed;
   }
 
   ProposalParams params_;

@@ -3,7 +3,7 @@
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/regions.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
-#include "plugins/onednn/simd/vectors-inl.h"
+#include "plugins/onednn/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
@@ -41,6 +41,30 @@ void SumAllTaps(const float* image, std::span<const Tap> rows, std::span<const T
   ForEachVector(channels - done, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     SumVectors<1>(image + done + i, rows, columns, count, to + done + i);
   });
+}
+
+void AdjustToEach(const std::array<float, 4>& box, const std::array<float, 2>& image,
+                  const float* deltas, size_t size, float* to) {
+  const auto fours = [](float a, float b, float c, float d)
+                         NNSL_INLINE_LAMBDA { return hn::Dup128VecFromValues(kFloat, a, b, c, d); };
+  const Floats starts = fours(box[0], box[1], box[0], box[1]);
+  const Floats ends = fours(box[2], box[3], box[2], box[3]);
+  const Floats sizes = hn::Sub(ends, starts);
+  const Floats centres = hn::Mul(hn::Add(starts, ends), Splat(0.5F));
+  const Floats reaches = hn::Mul(sizes, fours(-0.5F, -0.5F, 0.5F, 0.5F));
+  const Floats limits = fours(image[1], image[0], image[1], image[0]);
+  const auto adjust = [&](Floats some) NNSL_INLINE_LAMBDA {
+    const Floats moved = hn::MulAdd(hn::Per4LaneBlockShuffle<1, 0, 1, 0>(some), sizes, centres);
+    const Floats factors = Exp2(hn::Mul(hn::Per4LaneBlockShuffle<3, 2, 3, 2>(some), Splat(kLog2E)));
+    return Clamp(hn::MulAdd(factors, reaches, moved), Splat(0), limits);
+  };
+  size_t i = 0;
+  for (; i + kLanes <= size; i += kLanes)
+    hn::StoreU(adjust(hn::LoadU(kFloat, deltas + i)), kFloat, to + i);
+  constexpr hn::Full128<float> kOne;
+  for (; i < size; i += 4) {
+    hn::StoreU(hn::ResizeBitCast(kOne, adjust(hn::LoadDup128(kFloat, deltas + i))), kOne, to + i);
+  }
 }
 
 bool ReachesOverlap(const std::array<float, 4>& box, const float* others, size_t pitch,
@@ -87,6 +111,12 @@ namespace nnsl::cpu::simd {
 HWY_EXPORT(SumAllTaps);
 HWY_EXPORT(ReachesOverlap);
 HWY_EXPORT(ListAbove);
+HWY_EXPORT(AdjustToEach);
+
+void AdjustBox(const std::array<float, 4>& box, const std::array<float, 2>& image,
+               const float* deltas, size_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(AdjustToEach)(box, image, deltas, count, to);
+}
 
 void SumTaps(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
              size_t channels, float* to) {
