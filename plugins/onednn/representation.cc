@@ -79,9 +79,15 @@ void DequantizeWeights(Editor& editor, Node& node) {
   }
 }
 
+bool TakesAnyType(const Node& node) {
+  const auto* resize = node.as<ir::Resize>();
+  return node.is<ir::Elementwise>() || node.only_moves() ||
+         (resize != nullptr && resize->kind == ir::Resize::kNearest);
+}
+
 bool NeedsFloat(const ir::Graph& graph, const Node& node) {
-  if (node.is<ir::Elementwise>() || node.only_moves() || node.is<ir::Lstm>() ||
-      node.is<ir::FixedPointLstm>() || node.is<ir::Retype>() || node.is<ir::Function>())
+  if (TakesAnyType(node) || node.is<ir::Lstm>() || node.is<ir::FixedPointLstm>() ||
+      node.is<ir::Retype>() || node.is<ir::Function>())
     return false;
   const Type type = graph.input(node).type;
   if (type == Type::kFloat32 || type == Type::kInt32) return false;
@@ -120,7 +126,7 @@ std::optional<ir::Tensor> BytesOfFilter(const Editor& editor, TensorId filter) {
 
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
-        return !node.is<ir::Elementwise>() && !node.only_moves() && graph.input(node).type == from;
+        return !TakesAnyType(node) && graph.input(node).type == from;
       })) {
     return;
   }

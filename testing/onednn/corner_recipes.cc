@@ -132,6 +132,51 @@ void UnusualIntegers(CaseBuilder& b) {
   }
 }
 
+// Sums, differences and products up to the very ends of the range.
+void LargeIntegers(CaseBuilder& b) {
+  const Id small = Sprinkled(b, {-1, 1}, {0});
+  for (const int function :
+       {NNSL_FUNCTION_ADD, NNSL_FUNCTION_SUBTRACT, NNSL_FUNCTION_MULTIPLY, NNSL_FUNCTION_XOR}) {
+    b.Apply(Own(NNSL_BINARY),
+            {Sprinkled(b, {-2e9, 2e9}, {INT32_MIN + 1, INT32_MAX - 1}), small, b.Int(function)});
+  }
+}
+
+// Several blocks of bytes, against a period that is short, long or none, at scales on both sides of
+// what words can weigh.
+void LongByteArithmetic(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {3, dice.Pick({17, 41}), dice.Pick({101, 300})};
+  const Shape other = dice.Pick(
+      {Shape{1}, Shape{shape[2]}, Shape{shape[1], shape[2]}, Shape{3, 1, shape[2]}, shape});
+  Ids inputs = {b.Input(shape, {-2, 3}), b.Input(other, {-1, dice.Real(0.1, 4)})};
+  if (dice.Chance(0.5)) std::swap(inputs[0], inputs[1]);
+  inputs.push_back(b.Int(AnyFusedActivation(dice)));
+  const double reach = dice.Pick({0.7, 1.4, 5.0, 90.0});
+  b.Apply(dice.Pick({ANEURALNETWORKS_ADD, ANEURALNETWORKS_SUB, ANEURALNETWORKS_MUL}), inputs,
+          Format::Spanning(b.type(), {-reach, reach}));
+}
+
+// Each is one pass, also where its first step has another reader.
+void Idioms(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({dice.Pick({1, 19}), Awkward(dice)}, {-5, 5});
+  const auto scalar = [&] { return b.Input({1}, {-1, 1}); };
+  const int choice = dice.Between(0, 2);
+  if (choice == 0) {
+    const Id negated = b.Apply(ANEURALNETWORKS_NEG, {x});
+    const Id ceiling = b.Apply(ANEURALNETWORKS_NEG, {b.Apply(ANEURALNETWORKS_FLOOR, {negated})});
+    Arithmetic(b, ANEURALNETWORKS_ADD, ceiling, scalar());
+  } else if (choice == 1) {
+    b.Apply(Own(NNSL_BINARY), {x, dice.Chance(0.5) ? scalar() : b.Apply(Own(NNSL_ROUND), {x}),
+                               b.Int(NNSL_FUNCTION_COMPARE)});
+  } else {
+    const Id difference = Arithmetic(b, ANEURALNETWORKS_SUB, x, scalar());
+    const Id square = Arithmetic(b, ANEURALNETWORKS_MUL, difference, difference);
+    if (dice.Chance(0.5)) Arithmetic(b, ANEURALNETWORKS_MUL, square, difference);
+  }
+}
+
 void NarrowResampling(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Id x = b.Input({2, 5, dice.Between(33, 70), dice.Between(1, 4)}, {-1, 1});
@@ -214,13 +259,13 @@ void GroupedConvolution(CaseBuilder& b) {
 // Bytes have many ties.
 void Largest(CaseBuilder& b) {
   const Id x = b.Input({3, b.dice().Between(40, 700)});
-  b.ApplyMany(ANEURALNETWORKS_TOPK_V2, {x, b.Int(b.dice().Pick({1, 5, 40}))},
+  b.ApplyMany(ANEURALNETWORKS_TOPK_V2, {x, b.Int(b.dice().Pick({1, 5, 16, 40}))},
               {b.format(x), {Type::kInt32}});
 }
 
 void RunningSums(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const Shape shape = {2, 9, Awkward(dice) % 20};
+  const Shape shape = {2, 9, Awkward(dice) % 40};
   Id x = Whole(b, shape, -9, 9);
   if (IsFloat(b.type())) x = b.Apply(ANEURALNETWORKS_CAST, {x}, {});
   b.Apply(Own(NNSL_CUMSUM),
@@ -300,12 +345,15 @@ const Recipe kCorners[] = {
     {"BinaryRows", kFloatAndBytes, BinaryRows, "elementwise", 40},
     {"UnusualFloats", kOnlyFloat32, UnusualFloats, "(elementwise; ){3}function; function"},
     {"UnusualIntegers", kOnlyInt32, UnusualIntegers, "(function; ){3}function", 4},
+    {"LargeIntegers", kOnlyInt32, LargeIntegers, "(function; ){3}function", 4},
+    {"LongByteArithmetic", kBytes, LongByteArithmetic, "elementwise", 24},
+    {"Idioms", kOnlyFloat32, Idioms, "elementwise(; elementwise)?", 24},
     {"NarrowResampling", kFloatAndBytes, NarrowResampling,
      "(elementwise; )?resize(; elementwise)?"},
     {"Replacing", kFloatAndBytes, Replacing, "copy; scatter", 6},
     {"Pooling", kFloatAndUint8, Pooling, "pool|reduce", 20},
-    {"Resampling", kFloatAndUint8, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
-    {"Extremes", kFloatAndUint8, Extremes, "reduce", 16},
+    {"Resampling", kReals, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
+    {"Extremes", kFloatAndUint8, Extremes, "reduce|elementwise", 16},
     {"Means", kFloatAndUint8, Means, "reduce|copy|table", 16},
     {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,

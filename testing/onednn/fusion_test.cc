@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -348,6 +349,16 @@ class FusionTest : public ::testing::TestWithParam<Recipe> {
     }
   }
 
+  // Runs a case whose first input then gets another element.
+  template <typename Element>
+  absl::Status RunChanged(Case test, size_t position, Element element) const {
+    EXPECT_EQ(Oracle(*library_, reference_).Answer(test), absl::OkStatus());
+    Bytes& input = test.main.operands[test.main.inputs[0]].data;
+    std::memcpy(&input[position * sizeof element], &element, sizeof element);
+    const auto model = CaseModel::Build(*library_, test).value();
+    return Compute(test.main, model->Compile(device_).value()).status();
+  }
+
  private:
   std::unique_ptr<const client::Library> library_;
   const ANeuralNetworksDevice* device_ = nullptr;
@@ -376,6 +387,36 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
       GetParam().build(builder);
       Check(std::move(builder).Finish().value());
     }
+  }
+}
+
+using OverflowTest = FusionTest;
+
+TEST_F(OverflowTest, IsFoundInAnyLane) {
+  constexpr int kLength = 37;
+  const auto binary = [](NnslFunction function, double other) {
+    Dice dice(1);
+    CaseBuilder b(dice, {.type = Type::kInt32});
+    b.Apply(Own(NNSL_BINARY), {b.Tensor({Type::kInt32}, {kLength}, std::vector(kLength, 1.0)),
+                               b.Tensor({Type::kInt32}, {1}, {other}), b.Int(function)});
+    return std::move(b).Finish().value();
+  };
+  Dice dice(1);
+  CaseBuilder b(dice, {.type = Type::kInt32});
+  b.Apply(Own(NNSL_CAST), {b.Tensor({Type::kInt64}, {kLength}, std::vector(kLength, 1.0))},
+          {Type::kInt32});
+  const Case narrowing = std::move(b).Finish().value();
+  for (const size_t at : {0, 13, 31, kLength - 1}) {
+    for (const absl::Status& status :
+         {RunChanged(binary(NNSL_FUNCTION_ADD, 2), at, INT32_MAX - 1),
+          RunChanged(binary(NNSL_FUNCTION_SUBTRACT, 2), at, INT32_MIN + 1),
+          RunChanged(binary(NNSL_FUNCTION_SUBTRACT, -1), at, INT32_MAX),
+          RunChanged(binary(NNSL_FUNCTION_MULTIPLY, 2), at, 1 << 30),
+          RunChanged(narrowing, at, int64_t{INT32_MAX} + 1),
+          RunChanged(narrowing, at, int64_t{INT32_MIN} - 1)}) {
+      EXPECT_THAT(status.message(), ::testing::HasSubstr("does not fit")) << "at " << at;
+    }
+    EXPECT_EQ(RunChanged(narrowing, at, int64_t{INT32_MIN}), absl::OkStatus());
   }
 }
 

@@ -189,12 +189,17 @@ void ReverseSequence(const Operator& op) {
 // `matrices` with `diagonals` on their main diagonals.
 Tensor WithDiagonals(Tensor matrices, Tensor diagonals) {
   Graph& graph = matrices.graph();
-  const int64_t rows = matrices.extent(-2);
-  const Tensor is_diagonal = Compare(ANEURALNETWORKS_EQUAL, ExpandAxis(graph.Iota(rows), 1),
-                                     graph.Iota(matrices.extent(-1)));
-  Integers padding(2 * diagonals.rank() + 2, 0);
-  padding[padding.size() - 3] = rows - diagonals.extent(-1);
-  return Select(is_diagonal, Pad(ExpandAxis(diagonals, -1), padding), matrices);
+  const Shape& shape = matrices.shape();
+  const int64_t length = std::min(matrices.extent(-2), matrices.extent(-1));
+  const Shape wanted = shape.Without(-1).With(-1, length);
+  Require(diagonals.shape() == wanted, diagonals.type(), " is not the diagonals of ",
+          matrices.type());
+  if (matrices.count() == 0) return matrices;
+  const int64_t count = wanted.count() / length;
+  const Tensor positions = graph.Iota(length) * graph.Int(matrices.extent(-1) + 1);
+  return Reshape(Replace(Reshape(matrices, {count, shape.count() / count}),
+                         {graph.Iota(count), positions}, Reshape(diagonals, {count, length})),
+                 shape);
 }
 
 void MatrixDiag(const Operator& op) {

@@ -155,7 +155,11 @@ absl::Status LowerReduction(Builder& builder) {
 template <Reduce::Kind kKind>
 absl::Status LowerArgExtreme(Builder& builder) {
   NNSL_ASSIGN_OR_RETURN(const ArgExtremeParams params, DecodeArgExtreme(builder.operation()));
-  builder.Emit(Reduce{kKind, AxisOf(params.input)}, {builder.In()}, builder.Out());
+  if (params.input.extent == 1) {
+    builder.Fill(0, builder.Out());
+  } else {
+    builder.Emit(Reduce{kKind, AxisOf(params.input)}, {builder.In()}, builder.Out());
+  }
   return absl::OkStatus();
 }
 

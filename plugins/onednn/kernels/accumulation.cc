@@ -11,6 +11,9 @@
 namespace nnsl::cpu {
 namespace {
 
+// The elements for which it pays to call the vector code.
+constexpr int64_t kWorthACall = 32;
+
 // The units are the positions before the axis.
 template <typename Number>
 class RunningSum final : public Kernel {
@@ -40,6 +43,11 @@ class RunningSum final : public Kernel {
       Number* sums = task.Output<Number>() + StartOf(unit);
       for (int64_t i = 0; i < inner_; ++i) sums[i] = how_.exclusive ? 0 : terms[i];
       for (int64_t row = step; row != extent_ * step; row += step) {
+        if (std::is_same_v<Number, float> && inner_ >= kWorthACall) {
+          const Number* next = terms + row - lag;
+          simd::Apply({ir::Opcode::kAdd}, sums + row - step, next, next, inner_, sums + row);
+          continue;
+        }
         for (int64_t at = row; at < row + inner_; ++at) {
           sums[at] = Add(sums[at - step], terms[at - lag], fits);
         }
@@ -115,8 +123,7 @@ class Scatter final : public Kernel {
         std::transform(slice, slice + length, update, slice, function);
       });
     };
-    // A call of the vector code is worth a few vectors.
-    if (length >= 32) {
+    if (length >= kWorthACall) {
       using enum ir::Opcode;
       const ir::Instruction how = {kind_ == ir::Scatter::kAdd        ? kAdd
                                    : kind_ == ir::Scatter::kMultiply ? kMultiply

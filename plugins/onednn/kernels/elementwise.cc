@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -94,6 +95,20 @@ std::optional<simd::Binary> BinaryOf(const KernelSource& source) {
   return binary;
 }
 
+// zero + a * (x - zeros[0]) + b * (y - zeros[1]), if that loses under a sixtieth of a step.
+std::optional<simd::BytePolynomial::Fixed> InFixedPoint(double zero, double a, double b,
+                                                        std::array<double, 2> zeros) {
+  for (int shift = 20; shift >= 14; --shift) {
+    const auto scaled = [&](double term) { return std::round(std::ldexp(term, shift)); };
+    if (std::max(std::abs(scaled(a)), std::abs(scaled(b))) > INT16_MAX) continue;
+    const double offset = scaled(zero) - scaled(a) * zeros[0] - scaled(b) * zeros[1];
+    return {{{static_cast<int32_t>(offset), static_cast<int32_t>(scaled(a)),
+              static_cast<int32_t>(scaled(b))},
+             shift}};
+  }
+  return std::nullopt;
+}
+
 // The sum, difference or product of two tensors of bytes, perhaps clamped, as a polynomial in the
 // stored values. Nothing for any other node.
 std::optional<simd::BytePolynomial> PolynomialOf(const simd::Binary& binary,
@@ -129,6 +144,9 @@ std::optional<simd::BytePolynomial> PolynomialOf(const simd::Binary& binary,
   terms[0] += zero(output) + 0.5;
   simd::BytePolynomial polynomial = {.flips = {flip(a), flip(b), flip(output)}};
   std::ranges::copy(terms, polynomial.terms.begin());
+  if (binary.opcode != kMultiply) {
+    polynomial.fixed = InFixedPoint(zero(output) + 0.5, terms[1], terms[2], {zero(a), zero(b)});
+  }
   polynomial.low = to_byte(binary.clamp.low);
   polynomial.high = to_byte(binary.clamp.high);
   return polynomial;
@@ -138,8 +156,16 @@ class ByteArithmetic final : public Kernel {
  public:
   ByteArithmetic(const KernelSource& source, const simd::BytePolynomial& polynomial)
       : polynomial_(polynomial),
-        a_(source.input(0), source.output().shape),
-        b_(source.input(1), source.output().shape) {
+        inputs_{
+            {{source.input(0), source.output().shape}, {source.input(1), source.output().shape}}} {
+    for (int i = 0; i < 2; ++i) {
+      const int64_t period = source.input(i).shape.count();
+      if (inputs_[i].is_periodic() && period <= kLongestPeriod) {
+        repeating_ = i;
+        const int64_t aligned = std::lcm(period, int64_t{kVectorBytes});
+        block_ = kBlockBytes - kBlockBytes % (aligned <= kBlockBytes ? aligned : period);
+      }
+    }
     traits_ = ElementwiseTraits(source);
     traits_.name = "elementwise";
     traits_.cycles = 3.0 * static_cast<double>(traits_.units) / ThisMachine().lanes;
@@ -147,21 +173,29 @@ class ByteArithmetic final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    for (int64_t first = task.units.begin; first < task.units.end; first += kBlockBytes) {
-      const Range block = {first, std::min(first + kBlockBytes, task.units.end)};
-      simd::Evaluate(polynomial_, a_.Fetch(task.Input<void>(0), block, task.Scratch<std::byte>()),
-                     b_.Fetch(task.Input<void>(1), block, task.Scratch<std::byte>(kBlockBytes)),
-                     block.size(), task.Output<uint8_t>() + first);
+    std::array<const std::byte*, 2> values = {};
+    for (Range block = {task.units.begin}; block.begin < task.units.end; block.begin = block.end) {
+      block.end = std::min(block.begin + block_, task.units.end);
+      if (repeating_ < 0) block = inputs_[0].Block(inputs_[1].Block(block));
+      for (int i = 0; i < 2; ++i) {
+        if (i == repeating_ && values[i] != nullptr) continue;
+        values[i] =
+            inputs_[i].Fetch(task.Input<void>(i), block, task.Scratch<std::byte>(i * kBlockBytes));
+      }
+      simd::Evaluate(polynomial_, values[0], values[1], block.size(),
+                     task.Output<uint8_t>() + block.begin);
     }
     return true;
   }
 
  private:
   static constexpr int64_t kBlockBytes = 4096;
+  static constexpr int64_t kLongestPeriod = kBlockBytes / 4;
 
   simd::BytePolynomial polynomial_;
-  BroadcastInput a_;
-  BroadcastInput b_;
+  std::array<BroadcastInput, 2> inputs_;
+  int repeating_ = -1;  // An input that is the same for every block, if there is one.
+  int64_t block_ = kBlockBytes;
 };
 
 bool RowsTake(const simd::Binary& binary, const KernelSource& source) {

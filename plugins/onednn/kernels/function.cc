@@ -80,8 +80,7 @@ bool ApplyToSpan(const Number* a, const Number* b, int64_t count, Number* to) {
       std::is_same_v<Number, float>
           ? kFunction == NNSL_FUNCTION_FLOOR_MODULO || kFunction == NNSL_FUNCTION_ATAN2
           : std::is_same_v<Number, int32_t> &&
-                (kFunction == NNSL_FUNCTION_SHIFT_RIGHT ||
-                 (kFunction >= NNSL_FUNCTION_DIVIDE && kFunction <= NNSL_FUNCTION_FLOOR_MODULO));
+                (kFunction <= NNSL_FUNCTION_FLOOR_MODULO || kFunction >= NNSL_FUNCTION_XOR);
   if constexpr (kHasVectors) {
     bool fits = true;
     simd::ApplyMostly(

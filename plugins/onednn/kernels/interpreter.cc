@@ -31,7 +31,7 @@ void Encode(const simd::Format& format, const int32_t* from, int64_t count, void
   if (format.type == Type::kInt32) {
     std::copy_n(from, count, static_cast<int32_t*>(to));
   } else if (format.type == Type::kInt64) {
-    std::copy_n(from, count, static_cast<int64_t*>(to));
+    simd::WidenIntegers(from, count, static_cast<int64_t*>(to));
   } else {
     std::transform(from, from + count, static_cast<uint8_t*>(to), [](int32_t x) { return x != 0; });
   }
@@ -45,6 +45,29 @@ void Repeat(Lane* lanes, int64_t period, int64_t count) {
   }
 }
 
+// If an instruction ends an idiom, it gets that idiom's arguments.
+std::optional<simd::Idiom> Contract(std::span<const ir::Instruction> code, ir::Instruction& last) {
+  using enum Opcode;
+  const ir::Instruction& a = code[last.a];
+  const ir::Instruction& b = code[last.b];
+  const auto take = [&](simd::Idiom idiom, const ir::Instruction& first) {
+    last.a = first.a;
+    last.b = first.b;
+    return idiom;
+  };
+  if (last.opcode == kNegate && a.opcode == kFloor && code[a.a].opcode == kNegate) {
+    return take(simd::Idiom::kCeiling, code[a.a]);
+  }
+  if (last.opcode == kSubtract && a.opcode == kLess && b.opcode == kLess && a.a == b.b &&
+      a.b == b.a) {
+    return take(simd::Idiom::kOrder, a);
+  }
+  if (last.opcode == kMultiply && last.a == last.b && a.opcode == kSubtract) {
+    return take(simd::Idiom::kSquaredDifference, a);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::Tensor> inputs,
@@ -53,11 +76,17 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
       output_(simd::Format::Of(output)),
       output_bytes_(ElementBytes(output.type)),
       block_(std::min(kBlock, RoundUp(output.shape.count(), kVectorLanes))) {
-  const std::vector<ir::Instruction>& code = expression.code;
-  std::vector<size_t> last_use(code.size());
-  for (size_t i = 0; i < code.size(); ++i) {
+  std::vector<ir::Instruction> code = expression.code;
+  std::vector<std::optional<simd::Idiom>> idioms(code.size());
+  std::vector<size_t> last_use(code.size());  // 0 for one that an idiom has left unused.
+  last_use.back() = code.size();
+  for (size_t i = code.size(); i-- > 0;) {
+    if (last_use[i] == 0) continue;
+    if (!integer_) idioms[i] = Contract(expression.code, code[i]);
     const std::array arguments = {code[i].a, code[i].b, code[i].c};
-    for (int n = 0; n < ArgumentCount(code[i].opcode); ++n) last_use[arguments[n]] = i;
+    for (const int argument : std::span(arguments).first(ArgumentCount(code[i].opcode))) {
+      last_use[argument] = std::max(last_use[argument], i);
+    }
   }
 
   std::vector<size_t> free_blocks;
@@ -68,7 +97,11 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     return step.fetch == Fetch::kPeriodic || step.instruction.opcode == Opcode::kConstant;
   };
   for (size_t i = 0; i < code.size(); ++i) {
-    Step step = {.instruction = code[i]};
+    if (last_use[i] == 0) {
+      steps_.push_back({.instruction = {Opcode::kResult}});  // Running it does nothing.
+      continue;
+    }
+    Step step = {.instruction = code[i], .idiom = idioms[i]};
     if (code[i].opcode == Opcode::kLoad) {
       const ir::Tensor& input = inputs[code[i].input];
       const int64_t count = input.shape.count();
@@ -150,8 +183,13 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
       } else if (ArgumentCount(instruction.opcode) == 0) {
         values[i] = scratch + step.lanes + first % step.period;
       } else {
-        simd::Apply(instruction, values[instruction.a], values[instruction.b],
-                    values[instruction.c], count, lanes);
+        const Lane* a = values[instruction.a];
+        const Lane* b = values[instruction.b];
+        if (!step.idiom) {
+          simd::Apply(instruction, a, b, values[instruction.c], count, lanes);
+        } else if constexpr (std::is_same_v<Lane, float>) {
+          simd::Apply(*step.idiom, a, b, count, lanes);
+        }
         values[i] = lanes;
       }
     }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,7 +39,8 @@ class Interpreter {
 
   struct Step {
     ir::Instruction instruction;
-    size_t lanes = 0;  // Where its value is in the scratch area.
+    std::optional<simd::Idiom> idiom;  // It replaces the opcode.
+    size_t lanes = 0;                  // Where its value is in the scratch area.
     Fetch fetch = Fetch::kNone;
     simd::Format format;
     int64_t period = 1;

@@ -9,6 +9,7 @@
 
 #include "hal/sdk/compiler/walk.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -329,14 +330,8 @@ class Narrow final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const auto* from = task.Input<int64_t>(0);
-    auto* to = task.Output<int32_t>();
-    uint64_t excess = 0;
-    for (int64_t i = task.units.begin; i < task.units.end; ++i) {
-      excess |= (static_cast<uint64_t>(from[i]) + 0x80000000U) >> 32;
-      to[i] = static_cast<int32_t>(from[i]);
-    }
-    return excess == 0;
+    return simd::NarrowIntegers(task.Input<int64_t>(0) + task.units.begin, task.units.size(),
+                                task.Output<int32_t>() + task.units.begin);
   }
 };
 

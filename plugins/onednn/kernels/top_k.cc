@@ -1,6 +1,7 @@
 // The largest elements of each row, in order. The units are the rows.
 #include <algorithm>
 #include <functional>
+#include <span>
 
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/ranking.h"
@@ -24,7 +25,7 @@ class TopK final : public Kernel {
     Rank* best = task.Scratch<Rank>();
     for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
       const Value* row = task.Input<Value>(0) + unit * length_;
-      Select(row, best);
+      count_ <= kMostInserted ? Insert(row, best) : Select(row, best);
       Value* values = task.Output<Value>() + unit * count_;
       int32_t* positions = task.Output<int32_t>(1) + unit * count_;
       for (int64_t i = 0; i < count_; ++i) {
@@ -36,6 +37,29 @@ class TopK final : public Kernel {
   }
 
  private:
+  static constexpr int64_t kMostInserted = 16;
+
+  // Keeps the best so far in order. It goes backwards, as below.
+  void Insert(const Value* row, Rank* best) const {
+    std::fill_n(best, count_, INT64_MIN);
+    const auto insert = [&](int64_t at) {
+      Rank rank = RankOf(row[at], at);
+      for (Rank& held : std::span(best, count_)) {
+        const Rank better = std::max(held, rank);
+        rank = std::min(held, rank);
+        held = better;
+      }
+      return row[TieOf(best[count_ - 1])];
+    };
+    int64_t at = length_ - 1;
+    Value bar = 0;
+    while (at >= length_ - count_) bar = insert(at--);
+    for (; at >= 0; --at) {
+      if (!(row[at] <= bar)) [[unlikely]]
+        bar = insert(at);
+    }
+  }
+
   // Gathers those that beat a bar. When there are twice too many, it keeps the better half, whose
   // least is the new bar. It goes backwards, so that an element which equals the bar has lost.
   void Select(const Value* row, Rank* best) const {

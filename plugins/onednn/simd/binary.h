@@ -2,7 +2,10 @@
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_BINARY_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_BINARY_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "hal/graph/type.h"
 #include "hal/sdk/compiler/expression.h"
@@ -27,6 +30,24 @@ struct Argument {
 // Writes consecutive rows. They overlap neither argument.
 void ApplyToRows(const Binary& how, Argument a, Argument b, int64_t rows, int64_t columns,
                  void* to);
+
+// clamp(floor(terms . (1, a, b, a * b)), low, high), for unsigned bytes. Each of a, b and the
+// result is stored with the bits of its flip inverted. The output overlaps no input.
+struct BytePolynomial {
+  std::array<float, 4> terms;
+  std::array<uint8_t, 3> flips;
+  uint8_t low = 0;
+  uint8_t high = 255;
+  // Without a term in a * b, and if 16 bits hold those in a and b well enough: the first three, in
+  // units of 2^-shift.
+  struct Fixed {
+    std::array<int32_t, 3> terms;
+    int shift;
+  };
+  std::optional<Fixed> fixed;
+};
+void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
+              uint8_t* to);
 
 }  // namespace nnsl::cpu::simd
 

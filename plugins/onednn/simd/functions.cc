@@ -78,10 +78,37 @@ size_t ApplyToUsualFloats(NnslFunction function, const float* a, const float* b,
 
 size_t ApplyToUsualInts(NnslFunction function, const int32_t* a, const int32_t* b, size_t size,
                         int32_t* to) {
-  if (function == NNSL_FUNCTION_SHIFT_RIGHT) {
-    return MapUsual(
-        kInt, a, b, size, to, [](Ints x, Ints) { return hn::Eq(x, x); },
-        [](Ints x, Ints y) { return hn::Shr(x, hn::Clamp(y, hn::Zero(kInt), hn::Set(kInt, 31))); });
+  const auto always = [](Ints x, Ints) { return hn::Eq(x, x); };
+  // A sum has wrapped if it differs in sign from both its terms.
+  const auto is_sum = [](Ints sum, Ints x, Ints y) NNSL_INLINE_LAMBDA {
+    return hn::Not(hn::IsNegative(hn::And(hn::Xor(sum, x), hn::Xor(sum, y))));
+  };
+  switch (function) {
+    case NNSL_FUNCTION_ADD:
+      return MapUsual(
+          kInt, a, b, size, to, [&](Ints x, Ints y) { return is_sum(hn::Add(x, y), x, y); },
+          [](Ints x, Ints y) { return hn::Add(x, y); });
+    case NNSL_FUNCTION_SUBTRACT:
+      return MapUsual(
+          kInt, a, b, size, to,
+          [&](Ints x, Ints y) { return is_sum(hn::Sub(x, y), x, hn::Not(y)); },
+          [](Ints x, Ints y) { return hn::Sub(x, y); });
+    case NNSL_FUNCTION_MULTIPLY:
+      return MapUsual(
+          kInt, a, b, size, to,
+          [](Ints x, Ints y) {
+            const Floats rough = hn::Mul(hn::ConvertTo(kFloat, x), hn::ConvertTo(kFloat, y));
+            return hn::RebindMask(kInt, hn::Lt(hn::Abs(rough), hn::Set(kFloat, 0x1.fp30F)));
+          },
+          [](Ints x, Ints y) { return hn::Mul(x, y); });
+    case NNSL_FUNCTION_XOR:
+      return MapUsual(kInt, a, b, size, to, always, [](Ints x, Ints y) { return hn::Xor(x, y); });
+    case NNSL_FUNCTION_SHIFT_RIGHT:
+      return MapUsual(kInt, a, b, size, to, always, [](Ints x, Ints y) {
+        return hn::Shr(x, hn::Clamp(y, hn::Zero(kInt), hn::Set(kInt, 31)));
+      });
+    default:
+      break;
   }
   return MapUsual(
       kDouble, a, b, size, to,

@@ -17,7 +17,7 @@ size_t Power(const float* a, const float* b, size_t count, float* to);
 // NNSL_FUNCTION_FLOOR_MODULO and NNSL_FUNCTION_ATAN2.
 size_t ApplyFunction(NnslFunction function, const float* a, const float* b, size_t count,
                      float* to);
-// The divisions, NNSL_FUNCTION_FLOOR_MODULO and NNSL_FUNCTION_SHIFT_RIGHT.
+// Those up to NNSL_FUNCTION_FLOOR_MODULO, and from NNSL_FUNCTION_XOR on.
 size_t ApplyFunction(NnslFunction function, const int32_t* a, const int32_t* b, size_t count,
                      int32_t* to);
 

@@ -18,6 +18,7 @@ HWY_INLINE void StoreEach(size_t size, Element* to, const Lanes& lanes) {
   if (size < kLanes) return size == 0 ? void() : StoreLanes(lanes(0, size), to, size);
   const size_t last = size - kLanes;
   const auto tail = lanes(last, Whole());
+#pragma GCC unroll 2
   for (size_t i = 0; i < last; i += kLanes) StoreLanes(lanes(i, Whole()), to + i, Whole());
   StoreLanes(tail, to + last, Whole());
 }

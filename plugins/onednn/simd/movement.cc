@@ -137,39 +137,62 @@ void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   }
 }
 
+// The loads ascend, for the sake of the prefetcher.
 template <typename Tag>
 void ReverseRows(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kWidth = hn::MaxLanes(Tag());
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
     ForEachPiece<kWidth>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
-      StoreAt(hn::Reverse(tag, LoadAt(tag, from - (i + kWidth - 1) * kBytes)), to + i * kBytes);
+      const auto lanes = LoadAt(tag, from - (plane.columns - 1 - i) * kBytes);
+      StoreAt(hn::Reverse(tag, lanes), to + (plane.columns - kWidth - i) * kBytes);
     });
   }
 }
 
-// Interleaving row i with the one half the square away, log2(side) times over, transposes it.
+// A vector whose 16-byte blocks lie `stride` apart.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const uint8_t* from, int64_t stride) {
+  constexpr int64_t kBlocks = hn::MaxLanes(Tag()) * sizeof(hn::TFromD<Tag>) / 16;
+  if constexpr (kBlocks <= 1) {
+    return LoadAt(tag, from);
+  } else {
+    constexpr hn::Half<Tag> kHalf;
+    return hn::Combine(tag, LoadBlocks(kHalf, from + kBlocks / 2 * stride, stride),
+                       LoadBlocks(kHalf, from, stride));
+  }
+}
+
+// Shuffles are cheap only within a block, so each block of a vector is loaded from a small square
+// of its own. Interleaving row i with the one half that square away, log2(side) times over,
+// transposes it.
 template <typename Tag>
 HWY_INLINE void TransposeSquare(Tag tag, const uint8_t* from, int64_t from_stride, uint8_t* to,
                                 int64_t to_stride) {
-  constexpr int kSide = hn::MaxLanes(Tag());
+  constexpr int kWidth = hn::MaxLanes(Tag());
+  constexpr int kSide = std::min<int>(kWidth, 16 / sizeof(hn::TFromD<Tag>));
   constexpr int kRounds = hwy::CeilLog2(kSide);
-  hn::Vec<Tag> rows[kSide];
   NNSL_UNROLL
-  for (int i = 0; i < kSide; ++i) rows[i] = LoadAt(tag, from + i * from_stride);
-  NNSL_UNROLL
-  for (int round = 0; round < kRounds; ++round) {
-    hn::Vec<Tag> mixed[kSide];
+  for (int top = 0; top < kWidth; top += kSide, from += 16) {
+    hn::Vec<Tag> rows[kSide];
     NNSL_UNROLL
-    for (int i = 0; i < kSide; i += 2) {
-      mixed[i] = hn::InterleaveWholeLower(tag, rows[i / 2], rows[(i + kSide) / 2]);
-      mixed[i + 1] = hn::InterleaveWholeUpper(tag, rows[i / 2], rows[(i + kSide) / 2]);
+    for (int i = 0; i < kSide; ++i) {
+      rows[i] = LoadBlocks(tag, from + i * from_stride, kSide * from_stride);
     }
     NNSL_UNROLL
-    for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+    for (int round = 0; round < kRounds; ++round) {
+      hn::Vec<Tag> mixed[kSide];
+      NNSL_UNROLL
+      for (int i = 0; i < kSide; i += 2) {
+        mixed[i] = hn::InterleaveLower(tag, rows[i / 2], rows[(i + kSide) / 2]);
+        mixed[i + 1] = hn::InterleaveUpper(tag, rows[i / 2], rows[(i + kSide) / 2]);
+      }
+      NNSL_UNROLL
+      for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+    }
+    NNSL_UNROLL
+    for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + (top + i) * to_stride);
   }
-  NNSL_UNROLL
-  for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + i * to_stride);
 }
 
 // In strips of columns, so that each cache line on either side is used up while it is near.

@@ -1,6 +1,7 @@
 #include "plugins/onednn/simd/reductions.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/reductions.cc"
@@ -42,8 +43,20 @@ struct Folder {
     return product;
   }
 
+  // Of a row that fills a vector.
+  static HWY_INLINE uint8_t ExtremeByte(const uint8_t* row, size_t length) {
+    Bytes best = hn::LoadU(kByte, row + length - 4 * kLanes);
+    for (size_t i = 0; i + 4 * kLanes < length; i += 4 * kLanes) {
+      best = Combine(best, hn::LoadU(kByte, row + i));
+    }
+    return kFold == Fold::kMaximum ? hn::ReduceMax(kByte, best) : hn::ReduceMin(kByte, best);
+  }
+
   template <typename Element>
   static HWY_INLINE float Along(const Element* row, size_t length) {
+    if constexpr (kSelects && sizeof(Element) == 1) {
+      if (length >= 4 * kLanes) return ExtremeByte(row, length);
+    }
     Floats totals[4] = {Identity(), Identity(), Identity(), Identity()};
     size_t done = 0;
     for (; done + 4 * kLanes <= length; done += 4 * kLanes) {
@@ -181,6 +194,13 @@ struct Folder {
 
   template <typename Element>
   static HWY_INLINE int32_t Find(const Element* row, size_t length) {
+    if constexpr (sizeof(Element) == 1) {
+      if (length >= 4 * kLanes) {
+        const auto* found = std::memchr(row, ExtremeByte(row, length), length);
+        return found == nullptr ? 0
+                                : static_cast<int32_t>(static_cast<const uint8_t*>(found) - row);
+      }
+    }
     const Floats extreme = hn::Set(kFloat, Along(row, length));
     const auto find = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
       return hn::FindFirstTrue(

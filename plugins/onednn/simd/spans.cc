@@ -53,20 +53,6 @@ HWY_INLINE void Narrow(const float* from, size_t size, void* to, const Function&
   });
 }
 
-// The output overlaps no input.
-template <typename Function>
-HWY_INLINE void MapBytes(const uint8_t* a, const uint8_t* b, size_t size, uint8_t* to,
-                         const Function& function) {
-  constexpr size_t kWidth = 4 * kLanes;
-  if (size < kWidth) {
-    return StorePart(function(LoadPart(kByte, a, size), LoadPart(kByte, b, size)), to, size);
-  }
-  for (size_t first = 0; first < size; first += kWidth) {
-    const size_t i = std::min(first, size - kWidth);
-    hn::StoreU(function(hn::LoadU(kByte, a + i), hn::LoadU(kByte, b + i)), kByte, to + i);
-  }
-}
-
 // The C library alone gets these right for every argument.
 void ApplyOneByOne(const ir::Instruction& instruction, const float* a, const float* b, size_t size,
                    float* to) {
@@ -359,44 +345,60 @@ void ApplyToInts(const ir::Instruction& instruction, const int32_t* a, const int
   }
 }
 
-void EvaluateOnBytes(const BytePolynomial& polynomial, const uint8_t* a, const uint8_t* b,
-                     size_t size, uint8_t* to) {
-  const Floats one = Splat(polynomial.terms[0]);
-  const Floats of_a = Splat(polynomial.terms[1]);
-  const Floats of_b = Splat(polynomial.terms[2]);
-  const Floats of_both = Splat(polynomial.terms[3]);
-  const Bytes flip_a = hn::Set(kByte, polynomial.flips[0]);
-  const Bytes flip_b = hn::Set(kByte, polynomial.flips[1]);
-  const Bytes flip_result = hn::Set(kByte, polynomial.flips[2]);
-  const Bytes low = hn::Set(kByte, polynomial.low);
-  const Bytes high = hn::Set(kByte, polynomial.high);
-  // Each quarter is every fourth byte, so that no lane crosses a block on the way in or out.
-  const auto quarter = [&](int shift, Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
-    const auto widen = [shift](Bytes bytes) NNSL_INLINE_LAMBDA {
-      const auto words = hn::ShiftRightSame(hn::BitCast(hn::ScalableTag<uint32_t>(), bytes), shift);
-      const Ints ints = hn::BitCast(kInt, words);
-      return hn::ConvertTo(kFloat, shift == 24 ? ints : hn::And(ints, hn::Set(kInt, 255)));
-    };
-    const Floats y = widen(ys);
-    return hn::ConvertInRangeTo(
-        kInt, hn::MulAdd(hn::MulAdd(y, of_both, of_a), widen(xs), hn::MulAdd(y, of_b, one)));
-  };
-  alignas(16) static constexpr uint8_t kOrder[] = {0, 4, 8,  12, 1, 5, 9,  13,
-                                                   2, 6, 10, 14, 3, 7, 11, 15};
-  const Bytes order = hn::LoadDup128(kByte, kOrder);
-  MapBytes(a, b, size, to, [&](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
-    xs = hn::Xor(xs, flip_a);
-    ys = hn::Xor(ys, flip_b);
-    const Bytes packed = hn::ReorderDemote2To(
-        kByte, hn::ReorderDemote2To(kShort, quarter(0, xs, ys), quarter(8, xs, ys)),
-        hn::ReorderDemote2To(kShort, quarter(16, xs, ys), quarter(24, xs, ys)));
-    return hn::Xor(hn::Clamp(hn::TableLookupBytes(packed, order), low, high), flip_result);
-  });
+void ApplyIdiom(Idiom idiom, const float* a, const float* b, size_t size, float* to) {
+  switch (idiom) {
+    case Idiom::kCeiling:
+      return Map(a, size, to, [](Floats x) { return hn::Ceil(x); });
+    case Idiom::kOrder:
+      return Map(a, b, size, to, [](Floats x, Floats y) {
+        return hn::Sub(Truth(hn::Lt(x, y)), Truth(hn::Lt(y, x)));
+      });
+    case Idiom::kSquaredDifference:
+      return Map(a, b, size, to, [](Floats x, Floats y) {
+        const Floats difference = hn::Sub(x, y);
+        return hn::Mul(difference, difference);
+      });
+  }
+}
+
+// An integer fits if its upper half repeats the sign of its lower one.
+bool NarrowSpan(const int64_t* from, size_t size, int32_t* to) {
+  constexpr hn::ScalableTag<int64_t> kWide;
+  Ints excess = hn::Zero(kInt);
+  size_t i = 0;
+  for (; i + kLanes <= size; i += kLanes) {
+    const Ints first = hn::BitCast(kInt, hn::LoadU(kWide, from + i));
+    const Ints second = hn::BitCast(kInt, hn::LoadU(kWide, from + i + kLanes / 2));
+    const Ints lower = hn::ConcatEven(kInt, second, first);
+    excess =
+        hn::Or(excess, hn::Xor(hn::ConcatOdd(kInt, second, first), hn::BroadcastSignBit(lower)));
+    hn::StoreU(lower, kInt, to + i);
+  }
+  bool fits = hn::AllTrue(kInt, hn::Eq(excess, hn::Zero(kInt)));
+  for (; i < size; ++i) {
+    to[i] = static_cast<int32_t>(from[i]);
+    fits &= to[i] == from[i];
+  }
+  return fits;
+}
+
+void WidenSpan(const int32_t* from, size_t size, int64_t* to) {
+  constexpr hn::ScalableTag<int64_t> kWide;
+  constexpr hn::Half<decltype(kInt)> kNarrow;
+  size_t i = 0;
+  for (; i + kLanes / 2 <= size; i += kLanes / 2) {
+    hn::StoreU(hn::PromoteTo(kWide, hn::LoadU(kNarrow, from + i)), kWide, to + i);
+  }
+  for (; i < size; ++i) to[i] = from[i];
 }
 
 void FlipSpan(uint8_t bits, const uint8_t* from, size_t size, uint8_t* to) {
-  MapBytes(from, from, size, to,
-           [flip = hn::Set(kByte, bits)](Bytes x, Bytes) { return hn::Xor(x, flip); });
+  constexpr size_t kWidth = 4 * kLanes;
+  const Bytes flip = hn::Set(kByte, bits);
+  if (size < kWidth) return StorePart(hn::Xor(LoadPart(kByte, from, size), flip), to, size);
+  ForEachWholeVector<kWidth>(size, [&](size_t i) NNSL_INLINE_LAMBDA {
+    hn::StoreU(hn::Xor(hn::LoadU(kByte, from + i), flip), kByte, to + i);
+  });
 }
 
 void LookUpSpan(const uint8_t* table, const uint8_t* from, size_t size, uint8_t* to) {
@@ -423,7 +425,9 @@ HWY_EXPORT(DecodeSpan);
 HWY_EXPORT(EncodeSpan);
 HWY_EXPORT(ApplyToFloats);
 HWY_EXPORT(ApplyToInts);
-HWY_EXPORT(EvaluateOnBytes);
+HWY_EXPORT(ApplyIdiom);
+HWY_EXPORT(NarrowSpan);
+HWY_EXPORT(WidenSpan);
 HWY_EXPORT(FlipSpan);
 HWY_EXPORT(LookUpSpan);
 
@@ -447,10 +451,16 @@ void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* 
   HWY_DYNAMIC_DISPATCH(ApplyToInts)(instruction, a, b, c, count, to);
 }
 
-void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
-              uint8_t* to) {
-  HWY_DYNAMIC_DISPATCH(EvaluateOnBytes)(polynomial, static_cast<const uint8_t*>(a),
-                                        static_cast<const uint8_t*>(b), count, to);
+void Apply(Idiom idiom, const float* a, const float* b, size_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(ApplyIdiom)(idiom, a, b, count, to);
+}
+
+bool NarrowIntegers(const int64_t* from, size_t count, int32_t* to) {
+  return HWY_DYNAMIC_DISPATCH(NarrowSpan)(from, count, to);
+}
+
+void WidenIntegers(const int32_t* from, size_t count, int64_t* to) {
+  HWY_DYNAMIC_DISPATCH(WidenSpan)(from, count, to);
 }
 
 void FlipBits(uint8_t bits, const uint8_t* from, size_t count, uint8_t* to) {

@@ -3,7 +3,6 @@
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_SPANS_H_
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -44,16 +43,17 @@ void Apply(const ir::Instruction& instruction, const float* a, const float* b, c
 void Apply(const ir::Instruction& instruction, const int32_t* a, const int32_t* b, const int32_t* c,
            size_t count, int32_t* to);
 
-// clamp(floor(terms . (1, a, b, a * b)), low, high), for unsigned bytes. Each of a, b and the
-// result is stored with the bits of its flip inverted. The output overlaps no input.
-struct BytePolynomial {
-  std::array<float, 4> terms;
-  std::array<uint8_t, 3> flips;
-  uint8_t low = 0;
-  uint8_t high = 255;
+// Short runs of instructions that are worth a pass of their own.
+enum class Idiom {
+  kCeiling,            // -floor(-a)
+  kOrder,              // (a < b) - (b < a)
+  kSquaredDifference,  // (a - b) * (a - b)
 };
-void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
-              uint8_t* to);
+void Apply(Idiom idiom, const float* a, const float* b, size_t count, float* to);
+
+// The outputs of these overlap no input. False if an integer does not fit.
+bool NarrowIntegers(const int64_t* from, size_t count, int32_t* to);
+void WidenIntegers(const int32_t* from, size_t count, int64_t* to);
 
 // to[i] = from[i] ^ bits. The output overlaps no input.
 void FlipBits(uint8_t bits, const uint8_t* from, size_t count, uint8_t* to);
