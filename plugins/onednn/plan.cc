@@ -1,6 +1,8 @@
 #include "plugins/onednn/plan.h"
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "hal/sdk/compiler/memory_plan.h"
@@ -48,7 +50,8 @@ KernelPointer MakeKernel(const KernelSource& source) {
   if (node.is<ir::Copy>()) return MakeCopy(source);
   if (node.is<ir::Pad>()) return MakePad(source);
   if (node.is<ir::Gather>()) return MakeGather(source);
-  return MakeNormalization(source);
+  if (node.is<ir::Softmax>() || node.is<ir::Normalize>()) return MakeNormalization(source);
+  throw std::logic_error("no kernel for a node of kind " + std::string(node.name()));
 }
 
 class Planner {

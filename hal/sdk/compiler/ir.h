@@ -337,7 +337,7 @@ struct Node {
   std::vector<TensorId> inputs;   // The kind's own, and then any that only the expression loads.
   std::vector<TensorId> outputs;  // One, unless the kind says otherwise.
   // For any kind but Elementwise this is an epilogue, applied to the result before it is stored.
-  // It is empty until FuseEpilogues fills it.
+  // It is empty until Fuse fills it.
   Expression expression;
   std::vector<uint32_t> operations;  // The numbers of the client's operations that it stands for.
 
