@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "hal/sdk/compiler/passes.h"
 #include "hal/sdk/compiler/rules.h"
 #include "hal/sdk/compiler/walk.h"
 
@@ -102,6 +103,12 @@ bool IsUniform(const Tensor& tensor) {
 }
 
 }  // namespace
+
+std::vector<float> RealValues(const Tensor& constant) {
+  std::vector<float> values(constant.shape.count());
+  Read(constant, constant.shape, 0, constant.shape.count(), values.data());
+  return values;
+}
 
 bool FoldConstants(Editor& editor, const Node& node) {
   Graph& graph = editor.graph();

@@ -39,18 +39,9 @@ class Splice {
       : node_{.kind = writer.kind,
               .inputs = writer.inputs,
               .outputs = reader.outputs,
-              .expression = writer.expression} {
+              .expression = ExpressionAsStored(graph, writer)} {
     Expression& expression = node_.expression;
-    if (expression.code.empty()) expression.Emit({.opcode = Opcode::kResult});
-    int between = static_cast<int>(expression.code.size()) - 1;
-    if (const Tensor& fused = graph.output(writer); IsQuantized(fused.type)) {
-      const TypeInfo& range = InfoOf(fused.type);
-      between = expression.Emit({.opcode = Opcode::kQuantize,
-                                 .a = between,
-                                 .p = static_cast<float>(range.lowest - fused.zero_point),
-                                 .q = static_cast<float>(range.highest - fused.zero_point),
-                                 .r = fused.scale});
-    }
+    const int between = static_cast<int>(expression.code.size()) - 1;
     std::vector<int> moved;  // Where each of the reader's instructions went.
     for (Instruction instruction : reader.expression.code) {
       if (instruction.opcode == Opcode::kLoad) {
@@ -129,6 +120,20 @@ bool SpliceWriters(Editor& editor, const Node& node, const Test& accepts) {
 }
 
 }  // namespace
+
+Expression ExpressionAsStored(const Graph& graph, const Node& node) {
+  Expression expression = node.expression;
+  if (expression.code.empty()) expression.Emit({.opcode = Opcode::kResult});
+  if (const Tensor& output = graph.output(node); IsQuantized(output.type)) {
+    const TypeInfo& range = InfoOf(output.type);
+    expression.Emit({.opcode = Opcode::kQuantize,
+                     .a = static_cast<int>(expression.code.size()) - 1,
+                     .p = static_cast<float>(range.lowest - output.zero_point),
+                     .q = static_cast<float>(range.highest - output.zero_point),
+                     .r = output.scale});
+  }
+  return expression;
+}
 
 void Simplify(Graph& graph) {
   for (const auto rule :

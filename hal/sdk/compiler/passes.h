@@ -4,6 +4,7 @@
 #define NNSL_HAL_SDK_COMPILER_PASSES_H_
 
 #include <functional>
+#include <vector>
 
 #include "hal/sdk/compiler/ir.h"
 
@@ -21,6 +22,13 @@ using EpilogueTest = std::function<bool(const Graph& graph, const Node& node)>;
 // asked only about nodes that compute and have one output. With an epilogue, the output's type may
 // differ from the input's.
 void Fuse(Graph& graph, const EpilogueTest& accepts);
+
+// The node's expression, never empty, and followed by the rounding to a quantized output's grid. Its
+// value is what a reader of the output would load.
+Expression ExpressionAsStored(const Graph& graph, const Node& node);
+
+// A constant's elements, dequantized by its `scale`.
+std::vector<float> RealValues(const Tensor& constant);
 
 }  // namespace nnsl::ir
 
