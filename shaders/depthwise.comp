@@ -9,6 +9,9 @@
 
 // The columns that a thread's windows cover. With several pixels, there is no dilation.
 const uint kColumnsRead = (kPixelsPerThread - 1) * kStrideX + kWindowWidth;
+// The part of the window that is unrolled.
+const uint kColumnsAtOnce = kColumnsRead <= 12 ? kColumnsRead : 1;
+const uint kRowsAtOnce = kWindowHeight * kColumnsRead <= 36 ? kWindowHeight : 1;
 
 void main() {
   Site site;
@@ -17,28 +20,33 @@ void main() {
   const Tensor weights = TensorAt(kFilterSlot);
   const uvec4 channels = Lanes(site.channels);
   const uvec4 input_channels = channels / (kOutputChannels / kInputChannels);
+  const vec4 bias = LoadUnscaled(TensorAt(kBiasSlot), channels);
+  const vec4 scale = ScaleOfSums(channels);
 
   vec4 sums[kPixelsPerThread];
   [[unroll]] for (uint pixel = 0; pixel < kPixelsPerThread; ++pixel) sums[pixel] = vec4(0);
-  for (uint row = 0; row < kWindowHeight; ++row) {
-    // A position before the edge wraps around, so one comparison finds padding at both ends.
-    const uint y = site.y * kStrideY + row * kDilationY - kPaddingY;
-    if (y >= kInputHeight) continue;
-    for (uint column = 0; column < kColumnsRead; ++column) {
-      const uint x = site.x * kStrideX + column * kDilationX - kPaddingX;
-      const vec4 value =
-          x < kInputWidth ? LoadUnscaled(image, InputPixel(site, y, x) + input_channels) : vec4(0);
-      [[unroll]] for (uint pixel = 0; pixel < kPixelsPerThread; ++pixel) {
-        const uint tap = column - pixel * kStrideX;
-        if (tap >= kWindowWidth) continue;
-        const uint first = (row * kWindowWidth + tap) * kOutputChannels;
-        sums[pixel] += value * LoadUnscaled(weights, first + channels);
+  // No load is behind a branch, so that all of a small window's can be under way together.
+  for (uint band = 0; band < kWindowHeight; band += kRowsAtOnce) {
+    for (uint strip = 0; strip < kColumnsRead; strip += kColumnsAtOnce) {
+      [[unroll]] for (uint i = 0; i < kRowsAtOnce * kColumnsAtOnce; ++i) {
+        const uint row = band + i / kColumnsAtOnce;
+        const uint column = strip + i % kColumnsAtOnce;
+        // A position before the edge wraps around, so one comparison finds padding at both ends.
+        const uint y = site.y * kStrideY + row * kDilationY - kPaddingY;
+        const uint x = site.x * kStrideX + column * kDilationX - kPaddingX;
+        const bool inside = y < kInputHeight && x < kInputWidth;
+        const uint source = inside ? InputPixel(site, y, x) : 0;
+        const vec4 value = mix(vec4(0), LoadUnscaled(image, source + input_channels), bvec4(inside));
+        [[unroll]] for (uint pixel = 0; pixel < kPixelsPerThread; ++pixel) {
+          const uint tap = column - pixel * kStrideX;
+          if (tap >= kWindowWidth) continue;
+          const uint first = (row * kWindowWidth + tap) * kOutputChannels;
+          sums[pixel] = fma(value, LoadUnscaled(weights, first + channels), sums[pixel]);
+        }
       }
     }
   }
 
-  const vec4 bias = LoadUnscaled(TensorAt(kBiasSlot), channels);
-  const vec4 scale = ScaleOfSums(channels);
   [[unroll]] for (uint pixel = 0; pixel < kPixelsPerThread; ++pixel) {
     if (site.x + pixel < kOutputWidth) {
       Finish(OutputSpan(site, pixel), (sums[pixel] + bias) * scale);

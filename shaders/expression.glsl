@@ -77,11 +77,11 @@ vec4 Apply(uint opcode, vec4 a, vec4 b, vec4 c, float p, float q, float r) {
   }
 }
 
-// Applies the expression to what the node computed for a span of its output, and stores that.
-void Finish(Span span, vec4 result) {
+// Applies instructions [first, last) to what was computed for a span of the output.
+vec4 Evaluate(uint first, uint last, Span span, vec4 result) {
   vec4 values[kTableSize];
   vec4 value = result;
-  [[unroll]] for (uint i = 0; i < kInstructionCount; ++i) {
+  [[unroll]] for (uint i = first; i < last; ++i) {
     const Instruction instruction = InstructionAt(i);
     if (instruction.opcode == kResultOpcode) {
       value = result;
@@ -91,9 +91,14 @@ void Finish(Span span, vec4 result) {
       value = Apply(instruction.opcode, values[instruction.a], values[instruction.b],
                     values[instruction.c], kParameterP[i], kParameterQ[i], kParameterR[i]);
     }
-    values[i] = value;
+    values[i - first] = value;
   }
-  StoreReals(span, value);
+  return value;
+}
+
+// Applies the node's expression, and stores that.
+void Finish(Span span, vec4 result) {
+  StoreReals(span, Evaluate(kFirstInstruction, kInstructionCount, span, result));
 }
 
 #endif  // NNSL_SHADERS_EXPRESSION_GLSL_

@@ -3,8 +3,6 @@
 
 #include "tensor.glsl"
 
-layout(binding = kFaultBinding) writeonly buffer Fault { uint fault; };
-
 void main() {
   Span span;
   if (!ClaimQuad(span)) return;
@@ -14,7 +12,7 @@ void main() {
   [[unroll]] for (uint axis = 0; axis < kRank; ++axis) {
     const uint extent = kAxisExtent[axis];
     const uvec4 index = LoadBits(TensorAt(1), position * kRank + axis);
-    if (any(greaterThanEqual(index, uvec4(extent)))) fault = 1;
+    if (any(greaterThanEqual(index, uvec4(extent)))) atomicOr(fault, kBadIndexFault);
     row = row * extent + min(index, extent - 1);
   }
   StoreBits(span, LoadBits(TensorAt(0), row * kInner + elements % kInner));

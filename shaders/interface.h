@@ -59,13 +59,18 @@ struct Table {
 
 const uint kTableSize = 24;
 
-// Every shader reads an array of inputs and writes one output. One that meets a bad value in a
-// tensor sets the fault word. The one push constant is the number of the first workgroup.
+// Every shader reads an array of inputs and writes one output. One that meets a fault sets a bit of
+// the fault word. The one push constant is the number of the first workgroup.
 const uint kInputBinding = 0;
 const uint kOutputBinding = 1;
 const uint kFaultBinding = 2;
 const uint kInputCount = 6;
 const uint kBufferCount = kInputCount + 2;
+
+// The bits of the fault word.
+const uint kBadIndexFault = 1;     // A tensor holds an index that is out of range.
+const uint kOutOfBoundsFault = 2;  // The shader itself is wrong. Set only if kChecksBounds.
+NNSL_VALUE(3, bool, kChecksBounds)
 
 // How elements are stored.
 const uint kFloat32 = 0;
@@ -87,7 +92,9 @@ NNSL_TABLE(400, int, kTensorZeroPoint)
 NNSL_SIZE(1, kElements)  // Of the output.
 
 // The node's expression. An instruction's four bytes are its opcode and its three arguments. The
-// arguments of a load are its slot, and the first of its kMaxRuns runs.
+// arguments of a load are its slot, and the first of its kMaxRuns runs. Where a dispatch does two
+// nodes, the instructions before kFirstInstruction are the earlier node's.
+NNSL_VALUE(62, uint, kFirstInstruction)
 NNSL_VALUE(2, uint, kInstructionCount)
 NNSL_TABLE(500, uint, kInstruction)
 NNSL_TABLE(600, float, kParameterP)
@@ -141,6 +148,7 @@ NNSL_VALUE(32, bool, kHasChannelScales)
 // a row is an output pixel. Strides count elements.
 NNSL_SIZE(33, kRows)
 NNSL_SIZE(34, kColumns)
+NNSL_VALUE(63, bool, kHasWindow)  // Without one, a row is the input pixel of that number.
 NNSL_VALUE(35, bool, kTransposedWindow)
 NNSL_SIZE(36, kLeftBatchStride)
 NNSL_SIZE(37, kLeftPixelStride)
@@ -165,6 +173,15 @@ NNSL_SIZE(51, kSlices)
 NNSL_SIZE(52, kMatrixRows)
 NNSL_SIZE(53, kMatrixColumns)
 NNSL_SIZE(54, kMatrixDepth)
+
+// A product that feeds a depthwise convolution, which the image's constants then describe. A tile's
+// rows are a patch of its input, and give a patch of its output.
+NNSL_VALUE(64, bool, kFeedsDepthwise)
+NNSL_VALUE(65, uint, kDepthwiseSlot)  // Real weights [taps, columns], and then the bias.
+NNSL_SIZE(66, kPatchInputHeight)
+NNSL_SIZE(67, kPatchInputWidth)
+NNSL_SIZE(68, kPatchOutputHeight)
+NNSL_SIZE(69, kPatchOutputWidth)
 
 // An input seen as [outer, extent, inner].
 NNSL_SIZE(55, kOuter)

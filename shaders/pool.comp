@@ -10,8 +10,10 @@ void main() {
   const Tensor image = TensorAt(0);
   const ivec2 corner = ivec2(site.x * kStrideX - kPaddingX, site.y * kStrideY - kPaddingY);
   const ivec2 begin = max(corner, 0);
-  const ivec2 end =
-      min(corner + ivec2(kWindowWidth, kWindowHeight), ivec2(kInputWidth, kInputHeight));
+  const ivec2 extent = ivec2(kInputWidth, kInputHeight);
+  // The window is cut first, because its far edge may not fit an int.
+  const uvec2 reach = min(uvec2(kWindowWidth, kWindowHeight), uvec2(extent - corner));
+  const ivec2 end = min(corner + ivec2(reach), extent);
 
   vec4 result = vec4(kKind == kMaximumPool ? -kInfinity : 0);
   for (int y = begin.y; y < end.y; ++y) {

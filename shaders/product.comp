@@ -3,7 +3,8 @@
 //
 // The depth is counted in quads of channels, and no quad spans two taps. A workgroup fetches the
 // next pair of tiles into registers while it multiplies the present one. At the end its sums pass
-// through shared memory, where the slices are added up and the epilogue runs on whole quads.
+// through shared memory, where the slices are added up and the epilogue runs on whole quads. A
+// depthwise convolution that follows can take them from there: see product_patch.glsl.
 //
 // Variants: EIGHT_BIT sums in int32, PACKED_DOT does that with the dot product instruction, and
 // COOPERATIVE uses cooperative matrices, of float16 unless EIGHT_BIT.
@@ -23,9 +24,11 @@
 #include "filter.glsl"
 #include "product_quad.glsl"
 
+const uint kTileQuads = kTileColumns / 4;
+
 shared Quad left_tile[kTileRows * kTileStride];
 shared Quad right_tile[kTileColumns * kTileStride];
-shared Sum tile_sums[kSlices * kTileRows * kTileColumns];
+shared Sum4 tile_sums[kSlices * kTileRows * kTileQuads];
 
 // A unit's block, counted in blocks, and its slice.
 struct Unit {
@@ -40,17 +43,13 @@ Unit UnitAt(uint index) {
   return Unit(index / across % down, index % across, index / (across * down));
 }
 
-// Both define ClearBlock, MultiplyTiles, and ShareBlock, which fills tile_sums.
+// Both define ClearBlock, MultiplyTiles, ShareBlock, which fills tile_sums, and ColumnInLine, which
+// says what a line of right_tile holds.
 #ifdef COOPERATIVE
 #include "product_by_subgroup.glsl"
 #else
 #include "product_by_thread.glsl"
 #endif
-
-const uint kQuadsPerTap = (kInputChannels + 3) / 4;
-const uint kDepthQuads = kWindowHeight * kWindowWidth * kQuadsPerTap;
-const uint kLeftFetches = (kTileRows * kTileDepth + kThreads - 1) / kThreads;
-const uint kRightFetches = (kTileColumns * kTileDepth + kThreads - 1) / kThreads;
 
 // Where the workgroup's tile begins.
 struct Origin {
@@ -59,110 +58,42 @@ struct Origin {
   uint column;
 };
 
-// The input position that a tap reads along one axis. For padding, it is past the extent.
-uint Source(uint position, uint tap, uint stride, uint dilation, uint padding) {
-  if (!kTransposedWindow) return position * stride + tap * dilation - padding;
-  const uint scaled = position + padding - tap * dilation;
-  return int(scaled) >= 0 && scaled % stride == 0 ? scaled / stride : ~0u;
-}
-
-Quad FetchLeft(uint batch, uint row, uint quad) {
-  const uint tap = quad / kQuadsPerTap;
-  const uint channel = quad % kQuadsPerTap * 4;
-  const uint line = row / kOutputWidth;
-  const uint y = Source(line % kOutputHeight, tap / kWindowWidth, kStrideY, kDilationY, kPaddingY);
-  const uint x = Source(row % kOutputWidth, tap % kWindowWidth, kStrideX, kDilationX, kPaddingX);
-  const Tensor tensor = TensorAt(kInputSlot);
-  if (row >= kRows || quad >= kDepthQuads || y >= kInputHeight || x >= kInputWidth) {
-    return ZeroQuad(tensor);
-  }
-  const uint pixel = (line / kOutputHeight * kInputHeight + y) * kInputWidth + x;
-  const uint first =
-      batch * kLeftBatchStride + pixel * kLeftPixelStride + channel * kLeftChannelStride;
-  return LoadQuad(tensor, first, kLeftChannelStride, CountBelow(channel, kInputChannels));
-}
-
-Quad FetchRight(uint batch, uint column, uint quad) {
-  const Tensor tensor = TensorAt(kFilterSlot);
-  if (column >= kColumns || quad >= kDepthQuads) return ZeroQuad(tensor);
-  const uint channel = quad % kQuadsPerTap * 4;
-  const uint depth = quad / kQuadsPerTap * kInputChannels + channel;
-  const uint matrix = kColumns * kWindowHeight * kWindowWidth * kInputChannels;
-  const uint first =
-      kRightPacked ? ((batch * kDepthQuads + quad) * kColumns + column) * 4
-                   : batch * matrix + column * kRightColumnStride + depth * kRightChannelStride;
-  return LoadQuad(tensor, first, kRightPacked ? 1 : kRightChannelStride,
-                  kRightPacked ? 4 : CountBelow(channel, kInputChannels));
-}
-
-// The row (or column) and the quad of a tile that this thread's fetch number `fetch` is for.
-// Neighbouring threads take what is adjacent in memory.
-uvec2 Cell(uint fetch, uint lines, bool along_depth) {
-  const uint index = fetch * kThreads + gl_LocalInvocationIndex;
-  return along_depth ? uvec2(index / kTileDepth, index % kTileDepth)
-                     : uvec2(index % lines, index / lines);
-}
-uvec2 LeftCell(uint fetch) { return Cell(fetch, kTileRows, kLeftChannelStride == 1); }
-uvec2 RightCell(uint fetch) {
-  return Cell(fetch, kTileColumns, !kRightPacked && kRightChannelStride == 1);
-}
-
-// False for the spare fetches of a tile that has fewer cells than the workgroup has threads.
-bool InTile(uvec2 cell, uint lines) {
-  return lines * kTileDepth >= kThreads || (cell.x < lines && cell.y < kTileDepth);
-}
-
+#include "product_patch.glsl"
+#include "product_fetch.glsl"
 #include "product_zero_points.glsl"
+
+// Moves what Fetch got into the tiles.
+void Deposit(Origin origin, uint start) {
+  [[unroll]] for (uint i = 0; i < kLeftFetches; ++i) {
+    const uvec2 cell = LeftCell(i);
+    const Source source = LeftSource(origin, i, start);
+    const Quad quad = ToQuad(TensorAt(kInputSlot), left_words[i], source.indices, source.count);
+    if (InTile(cell, kTileRows)) left_tile[cell.x * kTileStride + cell.y] = quad;
+    CountLeft(i, quad);
+  }
+  [[unroll]] for (uint i = 0; i < kRightFetches; ++i) {
+    const uvec2 cell = RightCell(i);
+    const Source source = RightSource(origin, i, start);
+    const Quad quad = ToQuad(TensorAt(kFilterSlot), right_words[i], source.indices, source.count);
+    if (InTile(cell, kTileColumns)) right_tile[cell.x * kTileStride + cell.y] = quad;
+    CountRight(i, quad);
+  }
+}
 
 void SumTile(Origin origin) {
   ClearBlock();
   ClearLineSums();
-  for (uint start = 0;; start += kTileDepth) {
-    Quad left[kLeftFetches];
-    Quad right[kRightFetches];
-    [[unroll]] for (uint i = 0; i < kLeftFetches; ++i) {
-      left[i] = FetchLeft(origin.batch, origin.row + LeftCell(i).x, start + LeftCell(i).y);
-    }
-    [[unroll]] for (uint i = 0; i < kRightFetches; ++i) {
-      right[i] = FetchRight(origin.batch, origin.column + RightCell(i).x, start + RightCell(i).y);
-    }
-    if (start != 0) MultiplyTiles();
-    if (start >= kDepthQuads) break;
+  Fetch(origin, 0);
+  [[dont_unroll]] for (uint start = 0; start < kDepthQuads; start += kTileDepth) {
+    if (start != 0) barrier();
+    Deposit(origin, start);
     barrier();
-    [[unroll]] for (uint i = 0; i < kLeftFetches; ++i) {
-      const uvec2 cell = LeftCell(i);
-      if (InTile(cell, kTileRows)) left_tile[cell.x * kTileStride + cell.y] = left[i];
-      CountLeft(i, left[i]);
-    }
-    [[unroll]] for (uint i = 0; i < kRightFetches; ++i) {
-      const uvec2 cell = RightCell(i);
-      if (InTile(cell, kTileColumns)) right_tile[cell.x * kTileStride + cell.y] = right[i];
-      CountRight(i, right[i]);
-    }
-    barrier();
+    if (start + kTileDepth < kDepthQuads) Fetch(origin, start + kTileDepth);
+    MultiplyTiles();
   }
   ShareBlock();
   ShareLineSums();
   barrier();
-}
-
-void StoreTile(Origin origin) {
-  [[dont_unroll]] for (uint cell = 4 * gl_LocalInvocationIndex; cell < kTileRows * kTileColumns;
-                       cell += 4 * kThreads) {
-    const uint row = origin.row + cell / kTileColumns;
-    const uint column = origin.column + cell % kTileColumns;
-    if (row >= kRows || column >= kColumns) continue;
-    Sum4 sums = ZeroPointTerms(cell / kTileColumns, cell % kTileColumns);
-    for (uint slice = 0; slice < kSlices; ++slice) {
-      const uint first = slice * kTileRows * kTileColumns + cell;
-      [[unroll]] for (uint lane = 0; lane < 4; ++lane) sums[lane] += tile_sums[first + lane];
-    }
-    const uint count = CountBelow(column, kColumns);
-    const uvec4 channels = Lanes(Span(origin.batch * kColumns + column, count));
-    if (kHasBias) sums += LoadSums(TensorAt(kBiasSlot), channels);
-    Finish(Span(origin.batch * kOutputBatchStride + row * kOutputRowStride + column, count),
-           vec4(sums) * ScaleOfSums(channels));
-  }
 }
 
 void main() {
@@ -171,6 +102,34 @@ void main() {
   const uint tile = GroupIndex();
   const Origin origin = Origin(tile / (across * down), tile / across % down * kTileRows,
                                tile % across * kTileColumns);
+
+  // A thread finishes the same quad of columns in several rows. What it needs for that is asked for
+  // first, and arrives while the sums are made.
+  const uint quad = gl_LocalInvocationIndex % kTileQuads;
+  const bool has_columns = origin.column + 4 * quad < kColumns;
+  const uint column = has_columns ? origin.column + 4 * quad : 0;
+  const Span columns = Span(column, CountBelow(column, kColumns));
+  const uvec4 channels = origin.batch * kColumns + Lanes(columns);
+  const Sum4 bias = kHasBias ? LoadSums(TensorAt(kBiasSlot), channels) : Sum4(0);
+  const vec4 scale = ScaleOfSums(channels);
+  if (kFeedsDepthwise) FetchDepthwiseWeights(origin);
+
   SumTile(origin);
-  StoreTile(origin);
+
+  for (uint first = 0; first < kTileRows; first += kThreads / kTileQuads) {
+    const uint row = first + gl_LocalInvocationIndex / kTileQuads;
+    if (!has_columns || row >= kTileRows || origin.row + row >= kRows) break;
+    Sum4 sums = bias + ZeroPointTerms(row, 4 * quad);
+    for (uint slice = 0; slice < kSlices; ++slice) {
+      sums += tile_sums[(slice * kTileRows + row) * kTileQuads + quad];
+    }
+    const vec4 result = vec4(sums) * scale;
+    if (kFeedsDepthwise) {
+      tile_sums[row * kTileQuads + quad] = AsSums(Evaluate(0, kFirstInstruction, columns, result));
+    } else {
+      const uint start = origin.batch * kOutputBatchStride + (origin.row + row) * kOutputRowStride;
+      Finish(Span(start + column, columns.count), result);
+    }
+  }
+  if (kFeedsDepthwise) FinishPatch(origin, quad, has_columns);
 }

@@ -1,4 +1,5 @@
 // Part of product.comp: how each variant holds four channels (a Quad), and what it sums them in.
+// ToQuad takes the words that LoadWords gave. Lanes from `count` on become a real zero.
 
 #ifdef EIGHT_BIT
 
@@ -6,18 +7,16 @@
 #define Quad uint
 #define Sum int
 #define Sum4 ivec4
+#define AsSums floatBitsToInt
+#define AsReals intBitsToFloat
 
-Quad ToSigned(Tensor tensor, uint bytes) {
+Quad ToQuad(Tensor tensor, uvec4 words, uvec4 indices, uint count) {
+  const uvec4 zero = uvec4(tensor.zero_point);
+  const uint bytes =
+      tensor.aligned
+          ? (count == 0 ? PackBytes(zero) : words.x)
+          : PackBytes(mix(zero, BitsIn(tensor, words, indices), lessThan(kLane, uvec4(count))));
   return tensor.format == kUint8 ? bytes ^ 0x80808080u : bytes;
-}
-
-Quad ZeroQuad(Tensor tensor) { return ToSigned(tensor, PackBytes(uvec4(tensor.zero_point))); }
-
-Quad LoadQuad(Tensor tensor, uint first, uint stride, uint count) {
-  if (tensor.aligned) return ToSigned(tensor, input_words[tensor.slot].at[first / 4]);
-  const uvec4 bytes = LoadBits(tensor, first + stride * Lanes(Span(0, count)));
-  return ToSigned(tensor,
-                  PackBytes(mix(uvec4(tensor.zero_point), bytes, lessThan(kLane, uvec4(count)))));
 }
 
 Sum4 LoadSums(Tensor tensor, uvec4 indices) { return ivec4(LoadBits(tensor, indices)); }
@@ -36,27 +35,27 @@ Sum AddProducts(Sum sum, Quad a, Quad b) {
 
 #define Sum float
 #define Sum4 vec4
+#define AsSums vec4
+#define AsReals vec4
+
+vec4 ToFloats(Tensor tensor, uvec4 words, uvec4 indices, uint count) {
+  return mix(vec4(0), Unscaled(tensor, BitsIn(tensor, words, indices)),
+             tensor.aligned ? bvec4(count != 0) : lessThan(kLane, uvec4(count)));
+}
 
 #ifdef COOPERATIVE
 #define Quad uvec2  // Four float16.
-Quad ToQuad(vec4 values) { return PackHalves(values); }
+Quad ToQuad(Tensor tensor, uvec4 words, uvec4 indices, uint count) {
+  if (tensor.aligned && tensor.format == kFloat16) return count == 0 ? Quad(0) : words.xz;
+  return PackHalves(ToFloats(tensor, words, indices, count));
+}
 #else
 #define Quad vec4
-Quad ToQuad(vec4 values) { return values; }
+#define ToQuad ToFloats
 Sum AddProducts(Sum sum, Quad a, Quad b) {
   return fma(a.w, b.w, fma(a.z, b.z, fma(a.y, b.y, fma(a.x, b.x, sum))));
 }
 #endif
-
-Quad ZeroQuad(Tensor tensor) { return Quad(0); }
-
-Quad LoadQuad(Tensor tensor, uint first, uint stride, uint count) {
-#ifdef COOPERATIVE
-  if (tensor.aligned && tensor.format == kFloat16) return input_pairs[tensor.slot].at[first / 4];
-#endif
-  const vec4 values = LoadUnscaled(tensor, first + stride * Lanes(Span(0, count)));
-  return ToQuad(mix(vec4(0), values, lessThan(kLane, uvec4(count))));
-}
 
 Sum4 LoadSums(Tensor tensor, uvec4 indices) { return LoadUnscaled(tensor, indices); }
 

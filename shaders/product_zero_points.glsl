@@ -44,7 +44,9 @@ void ShareLineSums() {
   }
   [[unroll]] for (uint i = 0; i < kRightFetches; ++i) {
     const uvec2 cell = RightCell(i);
-    if (kSumColumns && InTile(cell, kTileColumns)) atomicAdd(column_sums[cell.x], column_parts[i]);
+    if (kSumColumns && InTile(cell, kTileColumns)) {
+      atomicAdd(column_sums[ColumnInLine(cell.x)], column_parts[i]);
+    }
   }
 }
 

@@ -6,8 +6,13 @@
 #define NNSL_SHADERS_TENSOR_GLSL_
 
 #extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_spirv_intrinsics : require
 
 #include "interface.h"
+
+// SignedZeroInfNanPreserve for float32. Without it, a driver may compile as if no value could be
+// infinite or NaN. The plugin takes it out again for a device that does not know it.
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
 
 layout(local_size_x_id = 0) in;
 layout(push_constant) uniform Launch { uint first_group; };
@@ -19,6 +24,17 @@ layout(binding = kInputBinding) readonly buffer Input4 { uvec4 at[]; } input_qua
 layout(binding = kOutputBinding) buffer Output1 { uint at[]; } output_words;
 layout(binding = kOutputBinding) writeonly buffer Output2 { uvec2 at[]; } output_pairs;
 layout(binding = kOutputBinding) writeonly buffer Output4 { uvec4 at[]; } output_quads;
+layout(binding = kFaultBinding) buffer Fault { uint fault; };
+
+// One entry of a view. Every access goes through this, so that bounds can be checked: some devices
+// forgive a step outside a buffer, and so hide it, while others stop the process's whole context.
+#define ENTRY(view, index) view.at[Checked(index, view.at.length())]
+
+uint Checked(uint index, uint entries) {
+  if (!kChecksBounds || index < entries) return index;
+  atomicOr(fault, kOutOfBoundsFault);
+  return 0;
+}
 
 const uvec4 kLane = uvec4(0, 1, 2, 3);
 
@@ -66,8 +82,18 @@ uint PackBytes(uvec4 bytes) {
   return bytes.x | bytes.y | bytes.z | bytes.w;
 }
 
-// Four float16, each the nearest to its value. packHalf2x16 may round towards zero, as AMD's does,
-// and that bias would grow from layer to layer. So it is given values that need no rounding.
+// Four float16, each the nearest to its value. A conversion that rounds towards zero, as AMD's
+// packHalf2x16 does, has a bias that grows from layer to layer.
+#if defined(COOPERATIVE) && !defined(EIGHT_BIT)
+// RoundingModeRTE for float16, which every device that gets this variant has.
+spirv_execution_mode(capabilities = [4467], 4462, 16);
+
+uvec2 PackHalves(vec4 values) {
+  const f16vec4 halves = f16vec4(values);
+  return uvec2(packFloat2x16(halves.xy), packFloat2x16(halves.zw));
+}
+#else
+// packHalf2x16 is given values that need no rounding.
 uvec2 PackHalves(vec4 values) {
   const uvec4 bits = floatBitsToUint(values);
   const uvec4 magnitude = bits & 0x7fffffff;
@@ -78,27 +104,35 @@ uvec2 PackHalves(vec4 values) {
   values = uintBitsToFloat(rounded | (bits ^ magnitude));
   return uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw));
 }
+#endif
 
 vec4 UnpackHalves(uvec2 halves) { return vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y)); }
 
-// The elements as they are stored, extended with zeros.
-uvec4 LoadBits(Tensor tensor, uvec4 indices) {
+// The word that holds each element. Nothing is computed from them, so a shader that calls this early
+// does not wait for memory until it calls BitsIn.
+uvec4 LoadWords(Tensor tensor, uvec4 indices) {
   const uint width = ElementBits(tensor);
-  const uint per_word = 32 / width;
-  uvec4 words;
   if (!tensor.aligned) {
+    uvec4 words;
     [[unroll]] for (uint lane = 0; lane < 4; ++lane) {
-      words[lane] = input_words[tensor.slot].at[indices[lane] / per_word];
+      words[lane] = ENTRY(input_words[tensor.slot], indices[lane] / (32 / width));
     }
-  } else if (width == 32) {
-    words = input_quads[tensor.slot].at[indices.x / 4];
-  } else if (width == 16) {
-    words = input_pairs[tensor.slot].at[indices.x / 4].xxyy;
-  } else {
-    words = uvec4(input_words[tensor.slot].at[indices.x / 4]);
+    return words;
   }
-  const uvec4 position = (tensor.aligned ? kLane : indices) % per_word;
+  if (width == 32) return ENTRY(input_quads[tensor.slot], indices.x / 4);
+  if (width == 16) return ENTRY(input_pairs[tensor.slot], indices.x / 4).xxyy;
+  return uvec4(ENTRY(input_words[tensor.slot], indices.x / 4));
+}
+
+// The elements as they are stored, extended with zeros.
+uvec4 BitsIn(Tensor tensor, uvec4 words, uvec4 indices) {
+  const uint width = ElementBits(tensor);
+  const uvec4 position = (tensor.aligned ? kLane : indices) % (32 / width);
   return (words >> (position * width)) & (~0u >> (32 - width));
+}
+
+uvec4 LoadBits(Tensor tensor, uvec4 indices) {
+  return BitsIn(tensor, LoadWords(tensor, indices), indices);
 }
 
 // The stored integers of a tensor that is not floating point.
@@ -108,13 +142,16 @@ ivec4 LoadIntegers(Tensor tensor, uvec4 indices) {
 }
 
 // The values in units of the tensor's scale.
-vec4 LoadUnscaled(Tensor tensor, uvec4 indices) {
-  const uvec4 bits = LoadBits(tensor, indices);
+vec4 Unscaled(Tensor tensor, uvec4 bits) {
   if (tensor.format == kFloat32) return uintBitsToFloat(bits);
   if (tensor.format == kFloat16) return UnpackHalves(bits.xz | bits.yw << 16);
   if (tensor.format == kBool) return vec4(notEqual(bits, uvec4(0)));
   const ivec4 stored = tensor.format == kInt8 ? bitfieldExtract(ivec4(bits), 0, 8) : ivec4(bits);
   return vec4(stored - tensor.zero_point);
+}
+
+vec4 LoadUnscaled(Tensor tensor, uvec4 indices) {
+  return Unscaled(tensor, LoadBits(tensor, indices));
 }
 
 vec4 LoadReals(Tensor tensor, uvec4 indices) {
@@ -129,24 +166,24 @@ void StoreBits(Span span, uvec4 bits) {
   bits &= mask;
   if (tensor.aligned || (span.first % 4 == 0 && span.count == 4)) {
     if (width == 32) {
-      output_quads.at[span.first / 4] = bits;
+      ENTRY(output_quads, span.first / 4) = bits;
     } else if (width == 16) {
-      output_pairs.at[span.first / 4] = bits.xz | bits.yw << 16;
+      ENTRY(output_pairs, span.first / 4) = bits.xz | bits.yw << 16;
     } else {
-      output_words.at[span.first / 4] = PackBytes(bits);
+      ENTRY(output_words, span.first / 4) = PackBytes(bits);
     }
     return;
   }
   for (uint lane = 0; lane < span.count; ++lane) {
     const uint index = span.first + lane;
     if (width == 32) {
-      output_words.at[index] = bits[lane];
+      ENTRY(output_words, index) = bits[lane];
     } else {
       // Other threads may be writing the rest of this word.
       const uint per_word = 32 / width;
       const uint shift = index % per_word * width;
-      atomicAnd(output_words.at[index / per_word], ~(mask << shift));
-      atomicOr(output_words.at[index / per_word], bits[lane] << shift);
+      atomicAnd(ENTRY(output_words, index / per_word), ~(mask << shift));
+      atomicOr(ENTRY(output_words, index / per_word), bits[lane] << shift);
     }
   }
 }

@@ -39,7 +39,7 @@ absl::Status Frame::Start(const NnslRequest& request, NnslDeadline deadline, boo
     if (routes_[port].kind != Route::kStaged || plan_.port_bytes[port] == 0) continue;
     std::memcpy(ports_[port].staging->mapped(), BufferAt(port).memory.data, plan_.port_bytes[port]);
   }
-  std::memset(faults_->mapped(), 0, plan_.fault_operations.size() * device_.alignment);
+  std::memset(faults_->mapped(), 0, plan_.fault_sources.size() * device_.alignment);
   if (!plan_.submissions.empty()) NNSL_RETURN_IF_ERROR(Submit(0));
   use_.emplace(std::move(use));
   return absl::OkStatus();
@@ -108,7 +108,7 @@ absl::Status Frame::FindOrRecord(Timing timing) {
   NNSL_ASSIGN_OR_RETURN(buffers.arena, Ensure(arena_, plan_.arena_bytes, Buffer::kDevice));
   NNSL_ASSIGN_OR_RETURN(
       buffers.faults,
-      Ensure(faults_, plan_.fault_operations.size() * device_.alignment, Buffer::kHost));
+      Ensure(faults_, plan_.fault_sources.size() * device_.alignment, Buffer::kHost));
   for (size_t port = 0; port < ports_.size(); ++port) {
     NNSL_ASSIGN_OR_RETURN(buffers.ports[port], Connect(port));
     if (routes_[port].imported) buffers.imports.insert(routes_[port].buffer);
@@ -146,11 +146,13 @@ absl::Status Frame::Submit(size_t index) {
 }
 
 absl::Status Frame::CheckFaults() const {
-  for (size_t i = 0; i < plan_.fault_operations.size(); ++i) {
+  for (size_t i = 0; i < plan_.fault_sources.size(); ++i) {
     uint32_t word = 0;
     std::memcpy(&word, faults_->mapped() + i * device_.alignment, sizeof word);
     if (word == 0) continue;
-    return BadData("operation ", plan_.fault_operations[i], ": an index is out of range");
+    return word == shader::kBadIndexFault
+               ? BadData(plan_.fault_sources[i], ": an index is out of range")
+               : OpFailed(plan_.fault_sources[i], ": its shader stepped outside a buffer");
   }
   return absl::OkStatus();
 }

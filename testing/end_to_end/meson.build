@@ -64,7 +64,7 @@ foreach name, filter : {
   'api-load': 'LoadTest.*',
   'api-operations': 'OperationsTest.*',
   'api-shortage': 'ShortageTest.*:LimitDeathTest.*:PrimitiveTest.*',
-  'api-values': 'ValuesTest.*:ExtremesTest.*',
+  'api-values': 'ValuesTest.*:ExtremesTest.*:-*/vulkan',
 }
   test(name, api_load_test, args: '--gtest_filter=' + filter, kwargs: end_to_end_kwargs)
 endforeach

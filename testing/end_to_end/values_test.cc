@@ -13,6 +13,7 @@ using conformance::GuardedBuffer;
 using examples::Example;
 using examples::Value;
 using ::testing::AnyOf;
+using ::testing::Not;
 
 // 65,536 overflows when it is squared.
 constexpr double kAwkwardIntegers[] = {INT_MIN, -65'536, -1, 0, 9, 65'536, INT_MAX};
@@ -97,11 +98,11 @@ std::vector<Example> Disturbed(Example example, const Indices& variables) {
 
 class ValuesTest : public ApiTest, public ::testing::WithParamInterface<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(, ValuesTest, ::testing::Values("reference", "onednn"),
+INSTANTIATE_TEST_SUITE_P(, ValuesTest, ::testing::Values("reference", "onednn", "vulkan"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ValuesTest, NoIntegerLeadsOutOfABuffer) {
-  if (!HasDriver(GetParam())) GTEST_SKIP() << "the plugin is not built";
+  if (!HasDriver(GetParam())) GTEST_SKIP() << "the plugin is not built, or has no device";
   const ANeuralNetworksDevice* device = DeviceOf(GetParam());
   std::map<int, int> results;
   for (const Example& example : examples::AllExamples()) {
@@ -117,6 +118,10 @@ TEST_P(ValuesTest, NoIntegerLeadsOutOfABuffer) {
       const int result = call.Compute(compilation, disturbed);
       EXPECT_THAT(result, AnyOf(kOk, kOpFailed, kBadData, kInsufficient, kOutOfMemory))
           << disturbed;
+      // No guard page sees what a shader does, so NNSL_VULKAN_CHECK_BOUNDS has it report that.
+      if (result == kOpFailed) {
+        EXPECT_THAT(Api().nnsl_last_error(), Not(HasSubstr("outside a buffer"))) << disturbed;
+      }
       ++results[result];
     }
     EXPECT_CODE(kOk, call.Compute(compilation, example)) << ", in " << example;

@@ -23,8 +23,8 @@ using EpilogueTest = std::function<bool(const Graph& graph, const Node& node)>;
 // differ from the input's.
 void Fuse(Graph& graph, const EpilogueTest& accepts);
 
-// The node's expression, never empty, and followed by the rounding to a quantized output's grid. Its
-// value is what a reader of the output would load.
+// The node's expression, never empty, and followed by the rounding to a quantized output's grid.
+// Its value is what a reader of the output would load.
 Expression ExpressionAsStored(const Graph& graph, const Node& node);
 
 // A constant's elements, dequantized by its `scale`.

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <optional>
+#include <string>
 #include <vector>
+
+#include "hal/sdk/compiler/passes.h"
 
 namespace nnsl::vulkan {
 namespace {
@@ -91,9 +95,11 @@ Region PlanBuilder::Store(Packing packing) {
   return {.space = Region::kConstants, .offset = entry->second, .bytes = packing.bytes};
 }
 
-Region PlanBuilder::AddFaultWord(uint32_t operation) {
-  const size_t offset = plan_.fault_operations.size() * device_.alignment;
-  plan_.fault_operations.push_back(operation);
+Region PlanBuilder::AddFaultWord(const ir::Node& node) {
+  const size_t offset = plan_.fault_sources.size() * device_.alignment;
+  plan_.fault_sources.push_back(node.operations.empty()
+                                    ? std::string(node.name())
+                                    : absl::StrCat("operation ", node.operations.front()));
   return {.space = Region::kFaults, .offset = offset};
 }
 
@@ -121,7 +127,7 @@ void PlanBuilder::Add(Dispatch dispatch, const Kernel& kernel, uint64_t work_per
 }
 
 void DispatchBuilder::Read(int position, bool aligned) {
-  Bind(next_slot_++, plan_.Locate(node_.inputs[position]), input(position), aligned);
+  Bind(next_slot_++, plan_.Locate(node_->inputs[position]), input(position), aligned);
 }
 
 void DispatchBuilder::ReadPacked(Packing packing, const ir::Tensor& format, bool aligned) {
@@ -129,23 +135,36 @@ void DispatchBuilder::ReadPacked(Packing packing, const ir::Tensor& format, bool
 }
 
 void DispatchBuilder::Write(bool aligned) {
-  Bind(shader::kOutputSlot, plan_.Locate(node_.output()), output(), aligned);
+  Bind(shader::kOutputSlot, plan_.Locate(node_->output()), output(), aligned);
   Set(shader::kElements, output().shape.count());
-  EncodeExpression(aligned);
+  EncodeExpression(node_->expression, aligned);
+}
+
+void DispatchBuilder::PassTo(const ir::Node& reader) {
+  EncodeExpression(ir::ExpressionAsStored(graph(), *node_), /*aligned=*/false);
+  Set(shader::kFirstInstruction, next_instruction_);
+  dispatch_.name = "dense and depthwise";
+  dispatch_.operations = node_->operations;
+  node_ = &reader;
 }
 
 void DispatchBuilder::BindFaultWord() {
-  dispatch_.buffers.back() = plan_.AddFaultWord(node_.operations.front());
+  Region& word = dispatch_.buffers.back();
+  if (word.space != Region::kFaults) word = plan_.AddFaultWord(*node_);
 }
 
 absl::Status DispatchBuilder::LaunchGroups(shader::Variant variant, int64_t groups,
                                            int64_t threads_per_group, int64_t work_per_thread) {
   NNSL_RETURN_IF_ERROR(status_);
+  if (device().checks_bounds) {
+    Set(shader::kChecksBounds, true);
+    BindFaultWord();
+  }
   kernel_.variant = variant;
   Set(shader::kThreads, threads_per_group);
   dispatch_.groups = groups;
-  dispatch_.name = node_.name();
-  dispatch_.operations = node_.operations;
+  if (dispatch_.name.empty()) dispatch_.name = node_->name();
+  std::ranges::copy(node_->operations, std::back_inserter(dispatch_.operations));
   plan_.Add(std::move(dispatch_), kernel_, threads_per_group * work_per_thread);
   return absl::OkStatus();
 }
@@ -168,10 +187,10 @@ void DispatchBuilder::Bind(uint32_t slot, const Region& region, const ir::Tensor
   Set(shader::kTensorZeroPoint[slot], format.zero_point);
 }
 
-void DispatchBuilder::EncodeExpression(bool aligned) {
-  uint32_t position = 0;
+void DispatchBuilder::EncodeExpression(const ir::Expression& expression, bool aligned) {
   uint32_t first_run = 0;
-  for (ir::Instruction instruction : node_.expression.code) {
+  for (ir::Instruction instruction : expression.code) {
+    const uint32_t position = next_instruction_++;
     if (instruction.opcode == ir::Opcode::kLoad) {
       instruction.a = static_cast<int>(next_slot_);
       instruction.b = static_cast<int>(first_run);
@@ -183,9 +202,8 @@ void DispatchBuilder::EncodeExpression(bool aligned) {
     Set(shader::kParameterP[position], instruction.p);
     Set(shader::kParameterQ[position], instruction.q);
     Set(shader::kParameterR[position], instruction.r);
-    ++position;
   }
-  Set(shader::kInstructionCount, position);
+  Set(shader::kInstructionCount, next_instruction_);
 }
 
 void DispatchBuilder::EncodeLoad(int position, uint32_t first_run, bool aligned) {

@@ -19,7 +19,7 @@ constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // A constant in the form that a shader wants.
 struct Packing {
-  enum Form { kPlain, kChannelScales, kQuads, kHalfQuads, kFoldedBias };
+  enum Form { kPlain, kChannelScales, kQuads, kHalfQuads, kFoldedBias, kRealDepthwise };
   // Everything that the bytes depend on: the form, the tensor, and any more that the form needs.
   // Packings with equal keys are stored once.
   std::array<int64_t, 8> key;
@@ -39,7 +39,7 @@ class PlanBuilder {
 
   Region Locate(ir::TensorId id);
   Region Store(Packing packing);
-  Region AddFaultWord(uint32_t operation);
+  Region AddFaultWord(const ir::Node& node);
 
   // The next dispatch waits for all before it.
   void Barrier() { barrier_ = true; }
@@ -66,13 +66,15 @@ class PlanBuilder {
 // is a promise that the shader touches only whole quads, each from a multiple of four elements.
 class DispatchBuilder {
  public:
-  DispatchBuilder(PlanBuilder& plan, const ir::Node& node) : plan_(plan), node_(node) {}
+  DispatchBuilder(PlanBuilder& plan, const ir::Node& node) : plan_(plan), node_(&node) {}
 
   const Capabilities& device() const { return plan_.device(); }
   bool relaxed() const { return plan_.relaxed(); }
-  const ir::Node& node() const { return node_; }
-  const ir::Tensor& input(int position = 0) const { return plan_.graph().input(node_, position); }
-  const ir::Tensor& output() const { return plan_.graph().output(node_); }
+  const ir::Graph& graph() const { return plan_.graph(); }
+  const ir::Node& node() const { return *node_; }
+  const ir::Tensor& input(int position = 0) const { return graph().input(*node_, position); }
+  const ir::Tensor& output() const { return graph().output(*node_); }
+  uint32_t next_slot() const { return next_slot_; }
 
   template <typename Type, typename Value>
   void Set(shader::Constant<Type> constant, Value value) {
@@ -85,6 +87,10 @@ class DispatchBuilder {
 
   // Binds the output, and after the node's own inputs whatever its expression loads.
   void Write(bool aligned);
+
+  // Instead of Write: the node's result, whose expression loads nothing, stays in the shader as the
+  // input of `reader`. From now on that is the node.
+  void PassTo(const ir::Node& reader);
 
   void BindFaultWord();
   void RequireSubgroupSize(uint32_t size) { kernel_.subgroup_size = size; }
@@ -101,14 +107,15 @@ class DispatchBuilder {
 
  private:
   void Bind(uint32_t slot, const Region& region, const ir::Tensor& format, bool aligned);
-  void EncodeExpression(bool aligned);
+  void EncodeExpression(const ir::Expression& expression, bool aligned);
   void EncodeLoad(int position, uint32_t first_run, bool aligned);
 
   PlanBuilder& plan_;
-  const ir::Node& node_;
+  const ir::Node* node_;
   Kernel kernel_;
   Dispatch dispatch_;
   uint32_t next_slot_ = 0;
+  uint32_t next_instruction_ = 0;
   absl::Status status_;  // The first limit that was exceeded.
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plugins/vulkan/compiler/factors.h"
 #include "plugins/vulkan/compiler/nodes.h"
 
 namespace nnsl::vulkan {
@@ -23,7 +24,7 @@ int64_t CountSites(const Shape& output, int64_t pixels_per_thread) {
 int64_t ChoosePixelsPerThread(const ir::WindowAxis& x, const Shape& output,
                               const Capabilities& device) {
   if (x.dilation != 1 || x.stride >= x.size) return 1;
-  const int64_t enough = int64_t{device.max_threads} * device.busy_groups;
+  const int64_t enough = int64_t{device.max_threads} * device.cores;
   for (const int64_t pixels : {4, 2}) {
     if (pixels <= output[kWidth] && CountSites(output, pixels) >= enough) return pixels;
   }

@@ -42,7 +42,7 @@ absl::Status LaunchLines(DispatchBuilder& dispatch, Variant variant, const ir::A
   // contiguous, do so only until the device is busy, and keep neighbouring lines together.
   const int64_t threads = dispatch.device().max_threads;
   const int64_t most = threads / std::min<int64_t>(kAdjacentLines, std::bit_ceil<uint64_t>(quads));
-  const int64_t enough = threads * dispatch.device().busy_groups;
+  const int64_t enough = threads * dispatch.device().cores;
   int64_t slices = 1;
   while (slices < most && slices * 4 <= steps && (lines.inner == 1 || count * slices < enough)) {
     slices *= 2;

@@ -13,8 +13,10 @@ absl::Status PlanNode(const ir::Dense& dense, DispatchBuilder dispatch);
 absl::Status PlanNode(const ir::Convolution& convolution, DispatchBuilder dispatch);
 absl::Status PlanNode(const ir::TransposedConvolution& convolution, DispatchBuilder dispatch);
 absl::Status PlanNode(const ir::MatMul& product, DispatchBuilder dispatch);
-// Binds the filter's per-channel scales, if it has them, to the slot after the bias.
-void ReadChannelScales(DispatchBuilder& dispatch, bool aligned);
+// A Dense node and the Depthwise node that alone reads it can be one dispatch.
+bool GainsByPairing(const ir::Graph& graph, const ir::Node& dense, const ir::Node& depthwise,
+                    bool relaxed, const Capabilities& device);
+absl::Status PlanPair(DispatchBuilder dispatch, const ir::Node& depthwise);
 
 // images.cc
 absl::Status PlanNode(const ir::Depthwise& depthwise, DispatchBuilder dispatch);

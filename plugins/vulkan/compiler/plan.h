@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -46,8 +47,8 @@ struct Plan {
   std::vector<size_t> port_bytes;
   size_t input_count = 0;
 
-  // The operation behind each fault word. The words are Capabilities::alignment apart.
-  std::vector<uint32_t> fault_operations;
+  // What each fault word speaks for, as a message names it. They are Capabilities::alignment apart.
+  std::vector<std::string> fault_sources;
 };
 
 // Fails for a tensor that is too large to be one of a shader's buffers.

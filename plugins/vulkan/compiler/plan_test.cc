@@ -15,7 +15,7 @@ using shader::Variant;
 Capabilities DeviceWithMatrices() {
   return {.max_threads = 256,
           .shared_bytes = 49152,
-          .busy_groups = 128,
+          .cores = 128,
           .work_per_submission = uint64_t{1} << 35,
           .packed_dot_product = true,
           .half_matrix = MatrixShape{16, 16, 16},
@@ -34,6 +34,46 @@ Plan PlanProduct(Type type, int32_t rows, int32_t side, const Capabilities& devi
   graph.nodes.push_back({.kind = ir::MatMul{}, .inputs = graph.inputs, .outputs = graph.outputs});
   ir::ConstantPool constants(device.alignment);
   return MakePlan(graph, relaxed, device, constants).value();
+}
+
+// Plans a Dense node of `depth` to 64 channels on a square image, a 3x3 Depthwise and another
+// Dense.
+Plan PlanBottleneck(int32_t side, int32_t depth, const Capabilities& device, bool relaxed = false) {
+  ir::Graph graph;
+  const auto weights = [&](const Shape& shape) {
+    return graph.AddConstant(Type::kFloat32, shape, std::vector<float>(shape.count()));
+  };
+  ir::TensorId last = graph.Add({.shape = {1, side, side, depth}});
+  graph.inputs = {last};
+  const auto add = [&](auto kind, const Shape& filter) {
+    const std::vector inputs = {last, weights(filter), weights({64})};
+    last = graph.Add({.shape = {1, side, side, 64}});
+    graph.nodes.push_back({.kind = kind, .inputs = inputs, .outputs = {last}});
+  };
+  const ir::WindowAxis axis = {.size = 3, .padding = 1};
+  add(ir::Dense{}, {64, depth});
+  add(ir::Depthwise{{axis, axis}}, {1, 3, 3, 64});
+  add(ir::Dense{}, {64, 64});
+  graph.outputs = {last};
+  ir::ConstantPool constants(device.alignment);
+  return MakePlan(graph, relaxed, device, constants).value();
+}
+
+TEST(PlanTest, KeepsTheInputOfADepthwiseOutOfMemory) {
+  const Plan plan = PlanBottleneck(28, 16, DeviceWithMatrices());
+  EXPECT_EQ(plan.submissions.at(0).size(), 2);
+  EXPECT_EQ(plan.arena_bytes, 28 * 28 * 64 * sizeof(float));
+}
+
+TEST(PlanTest, DoesNotRepeatMuchOfADeepProductToSaveADispatch) {
+  Capabilities device = DeviceWithMatrices();
+  device.cores = 2;
+  EXPECT_EQ(PlanBottleneck(48, 8192, device).submissions.at(0).size(), 3);
+}
+
+TEST(PlanTest, StoresAFactorAsItWouldBeRounded) {
+  const Plan plan = PlanBottleneck(28, 16, DeviceWithMatrices(), /*relaxed=*/true);
+  EXPECT_EQ(plan.arena_bytes, 28 * 28 * 64 * sizeof(Half));
 }
 
 TEST(PlanTest, UsesTheBestArithmeticThatTheModelAndTheDeviceAllow) {
@@ -65,7 +105,8 @@ TEST(PlanTest, SplitsOneLongProductAmongSubmissions) {
       groups += dispatch.groups;
     }
   }
-  EXPECT_EQ(groups, 8192 / 64 * (4096 / 64));
+  const auto tile = [&](auto constant) { return plan.kernels.at(0).constants.at(constant.id); };
+  EXPECT_EQ(groups * tile(shader::kTileRows) * tile(shader::kTileColumns), 8192 * 4096);
 }
 
 }  // namespace

@@ -1,32 +1,18 @@
 // Nodes that are matrix products. See shaders/product.comp.
 #include <algorithm>
-#include <cstring>
+#include <limits>
 #include <optional>
 
+#include "hal/sdk/compiler/passes.h"
+#include "plugins/vulkan/compiler/factors.h"
 #include "plugins/vulkan/compiler/nodes.h"
+#include "plugins/vulkan/compiler/patches.h"
 #include "plugins/vulkan/compiler/tiling.h"
 
 namespace nnsl::vulkan {
 namespace {
 
 using shader::Variant;
-
-// The right factor: `batches` matrices, one after another, of [taps * channels, columns].
-struct RightLayout {
-  int64_t batches = 1;
-  int64_t columns = 1;
-  int64_t taps = 1;
-  int64_t channels = 1;
-  bool by_column = true;  // Whether each column is contiguous, as in a filter.
-
-  int64_t depth() const { return taps * channels; }
-  int64_t quads() const { return taps * DivideUp(channels, 4); }
-  int64_t column_stride() const { return by_column ? depth() : 1; }
-  int64_t channel_stride() const { return by_column ? 1 : columns; }
-  int64_t Index(int64_t batch, int64_t column, int64_t position) const {
-    return batch * columns * depth() + column * column_stride() + position * channel_stride();
-  }
-};
 
 // Strides count elements.
 struct Product {
@@ -37,124 +23,37 @@ struct Product {
   int64_t left_channel_stride = 1;
   int64_t output_batch_stride = 0;
   int64_t output_row_stride = 0;
+  bool has_window = false;
+
+  ProductSize size() const {
+    return {right.batches, rows, right.columns, right.quads(), has_window};
+  }
 };
-
-// Lays the right factor out so that a tile's fetches are whole quads, side by side in memory.
-template <typename To, typename From>
-void PackQuads(const RightLayout& layout, const From* from, To zero, std::byte* entry) {
-  auto* to = reinterpret_cast<To*>(entry);
-  const int64_t quads_per_tap = DivideUp(layout.channels, 4);
-  for (int64_t batch = 0; batch < layout.batches; ++batch) {
-    for (int64_t quad = 0; quad < layout.quads(); ++quad) {
-      const int64_t channel = quad % quads_per_tap * 4;
-      const int64_t position = quad / quads_per_tap * layout.channels + channel;
-      for (int64_t column = 0; column < layout.columns; ++column) {
-        for (int64_t lane = 0; lane < 4; ++lane) {
-          *to++ = channel + lane < layout.channels
-                      ? static_cast<To>(from[layout.Index(batch, column, position + lane)])
-                      : zero;
-        }
-      }
-    }
-  }
-}
-
-void ReadPackedRight(DispatchBuilder& dispatch, const RightLayout& layout, bool as_half) {
-  const ir::Tensor& right = dispatch.input(1);
-  ir::Tensor format = right;
-  if (as_half) format.type = Type::kFloat16;
-  const auto pack = [&right, layout, as_half](std::byte* entry) {
-    if (right.type == Type::kFloat16) {
-      PackQuads<uint16_t>(layout, right.as<uint16_t>(), 0, entry);
-    } else if (right.type != Type::kFloat32) {
-      PackQuads(layout, right.as<uint8_t>(), static_cast<uint8_t>(right.zero_point), entry);
-    } else if (as_half) {
-      PackQuads<Half>(layout, right.as<float>(), 0, entry);
-    } else {
-      PackQuads<float>(layout, right.as<float>(), 0, entry);
-    }
-  };
-  const size_t bytes =
-      layout.batches * layout.quads() * layout.columns * 4 * ElementBytes(format.type);
-  dispatch.ReadPacked({{as_half ? Packing::kHalfQuads : Packing::kQuads, dispatch.node().inputs[1],
-                        layout.batches, layout.columns, layout.taps, layout.by_column},
-                       bytes,
-                       pack},
-                      format, true);
-}
-
-// As in shaders/product_zero_points.glsl.
-int32_t SignedZeroPoint(const ir::Tensor& tensor) {
-  return tensor.zero_point - (tensor.type == Type::kUint8 ? 128 : 0);
-}
-
-// Binds a bias that includes the term for the left factor's zero point.
-void ReadFoldedBias(DispatchBuilder& dispatch, const RightLayout& layout, bool aligned) {
-  const bool has_bias = dispatch.node().has_filter();
-  const int32_t* bias = has_bias ? dispatch.input(2).as<int32_t>() : nullptr;
-  const ir::Tensor& right = dispatch.input(1);
-  const int64_t zero_point = SignedZeroPoint(dispatch.input());
-  const int64_t count = layout.batches * layout.columns;
-  const auto pack = [=, &right](std::byte* entry) {
-    for (int64_t i = 0; i < count; ++i) {
-      int64_t sum = -layout.depth() * right.zero_point;
-      for (int64_t position = 0; position < layout.depth(); ++position) {
-        const int64_t index = layout.Index(i / layout.columns, i % layout.columns, position);
-        sum += right.type == Type::kUint8 ? right.as<uint8_t>()[index] : right.as<int8_t>()[index];
-      }
-      // It wraps around as the shader's sums do, and the total comes out right.
-      reinterpret_cast<int32_t*>(entry)[i] =
-          static_cast<int32_t>((bias != nullptr ? bias[i] : 0) - zero_point * sum);
-    }
-  };
-  const std::vector<ir::TensorId>& inputs = dispatch.node().inputs;
-  dispatch.ReadPacked({{Packing::kFoldedBias, inputs[1], has_bias ? inputs[2] : -1, zero_point,
-                        layout.batches, layout.columns, layout.by_column},
-                       count * sizeof(int32_t),
-                       pack},
-                      {.type = Type::kInt32}, aligned);
-}
-
-void ReadBias(DispatchBuilder& dispatch, const RightLayout& layout, bool aligned) {
-  const bool has_bias = dispatch.node().has_filter();
-  const bool needs_term = SignedZeroPoint(dispatch.input()) != 0;
-  const bool folds = needs_term && dispatch.input(1).is_constant() &&
-                     (!has_bias || dispatch.input(2).is_constant());
-  if (folds) {
-    ReadFoldedBias(dispatch, layout, aligned);
-  } else if (has_bias) {
-    dispatch.Read(2, aligned);
-  }
-  dispatch.Set(shader::kHasBias, has_bias || folds);
-  dispatch.Set(shader::kSumColumns, needs_term && !folds);
-}
 
 struct Arithmetic {
   Variant variant;
-  int64_t quad_bytes;
-  std::optional<MatrixShape> matrix;
+  Multiplier multiplier;
 };
 
-Arithmetic ChooseArithmetic(const DispatchBuilder& dispatch, const ProductSize& size) {
-  const Capabilities& device = dispatch.device();
+Arithmetic ChooseArithmetic(Type type, bool relaxed, const ProductSize& size,
+                            const Capabilities& device) {
   const auto fills = [&](const std::optional<MatrixShape>& matrix) {
     return matrix && size.rows >= matrix->rows && size.columns >= matrix->columns &&
            size.quads * 4 >= matrix->depth;
   };
-  const Type type = dispatch.input().type;
   if (IsQuantized(type)) {
-    if (fills(device.int8_matrix)) return {Variant::kProductInt8Matrix, 4, device.int8_matrix};
-    return {device.packed_dot_product ? Variant::kProductInt8Dot : Variant::kProductInt8, 4};
+    if (fills(device.int8_matrix)) return {Variant::kProductInt8Matrix, {4, device.int8_matrix}};
+    return {device.packed_dot_product ? Variant::kProductInt8Dot : Variant::kProductInt8, {4}};
   }
-  if ((type == Type::kFloat16 || dispatch.relaxed()) && fills(device.half_matrix)) {
-    return {Variant::kProductHalfMatrix, 8, device.half_matrix};
+  if ((type == Type::kFloat16 || relaxed) && fills(device.half_matrix)) {
+    return {Variant::kProductHalfMatrix, {8, device.half_matrix}};
   }
-  return {Variant::kProductFloat, 16};
+  return {Variant::kProductFloat, {16}};
 }
 
-void BindFactors(DispatchBuilder& dispatch, const Product& product, bool as_half) {
+void BindFactors(DispatchBuilder& dispatch, const Product& product, Variant variant) {
   const RightLayout& right = product.right;
-  dispatch.Set(shader::kRows, product.rows);
+  dispatch.Set(shader::kHasWindow, product.has_window);
   dispatch.Set(shader::kColumns, right.columns);
   dispatch.Set(shader::kInputChannels, right.channels);
 
@@ -163,31 +62,14 @@ void BindFactors(DispatchBuilder& dispatch, const Product& product, bool as_half
   dispatch.Set(shader::kLeftChannelStride, product.left_channel_stride);
   dispatch.Read(0, right.channels % 4 == 0 && product.left_channel_stride == 1);
 
-  const bool packed = dispatch.input(1).is_constant();
-  dispatch.Set(shader::kRightPacked, packed);
-  dispatch.Set(shader::kRightColumnStride, right.column_stride());
-  dispatch.Set(shader::kRightChannelStride, right.channel_stride());
-  if (packed) {
-    ReadPackedRight(dispatch, right, as_half);
-  } else {
-    dispatch.Read(1, right.channels % 4 == 0 && right.channel_stride() == 1);
-  }
-
-  const bool aligned = right.columns % 4 == 0;
-  ReadBias(dispatch, right, aligned);
-  ReadChannelScales(dispatch, aligned);
-  dispatch.Set(shader::kOutputBatchStride, product.output_batch_stride);
-  dispatch.Set(shader::kOutputRowStride, product.output_row_stride);
-  dispatch.Write(aligned);
+  ReadRight(dispatch, right, variant == Variant::kProductHalfMatrix);
+  ReadBias(dispatch, right, right.columns % 4 == 0);
+  ReadChannelScales(dispatch, right.columns % 4 == 0);
 }
 
-absl::Status Launch(DispatchBuilder& dispatch, const Product& product) {
-  const ProductSize size = {product.right.batches, product.rows, product.right.columns,
-                            product.right.quads()};
-  const auto [variant, quad_bytes, matrix] = ChooseArithmetic(dispatch, size);
-  BindFactors(dispatch, product, variant == Variant::kProductHalfMatrix);
-
-  const Tiling tiling = ChooseTiling(size, quad_bytes, matrix, dispatch.device());
+absl::Status LaunchTiles(DispatchBuilder& dispatch, const ProductSize& size,
+                         const Arithmetic& arithmetic, const Tiling& tiling) {
+  dispatch.Set(shader::kRows, size.rows);
   dispatch.Set(shader::kTileRows, tiling.rows);
   dispatch.Set(shader::kTileColumns, tiling.columns);
   dispatch.Set(shader::kTileDepth, tiling.depth);
@@ -195,29 +77,44 @@ absl::Status Launch(DispatchBuilder& dispatch, const Product& product) {
   dispatch.Set(shader::kBlockRows, tiling.block_rows);
   dispatch.Set(shader::kBlockColumns, tiling.block_columns);
   dispatch.Set(shader::kSlices, tiling.slices);
-  if (matrix) {
+  if (const std::optional<MatrixShape>& matrix = arithmetic.multiplier.matrix) {
     dispatch.Set(shader::kMatrixRows, matrix->rows);
     dispatch.Set(shader::kMatrixColumns, matrix->columns);
     dispatch.Set(shader::kMatrixDepth, matrix->depth);
     dispatch.RequireSubgroupSize(dispatch.device().subgroup_size);
   }
   return dispatch.LaunchGroups(
-      variant, tiling.Groups(size), tiling.threads,
+      arithmetic.variant, tiling.Groups(size), tiling.threads,
       DivideUp(tiling.rows * tiling.columns * size.quads * 4, tiling.threads));
 }
 
-// A plain matrix is an image of one row, under a window of one tap.
-absl::Status LaunchMatrices(DispatchBuilder& dispatch, const RightLayout& right, bool transposed) {
-  const int64_t rows = dispatch.output().shape.count() / (right.batches * right.columns);
-  dispatch.Set(shader::kInputWidth, rows);
-  dispatch.Set(shader::kOutputWidth, rows);
-  return Launch(dispatch, {.right = right,
-                           .rows = rows,
-                           .left_batch_stride = rows * right.channels,
-                           .left_pixel_stride = transposed ? 1 : right.channels,
-                           .left_channel_stride = transposed ? rows : 1,
-                           .output_batch_stride = rows * right.columns,
-                           .output_row_stride = right.columns});
+absl::Status Launch(DispatchBuilder& dispatch, const Product& product) {
+  const ProductSize size = product.size();
+  const Arithmetic arithmetic =
+      ChooseArithmetic(dispatch.input().type, dispatch.relaxed(), size, dispatch.device());
+  BindFactors(dispatch, product, arithmetic.variant);
+  dispatch.Set(shader::kOutputBatchStride, product.output_batch_stride);
+  dispatch.Set(shader::kOutputRowStride, product.output_row_stride);
+  dispatch.Write(size.columns % 4 == 0);
+  return LaunchTiles(dispatch, size, arithmetic,
+                     ChooseTiling(size, arithmetic.multiplier, dispatch.device()));
+}
+
+Product ProductOfMatrices(const RightLayout& right, const Shape& output, bool transposed) {
+  const int64_t rows = output.count() / (right.batches * right.columns);
+  return {.right = right,
+          .rows = rows,
+          .left_batch_stride = rows * right.channels,
+          .left_pixel_stride = transposed ? 1 : right.channels,
+          .left_channel_stride = transposed ? rows : 1,
+          .output_batch_stride = rows * right.columns,
+          .output_row_stride = right.columns};
+}
+
+Product ProductOfDense(const ir::Graph& graph, const ir::Node& dense) {
+  const Shape& filter = graph.input(dense, 1).shape;
+  return ProductOfMatrices({.columns = filter[0], .channels = filter.count() / filter[0]},
+                           graph.output(dense).shape, /*transposed=*/false);
 }
 
 // Each group is one batch of the product.
@@ -230,27 +127,96 @@ absl::Status LaunchConvolution(DispatchBuilder& dispatch, const ir::Window& wind
                            .left_batch_stride = right.channels,
                            .left_pixel_stride = right.channels * groups,
                            .output_batch_stride = right.columns,
-                           .output_row_stride = filter[0]});
+                           .output_row_stride = filter[0],
+                           .has_window = true});
+}
+
+// Whether shaders/product_patch.glsl can take this Depthwise node's input from this Dense node.
+bool CanPair(const ir::Graph& graph, const ir::Node& dense, const ir::Node& depthwise) {
+  constexpr int kLargestWindow = 7;  // Its taps are unrolled.
+  const auto is_plain = [](const ir::WindowAxis& axis) {
+    return axis.size <= kLargestWindow && axis.dilation < kMaxTileRows &&
+           axis.stride <= axis.span() && axis.padding >= 0 && axis.padding < axis.span();
+  };
+  const ir::Window& window = depthwise.as<ir::Depthwise>()->window;
+  const int64_t channels = graph.output(depthwise).shape.back();
+  const size_t instructions =
+      ir::ExpressionAsStored(graph, dense).code.size() + depthwise.expression.code.size();
+  return is_plain(window.y) && is_plain(window.x) && channels % 4 == 0 &&
+         channels == graph.input(dense, 1).shape[0] &&
+         channels == graph.input(depthwise).shape.back() &&
+         graph.input(depthwise, 1).is_constant() && graph.input(depthwise, 2).is_constant() &&
+         dense.inputs.size() == 3 && depthwise.inputs.size() <= 4 &&
+         instructions <= shader::kTableSize &&
+         std::ranges::count(dense.expression.code, ir::Opcode::kLoad, &ir::Instruction::opcode) ==
+             0;
+}
+
+struct Pairing {
+  Arithmetic arithmetic;
+  Patches patches;
+  ProductSize size;
+  Tiling tiling;
+};
+
+// The fastest way to do both nodes in one dispatch, or nothing if two dispatches are faster.
+std::optional<Pairing> ChoosePairing(const ir::Graph& graph, const ir::Node& dense,
+                                     const ir::Node& depthwise, bool relaxed,
+                                     const Capabilities& device) {
+  const ir::Tensor& image = graph.input(depthwise);
+  const ir::Tensor& output = graph.output(depthwise);
+  const ir::Window& window = depthwise.as<ir::Depthwise>()->window;
+  ProductSize size = ProductOfDense(graph, dense).size();
+  const Arithmetic arithmetic = ChooseArithmetic(graph.input(dense).type, relaxed, size, device);
+  double least =
+      ChooseTiling(size, arithmetic.multiplier, device).nanoseconds +
+      EstimateTimeToMove(static_cast<int64_t>(2 * image.bytes() + output.bytes()), device);
+  size.depthwise_taps = int64_t{window.y.size} * window.x.size;
+  std::optional<Pairing> best;
+  for (int64_t rows = 16; rows <= kMaxTileRows; rows *= 2) {
+    const std::optional<Patches> patches = ChoosePatches(window, image.shape, output.shape, rows);
+    if (!patches) continue;
+    size.rows = image.shape[0] * patches->count() * rows;
+    if (size.rows > std::numeric_limits<int32_t>::max()) continue;
+    const auto tiling = ChooseTilingOfRows(rows, size, arithmetic.multiplier, device);
+    if (!tiling || tiling->nanoseconds >= least) continue;
+    least = tiling->nanoseconds;
+    best = {arithmetic, *patches, size, *tiling};
+  }
+  return best;
 }
 
 }  // namespace
 
-void ReadChannelScales(DispatchBuilder& dispatch, bool aligned) {
-  const std::span<const float> scales = dispatch.input(1).channel_scales;
-  if (scales.empty()) return;
-  const auto pack = [=](std::byte* entry) {
-    std::memcpy(entry, scales.data(), scales.size_bytes());
-  };
-  dispatch.Set(shader::kHasChannelScales, true);
-  dispatch.ReadPacked(
-      {{Packing::kChannelScales, dispatch.node().inputs[1]}, scales.size_bytes(), pack},
-      {.type = Type::kFloat32}, aligned);
+bool GainsByPairing(const ir::Graph& graph, const ir::Node& dense, const ir::Node& depthwise,
+                    bool relaxed, const Capabilities& device) {
+  return CanPair(graph, dense, depthwise) &&
+         ChoosePairing(graph, dense, depthwise, relaxed, device).has_value();
+}
+
+absl::Status PlanPair(DispatchBuilder dispatch, const ir::Node& depthwise) {
+  const auto [arithmetic, patches, size, tiling] =
+      ChoosePairing(dispatch.graph(), dispatch.node(), depthwise, dispatch.relaxed(),
+                    dispatch.device())
+          .value();
+  const Product product = ProductOfDense(dispatch.graph(), dispatch.node());
+  BindFactors(dispatch, product, arithmetic.variant);
+
+  dispatch.PassTo(depthwise);
+  SetGeometry(dispatch, depthwise.as<ir::Depthwise>()->window);
+  dispatch.Set(shader::kInputChannels, product.right.channels);
+  dispatch.Set(shader::kFeedsDepthwise, true);
+  dispatch.Set(shader::kPatchInputHeight, patches.y.inputs);
+  dispatch.Set(shader::kPatchInputWidth, patches.x.inputs);
+  dispatch.Set(shader::kPatchOutputHeight, patches.y.outputs);
+  dispatch.Set(shader::kPatchOutputWidth, patches.x.outputs);
+  ReadRealDepthwise(dispatch);
+  dispatch.Write(/*aligned=*/true);
+  return LaunchTiles(dispatch, size, arithmetic, tiling);
 }
 
 absl::Status PlanNode(const ir::Dense&, DispatchBuilder dispatch) {
-  const Shape& filter = dispatch.input(1).shape;
-  return LaunchMatrices(dispatch, {.columns = filter[0], .channels = filter.count() / filter[0]},
-                        /*transposed=*/false);
+  return Launch(dispatch, ProductOfDense(dispatch.graph(), dispatch.node()));
 }
 
 absl::Status PlanNode(const ir::MatMul& product, DispatchBuilder dispatch) {
@@ -262,7 +228,7 @@ absl::Status PlanNode(const ir::MatMul& product, DispatchBuilder dispatch) {
       .channels = dispatch.input(1).shape.count() / (batches * output.back()),
       .by_column = product.transpose_b,
   };
-  return LaunchMatrices(dispatch, right, product.transpose_a);
+  return Launch(dispatch, ProductOfMatrices(right, output, product.transpose_a));
 }
 
 absl::Status PlanNode(const ir::Convolution& convolution, DispatchBuilder dispatch) {

@@ -16,7 +16,7 @@ namespace {
 // Shaders index elements with 32 bits, and need room to step past the end of a tensor.
 constexpr size_t kMaxIndexableBytes = size_t{1} << 31;
 // Larger workgroups gain nothing, and leave each thread fewer registers.
-constexpr uint32_t kMaxUsefulThreads = 256;
+constexpr uint32_t kMaxUsefulThreads = 512;
 // Vector loads need this much, whatever the device allows.
 constexpr size_t kQuadAlignment = 16;
 
@@ -66,8 +66,10 @@ class Inspector {
     Identify(result);
     ReadLimits(result);
     FindImports(result);
-    FindMatrices(features, result);
     result.packed_dot_product = features.dot.shaderIntegerDotProduct;
+    result.preserves_specials = FloatControls().shaderSignedZeroInfNanPreserveFloat32;
+    FindMatrices(features, result);
+    result.checks_bounds = IsSwitchedOn("NNSL_VULKAN_CHECK_BOUNDS");
     return result;
   }
 
@@ -84,6 +86,25 @@ class Inspector {
     VkPhysicalDeviceProperties2 head = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &result};
     api_.vkGetPhysicalDeviceProperties2(device_, &head);
     return result;
+  }
+
+  VkPhysicalDeviceFloatControlsProperties FloatControls() const {
+    if (!Has(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) return {};
+    return Query<VkPhysicalDeviceFloatControlsProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  }
+
+  // Only vendors' extensions tell.
+  uint32_t CountCores(uint32_t guess) const {
+    if (Has(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+      return Query<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
+          .shaderSMCount;
+    }
+    if (!Has(VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME)) return guess;
+    const auto amd = Query<VkPhysicalDeviceShaderCorePropertiesAMD>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD);
+    return amd.shaderEngineCount * amd.shaderArraysPerEngineCount * amd.computeUnitsPerShaderArray;
   }
 
   // A queue without graphics, if there is one, runs beside the desktop instead of stalling it.
@@ -118,12 +139,12 @@ class Inspector {
     // kind, a submission takes a few tenths of one.
     if (properties_.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) {
       result.kind = Capabilities::kDiscrete;
-      result.busy_groups = 128;
+      result.cores = CountCores(32);
       result.work_per_submission = uint64_t{1} << 35;
     } else {
       const bool software = properties_.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
       result.kind = software ? Capabilities::kSoftware : Capabilities::kIntegrated;
-      result.busy_groups = 16;
+      result.cores = CountCores(8);
       result.work_per_submission = uint64_t{1} << 33;
     }
   }
@@ -137,7 +158,9 @@ class Inspector {
     result.max_allocations = limits.maxMemoryAllocationCount;
     result.shared_bytes = limits.maxComputeSharedMemorySize;
     result.alignment = std::max<size_t>(limits.minStorageBufferOffsetAlignment, kQuadAlignment);
-    result.max_tensor_bytes = std::min<size_t>(limits.maxStorageBufferRange, kMaxIndexableBytes);
+    // A tensor is bound as whole words, and the limit is often one less than a power of two.
+    result.max_tensor_bytes =
+        std::min<size_t>(limits.maxStorageBufferRange, kMaxIndexableBytes) / 4 * 4;
     result.max_allocation_bytes = Query<VkPhysicalDeviceMaintenance3Properties>(
                                       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
                                       .maxMemoryAllocationSize;
@@ -200,7 +223,10 @@ class Inspector {
     result.subgroup_size = std::clamp(32U, control.minSubgroupSize, control.maxSubgroupSize);
     result.max_subgroups = std::bit_floor(
         std::min(control.maxComputeWorkgroupSubgroups, result.max_threads / result.subgroup_size));
-    if (features.types.shaderFloat16) {
+    const VkPhysicalDeviceFloatControlsProperties floats = FloatControls();
+    if (features.types.shaderFloat16 && result.preserves_specials &&
+        floats.shaderRoundingModeRTEFloat16 &&
+        floats.roundingModeIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE) {
       result.half_matrix = FindMatrix(VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR);
     }
     if (features.types.shaderInt8) {
@@ -258,6 +284,9 @@ absl::StatusOr<VkDevice> CreateDevice(const Instance& instance, VkPhysicalDevice
   }
   if (capabilities.outside_family == VK_QUEUE_FAMILY_FOREIGN_EXT) {
     extensions.push_back(VK_EXT_QUEUE_FAMILY_FOREIGN_EXTENSION_NAME);
+  }
+  if (capabilities.preserves_specials) {
+    extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
   }
   if (capabilities.packed_dot_product) {
     extensions.push_back(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);

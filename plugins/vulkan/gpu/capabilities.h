@@ -36,7 +36,7 @@ struct Capabilities {
   size_t alignment = 256;  // Of a tensor in a buffer.
 
   // Estimates, by the kind of device.
-  uint32_t busy_groups = 1;          // How many workgroups it takes to occupy the device.
+  uint32_t cores = 1;                // Multiprocessors or compute units: a workgroup runs on one.
   uint64_t work_per_submission = 1;  // Multiply-adds that end well before any watchdog fires.
 
   // Optional features.
@@ -47,11 +47,14 @@ struct Capabilities {
   VkExternalMemoryFeatureFlags opaque_fd_features = 0;
   VkPhysicalDeviceIDProperties ids = {};  // What an opaque descriptor's exporter must match.
   uint32_t outside_family = VK_QUEUE_FAMILY_EXTERNAL;  // Stands for an import's other users.
+  bool preserves_specials = false;  // Shaders can ask that infinities and NaN be respected.
   bool packed_dot_product = false;
   std::optional<MatrixShape> half_matrix;  // float16 products, summed in float32.
   std::optional<MatrixShape> int8_matrix;  // int8 products, summed in int32.
   uint32_t subgroup_size = 0;              // Both only where there are cooperative matrices.
   uint32_t max_subgroups = 0;
+
+  bool checks_bounds = false;  // For tests: shaders report any access outside a buffer.
 
   bool has_matrices() const { return half_matrix || int8_matrix; }
 };

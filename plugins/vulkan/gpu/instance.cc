@@ -67,12 +67,12 @@ absl::Status CreateValidated(PFN_vkGetInstanceProcAddr lookup, PFN_vkCreateInsta
                   "listen to the validation layer");
 }
 
-bool ValidationIsWanted() {
-  const char* value = secure_getenv("NNSL_VULKAN_VALIDATION");
+}  // namespace
+
+bool IsSwitchedOn(const char* variable) {
+  const char* value = secure_getenv(variable);
   return value != nullptr && std::string_view(value) == "1";
 }
-
-}  // namespace
 
 absl::StatusOr<Instance> Instance::Create() {
   void* loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -97,7 +97,7 @@ absl::StatusOr<Instance> Instance::Create() {
       .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
       .pApplicationInfo = &application,
   };
-  NNSL_RETURN_IF_ERROR(ValidationIsWanted()
+  NNSL_RETURN_IF_ERROR(IsSwitchedOn("NNSL_VULKAN_VALIDATION")
                            ? CreateValidated(lookup, create, info, instance.handle)
                            : ToStatus(create(&info, nullptr, &instance.handle), "start"));
   instance.api = LoadInstanceApi(lookup, instance.handle);

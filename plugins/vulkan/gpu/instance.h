@@ -22,6 +22,9 @@ struct Instance {
   std::vector<VkPhysicalDevice> PhysicalDevices() const;
 };
 
+// Whether this variable of the environment is 1.
+bool IsSwitchedOn(const char* variable);
+
 // Fails from the moment that the validation layer has had something to say, which is logged.
 absl::Status ValidationStatus();
 

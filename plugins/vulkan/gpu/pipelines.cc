@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hal/sdk/driver.h"
+#include "plugins/vulkan/gpu/spirv.h"
 
 namespace nnsl::vulkan {
 namespace {
@@ -109,7 +110,9 @@ absl::StatusOr<VkShaderModule> PipelineStore::Module(shader::Variant variant) {
   const std::lock_guard lock(mutex_);
   Owned<VkShaderModule>& module = modules_[variant];
   if (module.get() == VK_NULL_HANDLE) {
-    const std::span<const uint32_t> code = shader::CodeOf(variant);
+    std::span<const uint32_t> code = shader::CodeOf(variant);
+    std::vector<uint32_t> reduced;
+    if (!context_.capabilities().preserves_specials) code = reduced = WithoutFloatControls(code);
     const VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
         .codeSize = code.size_bytes(),

@@ -85,7 +85,7 @@ absl::StatusOr<sdk::Devices> ListDevices() {
 
   discrete.capabilities.kind = Capabilities::kDiscrete;
   discrete.capabilities.max_allocations = 2 * kDiscreteImports;
-  discrete.capabilities.busy_groups = 1;  // So that small tests get the largest tiles.
+  discrete.capabilities.cores = 1;  // So that small tests get the largest tiles.
   discrete.capabilities.half_matrix = discrete.capabilities.int8_matrix = std::nullopt;
   minimal.capabilities = {
       .name = discrete.capabilities.name,
@@ -94,8 +94,9 @@ absl::StatusOr<sdk::Devices> ListDevices() {
       .max_groups = 16,
       .max_tensor_bytes = kMinimalTensorBytes,
       .max_allocation_bytes = kMinimalAllocationBytes,
-      .busy_groups = 128,
+      .cores = 128,
       .work_per_submission = 1 << 22,
+      .checks_bounds = true,
   };
   sdk::Devices devices;
   devices.push_back(std::make_unique<Device>(kMinimalDevice, std::move(minimal)));

@@ -30,6 +30,12 @@ constexpr Layer kLayers[] = {
     {"DeepVector", [](CaseBuilder& b) { Dense(b, b.Input({1, 1030}), 50); }},
     {"Depthwise",
      [](CaseBuilder& b) { Depthwise(b, b.Input({1, 31, 33, 72}), SquareWindow(3), 1); }},
+    {"DenseAndDepthwise",
+     [](CaseBuilder& b) {
+       Id x = Convolution(b, b.Input({2, 15, 13, 18}), SquareWindow(1), 44);
+       x = Convolution(b, Depthwise(b, x, SquareWindow(3), 1), SquareWindow(1), 20);
+       Depthwise(b, x, SquareWindow(5, 2), 1);
+     }},
     {"LongLines",
      [](CaseBuilder& b) {
        Mean(b, b.Input({2, 150, 10}), {1}, false);

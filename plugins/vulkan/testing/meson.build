@@ -14,12 +14,14 @@ imitations_dep = declare_dependency(
 vulkan_env = test_env + {'NNSL_VULKAN_VALIDATION': '1', 'LVP_POISON_MEMORY': '1'}
 # With four lanes in a subgroup it has no cooperative matrices, and compiles in half the time.
 narrow_vulkan_env = vulkan_env + {'LP_NATIVE_VECTOR_WIDTH': '128'}
+checked_vulkan_env = narrow_vulkan_env + {'NNSL_VULKAN_CHECK_BOUNDS': '1'}
 vulkan_test_settings = {'depends': [plugins, imitations, nnsl_cli], 'timeout': 240}
 
 test(
   'vulkan-units',
   executable(
     'units_test',
+    '../compiler/patches_test.cc',
     '../compiler/plan_test.cc',
     '../compiler/tiling_test.cc',
     '../gpu/probe_test.cc',
@@ -57,6 +59,15 @@ test(
     override_options: test_options,
   ),
   env: narrow_vulkan_env,
+  protocol: 'gtest',
+  kwargs: vulkan_test_settings,
+)
+
+test(
+  'vulkan-values',
+  api_load_test,
+  args: '--gtest_filter=ValuesTest.*/vulkan',
+  env: checked_vulkan_env,
   protocol: 'gtest',
   kwargs: vulkan_test_settings,
 )
