@@ -61,6 +61,7 @@ class Planner {
         usage_(graph),
         in_arena_(ir::FindArenaTensors(graph)),
         pinned_(graph.tensors.size()),
+        holds_input_(graph.tensors.size()),
         pitches_(graph.tensors.size()) {
     for (const ir::Node& node : graph.nodes) kernels_.push_back(KernelFor({graph, node, pool}));
   }
@@ -99,8 +100,8 @@ class Planner {
  private:
   KernelPointer KernelFor(const KernelSource& source) {
     const ir::Node& node = source.node;
-    if (node.is<ir::Reshape>() || NestSlice(node)) return nullptr;
-    if (node.is<ir::Scatter>() && WriterForOneReader(node.inputs[0]) != nullptr) {
+    if (node.is<ir::Reshape>() || NestSlice(node) || NestBits(node)) return nullptr;
+    if (node.is<ir::Scatter>() && MayBeAnywhere(node.inputs[0])) {
       Nest({node.inputs[0], node.output(), 0});
     }
     if (!node.is<ir::Concatenate>()) return MakeKernel(source);
@@ -108,10 +109,11 @@ class Planner {
     return std::ranges::count(in_place, false) == 0 ? nullptr : MakeConcatenate(source, in_place);
   }
 
-  // The kernel that writes a tensor, if that is read once, and so may be put anywhere.
-  const Kernel* WriterForOneReader(ir::TensorId id) const {
+  // Whether a tensor is read once, and is written wherever it is put.
+  bool MayBeAnywhere(ir::TensorId id) const {
     const int writer = usage_.Writer(id);
-    return writer >= 0 && usage_.Readers(id) == 1 ? kernels_[writer].get() : nullptr;
+    return writer >= 0 && usage_.Readers(id) == 1 &&
+           (kernels_[writer] != nullptr || holds_input_[id]);
   }
 
   void Nest(const ir::Nesting& nesting) {
@@ -131,6 +133,23 @@ class Planner {
     return true;
   }
 
+  // The same bits under another type are a view, if they are aligned for both types.
+  bool NestBits(const ir::Node& node) {
+    const auto* retype = node.as<ir::Retype>();
+    if (retype == nullptr || retype->kind != ir::Retype::kBits) return false;
+    const ir::TensorId input = node.inputs[0];
+    const int growth =
+        ElementBytes(graph_.output(node).type) - ElementBytes(graph_.input(node).type);
+    if (growth >= 0 && MayBeAnywhere(input)) {
+      Nest({input, node.output(), 0});
+      holds_input_[node.output()] = true;
+      return true;
+    }
+    if (growth > 0 || !in_arena_[input] || !in_arena_[node.output()]) return false;
+    Nest({node.output(), input, 0});
+    return true;
+  }
+
   // Has each part of a concatenation written where it belongs, if its kernel can do that.
   std::vector<bool> NestParts(const ir::Node& node) {
     const Shape& whole = graph_.output(node).shape;
@@ -139,9 +158,11 @@ class Planner {
     std::vector<bool> in_place;
     size_t offset = 0;
     for (const ir::TensorId part : node.inputs) {
-      const Kernel* kernel = WriterForOneReader(part);
-      in_place.push_back(kernel != nullptr &&
-                         (outer == 1 || (axis == whole.rank - 1 && kernel->traits().takes_pitch)));
+      const auto takes_pitch = [&] {
+        const KernelPointer& kernel = kernels_[usage_.Writer(part)];
+        return axis == whole.rank - 1 && kernel != nullptr && kernel->traits().takes_pitch;
+      };
+      in_place.push_back(MayBeAnywhere(part) && (outer == 1 || takes_pitch()));
       if (in_place.back()) {
         Nest({part, node.output(), offset});
         if (outer > 1) pitches_[part] = whole.back();
@@ -199,7 +220,8 @@ class Planner {
   std::vector<KernelPointer> kernels_;
   std::vector<ir::Nesting> nestings_;
   std::vector<bool> pinned_;
-  std::vector<size_t> pitches_;  // 0 for a dense tensor.
+  std::vector<bool> holds_input_;  // Of a view: its node's input is written into it.
+  std::vector<size_t> pitches_;    // 0 for a dense tensor.
 };
 
 }  // namespace

@@ -304,6 +304,20 @@ void WideIntegers(CaseBuilder& b) {
           {Type::kUint8, 1});
 }
 
+// NNAPI joins no integers, so they pass as floats.
+void JoinedIntegers(CaseBuilder& b) {
+  const int length = Awkward(b.dice());
+  const auto as = [&](Type type, Id x) {
+    return b.Apply(Own(NNSL_BITCAST), {x, b.Ints(std::vector{b.shape(x)[0]})}, {type});
+  };
+  const auto negated = [&](Id x) { return b.Apply(ANEURALNETWORKS_NEG, {x}); };
+  const Id first = as(Type::kFloat32, negated(Whole(b, {length}, -99, -1)));
+  const Id second = as(Type::kFloat32, negated(Whole(b, {3}, -99, -1)));
+  const Id joined = b.Apply(ANEURALNETWORKS_CONCATENATION, {first, second, b.Int(0)});
+  const Id integers = as(Type::kInt32, joined);
+  if (b.dice().Chance(0.5)) negated(integers);
+}
+
 void IntegerFunctions(CaseBuilder& b) {
   Dice& dice = b.dice();
   const int function =
@@ -366,6 +380,8 @@ const Recipe kCorners[] = {
     {"Suppression", kOnlyFloat32, Suppression, "suppress"},
     {"Detection", kOnlyFloat32, Detection, "copy; (reduce; )?detect"},
     {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},
+    {"JoinedIntegers", kOnlyInt32, JoinedIntegers,
+     "(elementwise; view; ){2}view; (view; elementwise|copy)"},
     {"IntegerFunctions", kOnlyInt32, IntegerFunctions, "function", 24},
     {"CosineAndRounding", kOnlyFloat32, CosineAndRounding, "elementwise"},
     {"PlainRnn", kOnlyFloat32, PlainRnn,

@@ -110,11 +110,12 @@ class Candidates {
       for (size_t i = 0; i < count; ++i) {
         const size_t position = first + (bar ? above[i] : i);
         const float score = scores_[position];
-        const int64_t number = score > ceiling_ ? -1 : number_of_(position);
         // A caller who changes the scores meanwhile must not overfill the heap.
-        if (number < 0 || admitted_ == scores_.size()) continue;
-        ++admitted_;
-        *end_++ = RankOf(score, ~static_cast<uint32_t>(number));
+        if (score > ceiling_ || admitted_ == scores_.size()) continue;
+        const int64_t number = number_of_(position);
+        *end_ = RankOf(score, ~static_cast<uint32_t>(number));
+        end_ += number >= 0;
+        admitted_ += number >= 0;
       }
     }
   }

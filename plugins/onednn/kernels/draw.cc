@@ -1,5 +1,7 @@
 // Random classes, each as likely as its share.
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "hal/ops/seeds.h"
 #include "plugins/onednn/kernels/kernels.h"
@@ -37,17 +39,24 @@ class Draw final : public Kernel {
                         sums + blocks_ - 1);
       double total = starts[0] = 0;
       for (int64_t i = 0; i < blocks_; ++i) starts[i + 1] = total += sums[i];
-      for (int64_t sample = 0; sample < samples_; ++sample) {
-        const double point = points.Next() * total;
-        const int64_t block =
-            CountLeading(blocks_ - 1, [&](int64_t i) { return starts[i + 1] <= point; });
-        *to++ = Find(shares, block * block_, point - starts[block]);
+      for (int64_t done = 0; done < samples_; done += kAtOnce) {
+        std::array<double, kAtOnce> drawn;
+        std::array<int64_t, kAtOnce> room;
+        const std::span found = std::span(room).first(std::min(kAtOnce, samples_ - done));
+        for (size_t i = 0; i < found.size(); ++i) drawn[i] = points.Next() * total;
+        CountLeading(
+            blocks_ - 1, [&](size_t i, int64_t at) { return starts[at + 1] <= drawn[i]; }, found);
+        for (size_t i = 0; i < found.size(); ++i) {
+          *to++ = Find(shares, found[i] * block_, drawn[i] - starts[found[i]]);
+        }
       }
     }
     return true;
   }
 
  private:
+  static constexpr int64_t kAtOnce = 32;
+
   // Rounding may carry the point past the block's end, but never to a class with no share.
   int32_t Find(const float* shares, int64_t first, double point) const {
     int64_t found = first;

@@ -1,6 +1,7 @@
 // Rows of a table, found by their keys.
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/ranking.h"
@@ -31,15 +32,12 @@ class Hashtable final : public Kernel {
   bool Run(const Task& task) const override {
     const auto* keys = task.Input<int32_t>(1);
     if (!checked_ && !Ascends(keys, keys_)) return false;
-    // In a loop with no branch on the data, several searches overlap.
-    auto* rows = task.Scratch<int64_t>();
-    for (int64_t i = 0; i < lookups_; ++i) {
-      const int32_t wanted = task.Input<int32_t>(0)[i];
-      rows[i] = CountLeading(keys_ - 1, [&](int64_t at) { return keys[at] < wanted; });
-    }
+    const auto* wanted = task.Input<int32_t>(0);
+    const std::span rows(task.Scratch<int64_t>(), lookups_);
+    CountLeading(keys_ - 1, [&](size_t i, int64_t at) { return keys[at] < wanted[i]; }, rows);
     for (int64_t i = 0; i < lookups_; ++i) {
       const int64_t row = rows[i];
-      const bool hit = keys[row] == task.Input<int32_t>(0)[i];
+      const bool hit = keys[row] == wanted[i];
       task.Output<uint8_t>(1)[i] = hit ? 1 : 0;
       std::byte* to = task.Output<std::byte>() + i * row_bytes_;
       if (hit) {

@@ -1,6 +1,7 @@
 // Average and maximum pooling, first down the window's rows and then across its columns.
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
@@ -19,9 +20,13 @@ class Pool final : public WindowKernel {
         type_(source.input().type),
         fold_(source.node.as<ir::Pool>()->kind == ir::Pool::kAverage ? simd::Fold::kSum
                                                                      : simd::Fold::kMaximum),
-        folded_type_(fold_ == simd::Fold::kSum ? Type::kFloat32 : type_),
-        direct_(folded_type_ == type_ &&
-                input_.channels * ElementBytes(type_) >= 4 * ThisMachine().lanes) {
+        folded_type_(fold_ == simd::Fold::kSum ? Type::kFloat32 : type_) {
+    for (int64_t x = 0; x < output_.width; x += stretches_.back().pixels) {
+      const Range columns = Clip(Cover(window_.x, {x, x + 1}), input_.width);
+      const int64_t whole =
+          std::min((input_.width - columns.end) / window_.x.stride + 1, output_.width - x);
+      stretches_.push_back({x, columns.size() < window_.x.size ? 1 : whole, columns});
+    }
     traits_.name = "pool";
     traits_.takes_pitch = true;
     const int64_t height = std::min<int64_t>(window_.y.size, input_.height);
@@ -36,13 +41,20 @@ class Pool final : public WindowKernel {
 
   bool Run(const Task& task) const override {
     ForEachImage(task, [&](int64_t image, Range rows) {
-      for (int64_t y = rows.begin; y < rows.end; ++y) RunRow(task, image, y);
+      for (int64_t y = rows.begin; y < rows.end; ++y) RunRow(task, image, y, y + 1 == rows.end);
     });
     return true;
   }
 
  private:
-  void RunRow(const Task& task, int64_t image, int64_t y) const {
+  // Neighbouring output pixels whose windows are equally wide.
+  struct Stretch {
+    int64_t x;
+    int64_t pixels;
+    Range columns;  // Of the first.
+  };
+
+  void RunRow(const Task& task, int64_t image, int64_t y, bool is_last) const {
     const int64_t channels = input_.channels;
     auto* sources = task.Scratch<const void*>();
     auto* line = task.Scratch<std::byte>(line_);
@@ -57,9 +69,15 @@ class Pool final : public WindowKernel {
     const auto pitch = static_cast<int64_t>(task.outputs[0].pitch);
     std::byte* output =
         task.Output<std::byte>() + (image * output_.height + y) * output_.width * pitch * bytes;
-    std::byte* folded = direct_ ? output : task.Scratch<std::byte>(results_);
-    FoldLine(line, rows.size(), folded, direct_ ? pitch : channels);
-    if (direct_) return;
+    // A pixel is written as at least a vector, which may reach into a row that is still to come.
+    const int64_t vector = 4 * ThisMachine().lanes;
+    const bool direct =
+        folded_type_ == type_ &&
+        (channels * bytes >= vector ||
+         (!is_last && pitch == channels && output_.width * channels * bytes >= vector));
+    std::byte* folded = direct ? output : task.Scratch<std::byte>(results_);
+    FoldLine(line, rows.size(), folded, direct ? pitch : channels);
+    if (direct) return;
     if (folded_bytes != bytes) {
       std::byte* rounded = pitch == channels ? output : line;
       simd::Encode({type_}, reinterpret_cast<float*>(folded), output_.width * channels, rounded);
@@ -77,12 +95,7 @@ class Pool final : public WindowKernel {
   void FoldLine(const std::byte* line, int64_t rows, std::byte* to, size_t pitch) const {
     const size_t channels = input_.channels;
     const int64_t bytes = ElementBytes(folded_type_);
-    for (int64_t x = 0, pixels = 1; x < output_.width; x += pixels) {
-      const Range columns = Clip(Cover(window_.x, {x, x + 1}), input_.width);
-      pixels =
-          columns.size() < window_.x.size
-              ? 1
-              : std::min((input_.width - columns.end) / window_.x.stride + 1, output_.width - x);
+    for (const auto& [x, pixels, columns] : stretches_) {
       simd::PixelWindows windows = {static_cast<size_t>(pixels),         channels,
                                     static_cast<size_t>(columns.size()), channels,
                                     window_.x.stride * channels,         pitch};
@@ -99,7 +112,7 @@ class Pool final : public WindowKernel {
   Type type_;
   simd::Fold fold_;
   Type folded_type_;
-  bool direct_;  // Results need no rounding and fill a vector, so they go straight to the output.
+  std::vector<Stretch> stretches_;
   size_t line_;
   size_t results_;
 };

@@ -148,10 +148,11 @@ class SelectBoxes final : public Kernel {
   std::span<Kept> Select(const Task& task, int64_t first, uint32_t boxes) const {
     const uint32_t classes = params_.classes;
     const std::span scores(task.Input<float>(0) + first * classes, boxes * classes);
+    // Numbers go class by class, and are negative for the background.
     Candidates candidates(scores, params_.score_threshold, task.Scratch<Rank>(),
                           [&](uint32_t position) -> int64_t {
                             const uint32_t label = position % classes;
-                            return label == 0 ? -1 : int64_t{label} * boxes + position / classes;
+                            return (int64_t{label} - 1) * boxes + position / classes;
                           });
     const std::span latest(task.Scratch<const Kept*>(latest_), classes);
     std::ranges::fill(latest, nullptr);
@@ -159,7 +160,7 @@ class SelectBoxes final : public Kernel {
     int32_t count = 0;
     while (!candidates.empty() && count < params_.limit) {
       const int32_t number = candidates.Pop();
-      const auto label = static_cast<int32_t>(number / boxes);
+      const auto label = static_cast<int32_t>(number / boxes + 1);
       const int64_t position = number % boxes * classes + label;
       Kept next = {boxes_.Read<4>(task, 4 * (first * classes + position)), scores[position], label,
                    count, latest[label]};

@@ -2,9 +2,11 @@
 #ifndef NNSL_PLUGINS_ONEDNN_KERNELS_RANKING_H_
 #define NNSL_PLUGINS_ONEDNN_KERNELS_RANKING_H_
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 namespace nnsl::cpu {
 
@@ -25,14 +27,18 @@ Rank RankOf(Value value, uint32_t tie) {
 }
 inline uint32_t TieOf(Rank rank) { return static_cast<uint32_t>(rank); }
 
-// How many of the positions [0, count) pass a test, where those that pass come first. Unlike the
-// standard searches it does not branch on the data, which is as good as random.
+// For each of some searches: how many of the positions [0, count) pass its test, where those that
+// pass come first. passes(search, position) is as good as random, so nothing branches on it, and
+// the searches go in step so that none waits for its loads.
 template <typename Test>
-int64_t CountLeading(int64_t count, const Test& passes) {
-  if (count == 0) return 0;
-  int64_t first = 0;
-  for (; count > 1; count -= count / 2) first += count / 2 & -int64_t{passes(first + count / 2)};
-  return first + int64_t{passes(first)};
+void CountLeading(int64_t count, const Test& passes, std::span<int64_t> results) {
+  std::ranges::fill(results, 0);
+  for (; count > 0; count /= 2) {
+    const int64_t step = count - count / 2;
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] += step & -int64_t{passes(i, results[i] + step - 1)};
+    }
+  }
 }
 
 }  // namespace nnsl::cpu

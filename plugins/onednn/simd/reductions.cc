@@ -179,7 +179,7 @@ struct Folder {
         const auto wins = kFold == Fold::kMaximum ? hn::Gt(next, best) : hn::Lt(next, best);
         position = hn::Add(position, hn::Set(kPosition, 1));
         where = hn::IfThenElse(hn::RebindMask(kPosition, wins), position, where);
-        best = sizeof(Element) == 1 ? Combine(best, next) : hn::IfThenElse(wins, next, best);
+        best = Combine(next, best);
       }
       if constexpr (sizeof(Element) == 1) {
         NNSL_UNROLL

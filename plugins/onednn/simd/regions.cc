@@ -1,5 +1,7 @@
 #include "plugins/onednn/simd/regions.h"
 
+#include <bit>
+
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/regions.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
@@ -91,14 +93,30 @@ bool ReachesOverlap(const std::array<float, 4>& box, const float* others, size_t
 }
 
 size_t ListAbove(std::span<const float> values, float bar, int32_t* positions) {
+  constexpr size_t kWord = 64;
   size_t found = 0;
-  ForEachVector(values.size(), [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-    const auto above = hn::And(hn::Gt(LoadLanes(values.data() + i, count), hn::Set(kFloat, bar)),
-                               hn::FirstN(kFloat, count));
-    const Ints lanes = hn::Add(hn::Iota(kInt, 0), hn::Set(kInt, static_cast<int32_t>(i)));
-    hn::StoreU(hn::Compress(lanes, hn::RebindMask(kInt, above)), kInt, positions + found);
-    found += hn::CountTrue(kFloat, above);
-  });
+  size_t first = 0;
+  for (; first + kWord <= values.size(); first += kWord) {
+    uint64_t bits = 0;
+    NNSL_UNROLL
+    for (size_t i = 0; i < kWord; i += kLanes) {
+      bits |= hn::BitsFromMask(kFloat, hn::Gt(hn::LoadU(kFloat, &values[first + i]), Splat(bar)))
+              << i;
+    }
+    // Four at a time, whether there are that many or not, since a branch for each would be a guess.
+    int32_t* next = positions + found;
+    found += hwy::PopCount(bits);
+    do {
+      NNSL_UNROLL
+      for (int i = 0; i < 4; ++i, bits &= bits - 1) {
+        *next++ = static_cast<int32_t>(first + std::countr_zero(bits));
+      }
+    } while (bits != 0);
+  }
+  for (; first < values.size(); ++first) {
+    positions[found] = static_cast<int32_t>(first);
+    found += values[first] > bar ? 1 : 0;
+  }
   return found;
 }
 
