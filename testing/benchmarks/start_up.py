@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Time nnsl's start with and without a compilation cache, each in a new process.
 
-The first three columns run from opening the file to the first result. "process" is all of
-`nnsl run`. Each is the best of the rounds, in milliseconds.
+The first three columns run from opening the file to the first result, so each includes one
+"run", which no cache can shorten. "process" is all of `nnsl run`. Each is the best of the
+rounds, in milliseconds.
 """
 
 import argparse
@@ -13,7 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-COLUMNS = ("no cache", "empty cache", "warm cache", "process", "MB, no cache", "MB, warm cache")
+TIMES = ("no cache", "empty cache", "warm cache", "run", "process")
+COLUMNS = (*TIMES, "MB, no cache", "MB, warm cache")
 
 
 def measure(nnsl: str, model: Path, threads: int) -> list[float]:
@@ -22,18 +24,20 @@ def measure(nnsl: str, model: Path, threads: int) -> list[float]:
     def call(command: str, *options: str) -> bytes:
         return subprocess.check_output([nnsl, command, model, "--threads", str(threads), *options])
 
-    def load(*options: str) -> tuple[float, float]:
+    def load(*options: str) -> tuple[float, float, float]:
         figures = json.loads(call("bench", "--quick", "--json", *options))
-        return figures["load_ms"], figures["peak_rss_mb"] - figures["idle_rss_mb"]
+        megabytes = figures["peak_rss_mb"] - figures["idle_rss_mb"]
+        return figures["load_ms"], megabytes, figures["median_ms"]
 
-    plain_ms, plain_mb = load()
+    plain_ms, plain_mb, run_ms = load()
     # Not in /tmp, which is often held in memory.
     with tempfile.TemporaryDirectory(dir=Path(nnsl).parent) as folder:
-        empty_ms, _ = load("--cache-dir", folder)
-        warm_ms, warm_mb = load("--cache-dir", folder)
+        empty_ms, _, _ = load("--cache-dir", folder)
+        warm_ms, warm_mb, _ = load("--cache-dir", folder)
     start = time.perf_counter()
     call("run")
-    return [plain_ms, empty_ms, warm_ms, (time.perf_counter() - start) * 1e3, plain_mb, warm_mb]
+    process_ms = (time.perf_counter() - start) * 1e3
+    return [plain_ms, empty_ms, warm_ms, run_ms, process_ms, plain_mb, warm_mb]
 
 
 def main() -> None:
