@@ -28,8 +28,8 @@ class ByteDepthwise final : public WindowKernel {
         block_(4 * int64_t{ThisMachine().lanes}) {
     const Parts parts = CountParts(source.input(1));
     const int most_parts = std::ranges::max(parts.of_places);
-    slides_ = step_taps_ == 4 && window_.y.size == window_.x.size &&
-              simd::CanSlideDown(window_.y.size, window_.y.stride) &&
+    slides_ = window_.y.size == window_.x.size &&
+              simd::CanSlideDown(window_.y.size, window_.y.stride, step_taps_ == 2) &&
               (window_.y.dilation == 1 || window_.y.stride == 1) &&
               most_parts <= (window_.y.size == 3 ? 2 : 1);
     picks_ = slides_ && window_.y.size == 3 && window_.y.stride == 2 && window_.x.stride == 2 &&
@@ -45,7 +45,8 @@ class ByteDepthwise final : public WindowKernel {
     doubled_.resize(blocks_);
     for (int64_t i = 0; most_parts > 1 && i < blocks_ * block_; ++i)
       doubled_[i / block_] |= parts.of_channels[i % output_.channels] > 1 ? 1 : 0;
-    input_rows_ = slides_ ? (kSlidingRows - 1) * window_.y.stride + window_.y.size : window_.y.size;
+    input_rows_ =
+        slides_ ? (simd::kMostSlidingRows - 1) * window_.y.stride + window_.y.size : window_.y.size;
     PlanStretches();
 
     traits_.name = "depthwise";
@@ -72,7 +73,7 @@ class ByteDepthwise final : public WindowKernel {
     // With dilation d, every d-th row reads the same rows of the input.
     const int64_t phases = slides_ ? window_.y.dilation : 1;
     ForEachImage(task, [&](int64_t image, Range rows) {
-      const int64_t bands = CeilDivide(rows.size(), slides_ ? kSlidingRows * phases : 1);
+      const int64_t bands = CeilDivide(rows.size(), slides_ ? simd::kMostSlidingRows * phases : 1);
       for (int64_t i = 0; i < bands; ++i) {
         const Range band =
             slides_ ? rows.Piece(i, bands) : Range{rows.begin + i, rows.begin + i + 1};
@@ -87,8 +88,6 @@ class ByteDepthwise final : public WindowKernel {
 
  private:
   static constexpr int32_t kFiller = -1;  // The place of a tap that only fills up its step.
-  // The lines that a block touches on its way down must stay in the cache for its neighbour.
-  static constexpr int64_t kSlidingRows = 16;
 
   // The most taps that any weight needs, at each place in the window and in each channel.
   struct Parts {
@@ -117,9 +116,12 @@ class ByteDepthwise final : public WindowKernel {
   void PlaceSlidingTaps() {
     const int32_t size = window_.y.size;
     for (int32_t y = 0; y < size; ++y) {
-      for (int32_t x = 0; x < 4; ++x) places_.push_back(x < size ? y * size + x : kFiller);
+      for (int32_t x = 0; x < step_taps_; ++x) places_.push_back(x < size ? y * size + x : kFiller);
     }
-    for (int32_t y = 0; size > 4 && y < size; ++y) places_.push_back(y * size + 4);
+    for (int32_t y = 0; size > step_taps_ && y < size; ++y) {
+      if (y == step_taps_ && step_taps_ == 2) places_.push_back(kFiller);
+      places_.push_back((y + 1) * size - 1);
+    }
   }
 
   simd::Destination DestinationOf(const Task& task, int64_t image, int64_t y) const {

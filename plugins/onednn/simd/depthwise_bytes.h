@@ -33,13 +33,14 @@ constexpr int64_t InterleavedOffset(int64_t index, int64_t size, int64_t width) 
   return index % 16 / lanes * size + index / 16 * 16 + index % lanes * width;
 }
 
-// With dot products, a block can slide down a square window of 3 or 5, and then interleaves each
-// row of the input once for all the outputs that use it. Its steps are the first four taps of each
-// row of the window, and then those of the fifth column.
-constexpr bool CanSlideDown(int size, int stride) {
-  return (size == 3 || size == 5) && stride <= 2;
+// A block can slide down a square window, and then interleaves each row of the input once for all
+// the outputs that use it. It has a step for the first taps of each row of the window. Any column
+// that is left over follows: for dot products from the top, and for pairs as (0, 1) and (none, 2).
+constexpr bool CanSlideDown(int size, int stride, bool pairs_only) {
+  return (size == 3 || (size == 5 && !pairs_only)) && stride <= 2;
 }
-constexpr int SlidingSteps(int size) { return size == 3 ? 3 : 7; }
+// The lines that a block touches on its way down must stay in the cache for its neighbour.
+inline constexpr int64_t kMostSlidingRows = 16;
 
 struct Tap {
   int64_t row;     // An index into ByteRows::inputs.
@@ -57,7 +58,8 @@ struct Slide {
   int stride = 1;
   int64_t rows = 1;       // Of the output,
   int64_t row_pitch = 0;  // and the bytes from one to the next.
-  // With a size of 3, the blocks that go on to a second set of steps on the same taps.
+  // With dot products and a size of 3, the blocks that go on to a second set of steps on the same
+  // taps.
   const uint8_t* doubled = nullptr;
   // With a size of 3 and a stride of 2 both ways: a block spans pixels, which are a power of two
   // from 4 bytes to half a vector, by picking every second one from two vectors.
