@@ -68,6 +68,8 @@ class Resize final : public WindowKernel {
     if (type_ == Type::kFloat32 && ResizesNarrowPixels(source.graph, source.node)) {
       narrow_ = Narrowed(columns_, input_.channels, input_.width * input_.channels);
     }
+    rows_first_ = bilinear_ && type_ == Type::kFloat32 && input_.width <= output_.width &&
+                  input_.channels % ThisMachine().lanes == 0;
     traits_.name = "resize";
     traits_.cycles = 3.0 * static_cast<double>(traits_.units * length_) / ThisMachine().lanes;
     for (size_t& line : lines_) line = ReserveScratch(bilinear_ ? length_ * sizeof(float) : 0);
@@ -75,6 +77,7 @@ class Resize final : public WindowKernel {
 
   bool Run(const Task& task) const override {
     ForEachImage(task, [&](int64_t image, Range rows) {
+      if (rows_first_) return InterpolateRowsFirst(task, image, rows);
       return bilinear_ ? Interpolate(task, image, rows) : Repeat(task, image, rows);
     });
     return true;
@@ -109,6 +112,20 @@ class Resize final : public WindowKernel {
     }
   }
 
+  // It keeps nothing from row to row, and so loses nothing when a chain calls it for few of them.
+  void InterpolateRowsFirst(const Task& task, int64_t image, Range rows) const {
+    const int64_t length = input_.width * input_.channels;
+    const auto row = [&](int64_t y) { return task.InputRow<float>(0, image * input_.height + y); };
+    auto* line = task.Scratch<void>(lines_[0]);
+    for (int64_t y = rows.begin; y < rows.end; ++y) {
+      const simd::Sample& sample = rows_[y];
+      simd::InterpolateRows(type_, row(sample.first), row(sample.second), sample.weight, length,
+                            line);
+      simd::InterpolatePixels(type_, line, length, input_.channels, columns_,
+                              OutputRow(task, image, y));
+    }
+  }
+
   void Repeat(const Task& task, int64_t image, Range rows) const {
     const int64_t pixel_bytes = input_.channels * ElementBytes(type_);
     for (int64_t y = rows.begin; y < rows.end; ++y) {
@@ -124,6 +141,7 @@ class Resize final : public WindowKernel {
 
   Type type_;
   bool bilinear_;
+  bool rows_first_;
   std::vector<simd::Sample> rows_;
   std::vector<simd::Sample> columns_;
   std::optional<simd::NarrowSamples> narrow_;

@@ -34,8 +34,8 @@ HWY_INLINE Shorts Widen(hn::Vec<hn::Half<decltype(kByte)>> lanes) {
 }
 
 // A pixel takes whole vectors, which reach into the next. Only at the row's end are they cut short.
-template <typename Element, typename Lane>
-HWY_INLINE void MixPixels(const Element* row, size_t length, size_t channels,
+template <typename Element, typename Count, typename Lane>
+HWY_INLINE void MixPixels(const Element* row, size_t length, Count channels,
                           std::span<const Sample> samples, Lane* to) {
   constexpr hn::ScalableTag<Lane> kTag;
   constexpr hn::Rebind<Element, decltype(kTag)> kStored;
@@ -79,7 +79,9 @@ void MixByteRows(const int16_t* first, const int16_t* second, float weight, size
 
 void MixAnyPixels(Type type, const void* row, size_t length, size_t channels,
                   std::span<const Sample> samples, void* to) {
-  if (type == Type::kFloat32) {
+  if (type == Type::kFloat32 && channels == kLanes) {
+    MixPixels(static_cast<const float*>(row), length, Whole(), samples, static_cast<float*>(to));
+  } else if (type == Type::kFloat32) {
     MixPixels(static_cast<const float*>(row), length, channels, samples, static_cast<float*>(to));
   } else {
     MixPixels(static_cast<const uint8_t*>(row), length, channels, samples,

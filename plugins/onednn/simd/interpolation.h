@@ -19,7 +19,7 @@ struct Sample {
 };
 
 // Makes a line, with one pixel for each sample of a row of `length` elements. A line has room for a
-// float32 for each element, and for a vector beyond them.
+// float32 for each element, and for a vector beyond them unless its pixels are whole vectors.
 void InterpolatePixels(Type type, const void* row, size_t length, size_t channels,
                        std::span<const Sample> samples, void* to);
 

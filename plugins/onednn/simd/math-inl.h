@@ -6,6 +6,7 @@
 #define NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_
 #endif
 
+#include <cmath>
 #include <numbers>
 
 #include "plugins/onednn/simd/vectors-inl.h"
@@ -25,27 +26,43 @@ HWY_INLINE Floats Polynomial(Floats x, float c0, Rest... rest) {
   }
 }
 
-// 2^x, where x is taken to be within [-126, 126]. With x = n + f and n an integer, it is a minimax
-// polynomial in f, with n added to the exponent.
+// 2^(factor * x) as 2^n * 2^f, where n is the nearest integer to the exponent. That is taken to be
+// within [-126, 126].
+struct SplitPower {
+  HWY_INLINE SplitPower(float factor, Floats x) {
+    const float limit = 126 / std::abs(factor);
+    x = Clamp(x, Splat(-limit), Splat(limit));
+    // Adding 1.5 * 2^23 rounds the fraction away, and leaves the biased exponent in the low bits.
+    const Floats shift = Splat(0x1.8p23F + 127);
+    const Floats shifted = hn::MulAdd(x, Splat(factor), shift);
+    f = hn::MulAdd(x, Splat(factor), hn::Sub(shift, shifted));
+    whole = hn::BitCast(kFloat, hn::ShiftLeft<23>(hn::BitCast(kInt, shifted)));
+  }
+
+  Floats whole;  // 2^n
+  Floats f;
+};
+
+// 2^f is a minimax polynomial.
 HWY_INLINE Floats Exp2(Floats x) {
-  x = Clamp(x, Splat(-126), Splat(126));
-  // Adding 1.5 * 2^23 rounds the fraction away, and leaves the biased exponent in the low bits.
-  const Floats shift = Splat(0x1.8p23F + 127);
-  const Floats shifted = hn::Add(x, shift);
-  const Floats f = hn::Sub(x, hn::Sub(shifted, shift));
-  const Floats power = hn::BitCast(kFloat, hn::ShiftLeft<23>(hn::BitCast(kInt, shifted)));
-  return hn::Mul(
-      power, Polynomial(f, 1, 0.693147F, 0.24022242F, 0.055507337F, 0.009671513F, 0.0013264727F));
+  const SplitPower power(1, x);
+  return hn::Mul(power.whole, Polynomial(power.f, 1, 0.693147F, 0.24022242F, 0.055507337F,
+                                         0.009671513F, 0.0013264727F));
 }
 
 inline constexpr float kLog2E = std::numbers::log2e_v<float>;
 
-// numerator * logistic(x).
-HWY_INLINE Floats Gate(Floats numerator, Floats x) {
-  return hn::Div(numerator, hn::Add(Splat(1), Exp2(hn::Mul(x, Splat(-kLog2E)))));
+// Here 2^f is the minimax ratio (even + odd) / (even - odd), whose division comes for free.
+HWY_INLINE Floats Logistic(Floats x) {
+  const SplitPower power(-kLog2E, x);
+  const Floats even = hn::MulAdd(power.f, power.f, Splat(25.039108F));
+  const Floats odd = hn::Mul(power.f, Splat(8.677839F));
+  const Floats below = hn::Sub(even, odd);
+  return hn::Div(below, hn::MulAdd(power.whole, hn::Add(even, odd), below));
 }
 
-HWY_INLINE Floats Logistic(Floats x) { return Gate(Splat(1), x); }
+// numerator * logistic(x).
+HWY_INLINE Floats Gate(Floats numerator, Floats x) { return hn::Mul(numerator, Logistic(x)); }
 
 // Beyond this, tanh is within 3e-7 of 1.
 inline constexpr float kTanhLimit = 7.9F;
