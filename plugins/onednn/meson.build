@@ -52,6 +52,7 @@ onednn_simd = static_library(
   'simd/dynamic_quantization.cc',
   'simd/functions.cc',
   'simd/gemm_bytes.cc',
+  'simd/gemm_centered.cc',
   'simd/gemm_floats.cc',
   'simd/interpolation.cc',
   'simd/lstm.cc',

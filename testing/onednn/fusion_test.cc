@@ -287,7 +287,7 @@ const Recipe kRecipes[] = {
     {"Winograd1x3", kOnlyFloat32, Winograd<1, 3>, "winograd \\+ residual", 2},
     {"Winograd1x5", kOnlyFloat32, Winograd<1, 5>, "winograd \\+ residual", 2},
     {"Winograd1x7", kOnlyFloat32, Winograd<1, 7>, "winograd \\+ residual", 2},
-    {"WinogradOfBytes", kBytes, Winograd<3, 3>, "winograd \\+ residual.*", 2},
+    {"WinogradOfBytes", kBytes, Winograd<3, 3>, "winograd \\+ residual.*", 2, false, true},
     {"InvertedResidual", kFloatAndBytes, InvertedResidual, "dense; depthwise; (copy; )?dense.*", 3,
      true},
     {"StreamedBranches", kFloatAndBytes, StreamedBranches,
@@ -376,8 +376,8 @@ bool HasOnlyPairs() {
 }
 
 TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
-  if (std::string_view(GetParam().name) == "WinogradOfBytes" && !HasOnlyPairs()) {
-    GTEST_SKIP() << "bytes are transformed only on a machine with no dot product of four";
+  if (GetParam().needs_pairs && !HasOnlyPairs()) {
+    GTEST_SKIP() << "it is for a machine with no dot product of four";
   }
   for (const Type type : GetParam().types) {
     for (int round = 0; round < GetParam().rounds; ++round) {

@@ -58,10 +58,30 @@ void FirstLayer(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
+// The first layer's grid decides whether few of its results lie far from the middle, or most.
+void CenteredBytes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id image = b.Input({1, dice.Between(3, 12), dice.Between(3, 12), dice.Between(2, 20)});
+  const Id x =
+      Convolution(b, image, SquareWindow(1), dice.Pick({24, 32, 64, dice.Between(24, 200)}));
+  const double reach = dice.Pick({1.0, 3.0, 5.0, 8.0});
+  const Format grid = Format::Spanning(b.type(), {-reach * dice.Real(0.5, 1.5), reach});
+  b.operand(x).scale = grid.scale;
+  b.operand(x).zero_point = grid.zero_point;
+  Convolution(b, x, SquareWindow(1, dice.Between(1, 2)), dice.Between(48, 100),
+              AnyFusedActivation(dice));
+}
+
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?", 60},
     {"AnyDense", kFloatAndBytes, AnyDense, "dense( \\+ table)?", 60},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
+    {.name = "CenteredBytes",
+     .types = kBytes,
+     .build = CenteredBytes,
+     .steps = "dense; (dense|convolution) of centered bytes( \\+ table)?",
+     .rounds = 40,
+     .needs_pairs = true},
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ struct Recipe {
   const char* steps;
   int rounds = 8;
   bool streams = false;
+  bool needs_pairs = false;  // Only a machine with no dot product of four bytes takes these steps.
 };
 
 // Single operations on awkward shapes.

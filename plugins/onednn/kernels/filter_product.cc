@@ -8,11 +8,27 @@
 #include "plugins/onednn/simd/dynamic_quantization.h"
 
 namespace nnsl::cpu {
+namespace {
+
+// Only a choice of speed rests on the input's writer, so it is sought only nearby.
+ByteZeros ZerosOf(const KernelSource& source) {
+  constexpr int64_t kNearby = 32;
+  const int64_t position = &source.node - source.graph.nodes.data();
+  const auto before =
+      std::span(source.graph.nodes).first(position).last(std::min(position, kNearby));
+  ByteZeros zeros = ByteZeros::Of(source.input(), source.input(1));
+  zeros.activations_are_sums = std::ranges::any_of(before, [&](const ir::Node& node) {
+    return node.has_filter() && node.output() == source.node.inputs[0];
+  });
+  return zeros;
+}
+
+}  // namespace
 
 FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
     : pixels_(source.output().shape.count() / source.input(1).shape[0]),
       gemm_(source.input().type, {pixels_, source.input(1).shape[0]}, std::move(layout),
-            ByteZeros::Of(source.input(), source.input(1)), source.input(1).as<uint8_t>()),
+            ZerosOf(source), source.input(1).as<uint8_t>()),
       epilogue_(source),
       block_rows_(std::min(gemm_.block_rows(), pixels_)),
       zero_point_(source.input().zero_point),
@@ -64,6 +80,7 @@ size_t FilterProduct::scratch_bytes(const simd::Rows& rows) const {
 }
 
 void FilterProduct::Describe(Traits& traits) const {
+  if (gemm_.centers()) traits.name += " of centered bytes";
   if (hybrid_) traits.name += " of dynamic bytes";
   epilogue_.Describe(traits);
   if (hybrid_) traits.access.push_back(Access::kWhole);

@@ -9,18 +9,28 @@
 #include <utility>
 
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/gemm_centered.h"
 #include "plugins/onednn/simd/movement.h"
 
 namespace nnsl::cpu {
 namespace {
+
+constexpr int32_t kLeastUnrectifiedZero = 48;
+
+// Centering a row must be worth it for enough columns. A rectifier leaves most values at one end.
+bool Centers(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
+  return type == Type::kUint8 && ThisMachine().pairs_only && zeros.activations_are_sums &&
+         zeros.activation >= kLeastUnrectifiedZero && layout.run_offsets.size() == 1 &&
+         layout.run_length >= 24 && size.rows > 2 && size.columns >= 48;
+}
 
 // Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
 // that saturate. That is small in a long column, where most weights are well below the largest, if
 // most activations are small too, as after a rectifier, or if all columns share one scale, as
 // unsigned ones do. A row or two wait for their weights instead, which as bytes are half as many.
 bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
-  const bool suits_pairs = layout.run_length >= 96 &&
-                           (zeros.activation < 64 || zeros.unsigned_weights || size.rows <= 2);
+  const bool suits_pairs = layout.run_length >= 96 && (zeros.activation < kLeastUnrectifiedZero ||
+                                                       zeros.unsigned_weights || size.rows <= 2);
   return type == Type::kUint8 && ThisMachine().pairs_only && !suits_pairs;
 }
 
@@ -87,15 +97,17 @@ void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel
 
 Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros,
            const uint8_t* weights)
-    : type_(Widens(type, size, layout, zeros) ? Type::kInt16 : type),
+    : centers_(Centers(type, size, layout, zeros)),
+      type_(!centers_ && Widens(type, size, layout, zeros) ? Type::kInt16 : type),
       widens_(type_ != type),
       lanes_(ThisMachine().lanes),
       layout_(std::move(layout)),
       zeros_(zeros),
-      row_factor_(type_ == Type::kUint8 ? (zeros.unsigned_weights ? 128 : 0) - zeros.weight : 0),
+      row_factor_(type_ == Type::kUint8 ? (centers_ ? 0 : 128) - zeros.flip() - zeros.weight : 0),
       run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), 4)),
-      sentinel_run_(
-          type_ == Type::kUint8 && ThisMachine().pairs_only ? RoundUp(run_steps_, lanes_) * 4 : 0) {
+      sentinel_run_(type_ == Type::kUint8 && ThisMachine().pairs_only && !centers_
+                        ? RoundUp(run_steps_, lanes_) * 4
+                        : 0) {
   const Machine& machine = ThisMachine();
   step_offsets_.reserve(run_steps_ * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
@@ -176,13 +188,13 @@ Range Gemm::BytesOf(int64_t panel) const {
 
 double Gemm::cycles_per_row() const {
   return static_cast<double>(packed_bytes_) / sizeof(float) / ThisMachine().float_rate() *
-         (sentinel_run_ > 0 ? 2 : 1);
+         (sentinel_run_ > 0 || centers_ ? 2 : 1);
 }
 
 std::vector<uint64_t> Gemm::Signature() const {
   const auto facts = std::to_array<int64_t>(
       {ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(), layout_.run_length,
-       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights});
+       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights, centers_});
   return {facts.begin(), facts.end()};
 }
 
@@ -240,6 +252,7 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   constexpr int64_t kInLane = 4 / sizeof(Integer);
   const uint8_t flip = zeros_.flip();
   const int32_t zero = flip + zeros_.weight + row_factor_;
+  const int32_t activation_zero = zeros_.activation - (centers_ ? 128 : 0);
   const int64_t depth = layout_.depth();
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
@@ -263,7 +276,7 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
           LowerSentinel(to - steps * kInLane, sentinel);
           PackExcess(weights + column * stride, to - steps * kInLane);
         }
-        header[i] = (biases == nullptr ? 0 : biases[column]) - zeros_.activation * sum;
+        header[i] = (biases == nullptr ? 0 : biases[column]) - activation_zero * sum;
         if (factors != nullptr) header[width + i] = std::bit_cast<uint32_t>(factors[column]);
       }
       simd::TransposeWords(rows.data(), steps * 4, columns.size(), steps, header + 2 * width,
@@ -316,6 +329,7 @@ int64_t Gemm::Extent(const simd::Rows& rows) const {
 }
 
 size_t Gemm::scratch_bytes(const simd::Rows& rows) const {
+  if (centers_) return simd::CenteredScratchBytes(rows.count, layout_.run_length, 4 * lanes_);
   if (widens_) return 2 * (AreApart(rows) ? rows.count * layout_.run_length : Extent(rows));
   return row_factor_ == 0 ? 0 : (rows.count + 1) * sizeof(int32_t);
 }
@@ -337,6 +351,11 @@ simd::Rows Gemm::Widen(const simd::Rows& rows, std::byte* scratch) const {
 
 void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                     const simd::Destination& destination, std::byte* scratch) const {
+  const auto some = std::span(panels_).subspan(panels.begin, panels.size());
+  if (centers_) {
+    return simd::MultiplyCentered(rows, {layout_.run_length, row_factor_, scratch},
+                                  MatrixOf(packed, some), destination);
+  }
   if (widens_) rows = Widen(rows, scratch);
   if (row_factor_ != 0) {
     auto* terms = reinterpret_cast<int32_t*>(scratch);
@@ -344,26 +363,26 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                   static_cast<int>(layout_.run_length), row_factor_, terms);
     rows.terms = terms;
   }
-  Dispatch(rows, packed, std::span(panels_).subspan(panels.begin, panels.size()), destination);
+  MultiplyPanels(rows, packed, some, destination);
 }
 
-void Gemm::MultiplyPanel(const simd::Rows& rows, const std::byte* packed, int64_t panel,
-                         const simd::Destination& destination) const {
-  const simd::Panel alone = {0, 0, panels_[panel].vectors, panels_[panel].columns};
-  Dispatch(rows, packed, {&alone, 1}, destination);
-}
-
-void Gemm::Dispatch(const simd::Rows& rows, const std::byte* packed,
-                    std::span<const simd::Panel> panels,
-                    const simd::Destination& destination) const {
+void Gemm::MultiplyPanels(const simd::Rows& rows, const std::byte* packed,
+                          std::span<const simd::Panel> panels,
+                          const simd::Destination& destination) const {
   const auto multiply = type_ == Type::kFloat32 ? simd::MultiplyFloats
                         : type_ == Type::kInt16 ? simd::MultiplyWords
                                                 : simd::MultiplyBytes;
-  multiply(rows,
-           {packed, panels, step_offsets_.data(),
-            static_cast<int32_t>(step_offsets_.size() - repeated_.size()),
-            static_cast<int32_t>(run_steps_), static_cast<int32_t>(repeated_.size())},
-           destination);
+  multiply(rows, MatrixOf(packed, panels), destination);
+}
+
+simd::Matrix Gemm::MatrixOf(const std::byte* packed, std::span<const simd::Panel> panels) const {
+  const auto repeated = static_cast<int32_t>(repeated_.size());
+  return {packed,
+          panels,
+          step_offsets_.data(),
+          static_cast<int32_t>(steps()) - repeated,
+          static_cast<int32_t>(run_steps_),
+          repeated};
 }
 
 }  // namespace nnsl::cpu

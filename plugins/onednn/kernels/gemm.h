@@ -33,6 +33,7 @@ struct ByteZeros {
   int32_t activation = 0;
   int32_t weight = 0;
   bool unsigned_weights = false;
+  bool activations_are_sums = false;  // Of many terms, so that few lie far from their mean.
 
   static ByteZeros Of(const ir::Tensor& input, const ir::Tensor& filter) {
     return {input.zero_point, filter.zero_point, filter.type == Type::kUint8};
@@ -52,7 +53,8 @@ struct ProductSize {
   int64_t columns;
 };
 
-// A machine that has only pairs may widen rows of bytes to words before it multiplies them.
+// A machine that has only pairs may widen rows of bytes to words before it multiplies them. Or
+// it centers them, and packs the weights as unsigned bytes.
 //
 // For words, weights are packed without their zero point. So are bytes for a dot product if few of
 // them then need nine bits, as is usual: the steps that have those are repeated for the excess.
@@ -67,11 +69,13 @@ class Gemm {
 
   size_t packed_bytes() const { return packed_bytes_; }
   Range panels() const { return {0, std::ssize(panels_)}; }
+  const simd::Panel& panel(int64_t index) const { return panels_[index]; }
   Range ColumnsOf(Range panels) const;
   int64_t widest_panel() const;        // In columns, with any lanes to spare.
   Range BytesOf(int64_t panel) const;  // Among the packed ones.
   double cycles_per_row() const;
   int64_t steps() const { return std::ssize(step_offsets_); }
+  bool centers() const { return centers_; }
   // Whether its panels have sentinels.
   bool may_saturate() const { return sentinel_run_ > 0; }
   // Equal for two that pack the same weights alike.
@@ -94,9 +98,10 @@ class Gemm {
   void Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                 const simd::Destination& destination, std::byte* scratch = nullptr) const;
 
-  // For float32 or words. `packed` and `destination` are the panel's own.
-  void MultiplyPanel(const simd::Rows& rows, const std::byte* packed, int64_t panel,
-                     const simd::Destination& destination) const;
+  // For float32 or words, with copies of this matrix's panels that may lie and lead anywhere.
+  void MultiplyPanels(const simd::Rows& rows, const std::byte* packed,
+                      std::span<const simd::Panel> panels,
+                      const simd::Destination& destination) const;
 
  private:
   // Calls body(lane, columns) for each vector of a panel.
@@ -110,8 +115,7 @@ class Gemm {
   void PackExcess(const uint8_t* column, int8_t* steps) const;
   void PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const;
 
-  void Dispatch(const simd::Rows& rows, const std::byte* packed,
-                std::span<const simd::Panel> panels, const simd::Destination& destination) const;
+  simd::Matrix MatrixOf(const std::byte* packed, std::span<const simd::Panel> panels) const;
 
   // Whether rows have gaps between them, which are not worth widening.
   bool AreApart(const simd::Rows& rows) const;
@@ -119,6 +123,7 @@ class Gemm {
   int64_t Extent(const simd::Rows& rows) const;
   simd::Rows Widen(const simd::Rows& rows, std::byte* scratch) const;
 
+  bool centers_;
   Type type_;  // That is multiplied.
   bool widens_;
   int64_t lanes_;

@@ -102,6 +102,7 @@ class Winograd final : public Kernel {
                .access = {Access::kWhole},
                .cycles = cycles};
     epilogue_.Describe(traits_);
+    PlacePanels();
     block_ = std::min(tiling_.count, BlockTiles(weight_bytes));
 
     const int64_t widest = std::max(input_.channels, output_.channels) * element_bytes_;
@@ -210,9 +211,16 @@ class Winograd final : public Kernel {
   }
 
   // The weights lie in the order of their use: each panel has all its positions side by side.
-  int64_t OffsetOf(int64_t panel, int64_t position) const {
-    const Range bytes = gemm_.BytesOf(panel);
-    return bytes.begin * positions_ + position * bytes.size();
+  void PlacePanels() {
+    for (int64_t index = 0; index < gemm_.panels().size(); ++index) {
+      const Range bytes = gemm_.BytesOf(index);
+      for (int64_t position = 0; position < positions_; ++position) {
+        simd::Panel& panel = panels_.emplace_back(gemm_.panel(index));
+        panel.offset = bytes.begin * positions_ + position * bytes.size();
+        panel.first_column = position * output_stride_ / 4;
+        panel.row_offset = position * input_stride_;
+      }
+    }
   }
 
   // The factors follow the biases.
@@ -259,7 +267,7 @@ class Winograd final : public Kernel {
           simd::CombineRows(scheme.bytes, plain.data() + part.begin + done, bytes,
                             std::span(factors).subspan(position * taps, taps),
                             std::min(kPiece, part.size() - done),
-                            packed + OffsetOf(panel, position) + done);
+                            packed + panels_[panel * positions_ + position].offset + done);
         }
       }
     }
@@ -271,10 +279,18 @@ class Winograd final : public Kernel {
                      bool fetches_input) const {
     const Range columns = gemm_.ColumnsOf({panel, panel + 1});
     const Range bytes = {columns.begin * element_bytes_, columns.end * element_bytes_};
+    const auto multiply = [&](int64_t first, int64_t count) {
+      gemm_.MultiplyPanels(
+          {task.Scratch<std::byte>(transformed_), tiles.size(), TileBytes(input_stride_)},
+          task.Constant<std::byte>(weights_),
+          {&panels_[panel * positions_ + first], static_cast<size_t>(count)},
+          {task.Scratch<std::byte>(products_), TileBytes(output_stride_) / 4});
+    };
+    if (!prefetches_) return multiply(0, positions_);
     Corner present = CornerOf(tiles.begin);
     Corner future = CornerOf(tiles.end);
     for (int64_t position = 0, fetched = 0; position < positions_; ++position) {
-      for (; prefetches_ && fetched * positions_ < (position + 1) * tiles.size(); ++fetched) {
+      for (; fetched * positions_ < (position + 1) * tiles.size(); ++fetched) {
         tensors.output.Prefetch(present, 0, bytes);
         if (tensors.destination.residual != nullptr) tensors.residual.Prefetch(present, 0, bytes);
         if (fetches_input && tiles.end + fetched < task.units.end) {
@@ -284,11 +300,7 @@ class Winograd final : public Kernel {
         present = Next(present);
         future = Next(future);
       }
-      gemm_.MultiplyPanel({task.Scratch<std::byte>(transformed_) + position * input_stride_,
-                           tiles.size(), TileBytes(input_stride_)},
-                          task.Constant<std::byte>(weights_ + OffsetOf(panel, position)), panel,
-                          {task.Scratch<std::byte>(products_) + position * output_stride_,
-                           TileBytes(output_stride_) / 4});
+      multiply(position, 1);
     }
   }
 
@@ -332,6 +344,7 @@ class Winograd final : public Kernel {
   int64_t input_stride_;   // In bytes, from one position of a transform to the next.
   int64_t output_stride_;  // Products are kept for one panel at a time.
   bool prefetches_;
+  std::vector<simd::Panel> panels_;  // For each of the matrix's, one for each position.
   int64_t block_ = 0;
   size_t discarded_ = 0;  // In the scratch area, as are the next two.
   size_t transformed_ = 0;

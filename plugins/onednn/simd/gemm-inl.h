@@ -236,9 +236,14 @@ struct Tiling {
   uint32_t taller = 0;
 };
 
-template <typename Product>
+struct NoPreparation {
+  void operator()(const PanelView&) const {}
+};
+
+// It calls prepare(panel) before each panel.
+template <typename Product, typename Prepare = NoPreparation>
 HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
-                               const Destination& destination) {
+                               const Destination& destination, const Prepare& prepare = {}) {
   static constexpr auto kFunctions = TileFunctions<Product>(std::make_integer_sequence<int, 32>());
   const int64_t element_bytes =
       std::is_integral_v<typename Product::Lane> && destination.stage != nullptr ? 1 : 4;
@@ -270,7 +275,8 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
           static_cast<const std::byte*>(destination.residual) + panel.first_column * element_bytes;
       sweep.destination.residual_columns = destination.residual_columns - panel.first_column;
     }
-    sweep.cursor = {rows.data};
+    prepare(sweep.panel);
+    sweep.cursor = {rows.data + panel.row_offset};
     sweep.prefetch =
         sweep.panel.weights +
         int64_t{Product::kHeaderVectors + matrix.steps + matrix.repeated_steps} * step_bytes;

@@ -45,7 +45,8 @@ struct Panel {
   int64_t first_column;
   int32_t vectors;
   int32_t columns;
-  bool repeats = false;  // Whether it has any weight for the matrix's repeated steps.
+  bool repeats = false;    // Whether it has any weight for the matrix's repeated steps.
+  int64_t row_offset = 0;  // In bytes, of the part of each row that it multiplies.
 };
 
 struct Matrix {
