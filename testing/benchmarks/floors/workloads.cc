@@ -179,8 +179,9 @@ struct Cell {
   int outputs() const { return full ? kProjected : kUnits; }
   Work PerStep(int gates, int steps) const {
     const double units = 1.0 * batches * steps * kUnits;
+    const int functions = gates == 1 ? 1 : gates + 1;  // An LSTM squashes its cell state too.
     return {.products = units * (gates * (kFeatures + outputs()) + (full ? kProjected : 0)),
-            .lanes = units * ((gates + gates / 4) * kFunction + (full ? 23 : 0))};
+            .lanes = units * (functions * kFunction + (full ? 23 : 0))};
   }
 };
 
