@@ -93,6 +93,33 @@ bool ExpandL2Pool(Editor& editor, const Node& node) {
   return true;
 }
 
+// Threads share an image by its rows. If they shared its mean by channels, each would fetch from
+// the others' caches, so they first take the means of their own bands.
+bool AverageInBands(Editor& editor, const Node& node) {
+  constexpr int64_t kFewestElements = 24000;
+  const auto* reduce = node.as<ir::Reduce>();
+  if (reduce == nullptr || reduce->kind != ir::Reduce::kMean) return false;
+  ir::Graph& graph = editor.graph();
+  const Shape image = graph.input(node).shape;
+  const Type type = graph.input(node).type;
+  const int32_t threads = ThisMachine().threads;
+  if ((type != Type::kFloat32 && type != Type::kUint8) || image.rank != 4 || image[0] >= threads ||
+      reduce->axes.first != 1 || reduce->axes.last != 3 || image.count() < kFewestElements) {
+    return false;
+  }
+  const int32_t bands = image[1] % threads == 0 ? threads : image[1];
+  const int32_t pixels = image[1] / bands * image[2];
+  // The means of the bands must be much smaller than the image.
+  if (bands == 1 || pixels * ElementBytes(type) < 4 * int64_t{sizeof(float)}) return false;
+  const TensorId banded = graph.AddLike(node.inputs[0], {image[0], bands, pixels, image[3]});
+  const TensorId means = graph.Add({.shape = {image[0], bands, 1, image[3]}});
+  editor.Emit({.kind = ir::Reshape{}, .inputs = {node.inputs[0]}, .outputs = {banded}});
+  editor.Emit(
+      {.kind = ir::Reduce{ir::Reduce::kMean, {2, 3}}, .inputs = {banded}, .outputs = {means}});
+  editor.Emit({.kind = node.kind, .inputs = {means}, .outputs = node.outputs});
+  return true;
+}
+
 // The axes of a node whose kernel works only along the last ones.
 ir::Axes* AxesThatMustBeLast(Node& node) {
   if (auto* softmax = std::get_if<ir::Softmax>(&node.kind)) return &softmax->axes;
@@ -240,6 +267,7 @@ void Legalize(ir::Graph& graph) {
     return HasPackedKernel(fused, node) && !IsHybrid(fused, node) && Epilogue::Accepts(fused, node);
   });
   ir::Rewrite(graph, SkipResidualPadding);
+  ir::Rewrite(graph, AverageInBands);
   KeepOverreadsInArena(graph);
 }
 

@@ -298,6 +298,7 @@ const Recipe kRecipes[] = {
 struct Profile {
   std::vector<std::string> steps;
   uint64_t streamed_tensors = 0;
+  uint64_t packed_bytes = 0;
 };
 
 Profile ProfileOf(const Case& test, const client::Compilation& compilation) {
@@ -310,6 +311,8 @@ Profile ProfileOf(const Case& test, const client::Compilation& compilation) {
       [](void* context, const ANeuralNetworksDevice*, const char* name, uint64_t value) {
         if (std::string_view(name) == "streamed tensors")
           static_cast<Profile*>(context)->streamed_tensors = value;
+        if (std::string_view(name) == "packed bytes")
+          static_cast<Profile*>(context)->packed_bytes = value;
       }};
   CaseExecution run(test.main, compilation);
   run.SetBuffers();
@@ -349,6 +352,14 @@ class FusionTest : public ::testing::TestWithParam<Recipe> {
     }
   }
 
+  uint32_t thread_count() const { return library_->nnsl_thread_count(); }
+
+  uint64_t PackedBytes(Case test) const {
+    EXPECT_EQ(Oracle(*library_, reference_).Answer(test), absl::OkStatus());
+    const auto model = CaseModel::Build(*library_, test).value();
+    return ProfileOf(test, model->Compile(device_).value()).packed_bytes;
+  }
+
   // Runs a case whose first input then gets another element.
   template <typename Element>
   absl::Status RunChanged(Case test, size_t position, Element element) const {
@@ -379,6 +390,7 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
   if (GetParam().needs_pairs && !HasOnlyPairs()) {
     GTEST_SKIP() << "it is for a machine with no dot product of four";
   }
+  if (GetParam().needs_threads && thread_count() == 1) GTEST_SKIP() << "it is for several threads";
   for (const Type type : GetParam().types) {
     for (int round = 0; round < GetParam().rounds; ++round) {
       SCOPED_TRACE(absl::StrCat(type, ", round ", round));
@@ -388,6 +400,24 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
       Check(std::move(builder).Finish().value());
     }
   }
+}
+
+using PackingTest = FusionTest;
+
+TEST_F(PackingTest, KeepsOneCopyOfAFilterThatLayersShare) {
+  const auto layers = [](int count) {
+    Dice dice(1);
+    CaseBuilder b(dice, {.type = Type::kFloat32});
+    Dense(b, b.Input({4, 50}), 40);
+    Ids inputs = b.test().main.operations.back().inputs;
+    for (int layer = 1; layer < count; ++layer) {
+      inputs[0] = b.Input({4, 50});
+      b.Apply(ANEURALNETWORKS_FULLY_CONNECTED, inputs);
+    }
+    return std::move(b).Finish().value();
+  };
+  EXPECT_GT(PackedBytes(layers(1)), size_t{50} * 40 * sizeof(float));
+  EXPECT_EQ(PackedBytes(layers(3)), PackedBytes(layers(1)));
 }
 
 using OverflowTest = FusionTest;

@@ -72,10 +72,37 @@ void CenteredBytes(CaseBuilder& b) {
               AnyFusedActivation(dice));
 }
 
+// Layers with one filter share its packed form, unless their grids make that differ.
+void SharedFilter(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Between(2, 9), dice.Between(2, 120)};
+  const Id first = b.Input(shape);
+  const Id result = Dense(b, first, LaneChannels(dice));
+  Ids inputs = b.test().main.operations.back().inputs;
+  Format input = b.format(first);
+  if (b.quantized() && dice.Chance(0.4)) input.zero_point += 20;
+  inputs[0] = b.Random(input, shape, {-2, 2});
+  b.Apply(ANEURALNETWORKS_FULLY_CONNECTED, inputs,
+          dice.Chance(0.6) ? b.format(result) : b.AnyFormat());
+}
+
+void MeanOfImage(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({1, dice.Between(20, 30), dice.Between(20, 30), dice.Between(60, 140)});
+  Mean(b, Convolution(b, x, SquareWindow(1), dice.Between(60, 70)), {1, 2}, dice.Chance(0.5));
+}
+
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?", 60},
     {"AnyDense", kFloatAndBytes, AnyDense, "dense( \\+ table)?", 60},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
+    {"SharedFilter", kFloatAndUint8, SharedFilter, "dense; (copy; )?dense", 16},
+    {.name = "MeanOfImage",
+     .types = kFloatAndBytes,
+     .build = MeanOfImage,
+     .steps = "dense; view; reduce; reduce",
+     .rounds = 4,
+     .needs_threads = true},
     {.name = "CenteredBytes",
      .types = kBytes,
      .build = CenteredBytes,

@@ -25,6 +25,7 @@ struct Recipe {
   int rounds = 8;
   bool streams = false;
   bool needs_pairs = false;  // Only a machine with no dot product of four bytes takes these steps.
+  bool needs_threads = false;
 };
 
 // Single operations on awkward shapes.

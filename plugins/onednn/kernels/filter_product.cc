@@ -32,8 +32,9 @@ FilterProduct::FilterProduct(const KernelSource& source, RowLayout layout)
       epilogue_(source),
       block_rows_(std::min(gemm_.block_rows(), pixels_)),
       zero_point_(source.input().zero_point),
-      shares_columns_(SharesColumns(static_cast<int64_t>(gemm_.packed_bytes()),
-                                    static_cast<int64_t>(source.input().bytes()))) {
+      shares_columns_(
+          SharesColumns(static_cast<int64_t>(gemm_.packed_bytes()),
+                        static_cast<int64_t>(source.input().bytes() + source.output().bytes()))) {
   const ir::Tensor& filter = source.input(1);
   const int64_t depth = filter.shape.count() / filter.shape[0];
   if (IsHybrid(source.graph, source.node)) hybrid_ = MakeRescaling(source, depth);

@@ -3,12 +3,14 @@
 #ifndef NNSL_PLUGINS_ONEDNN_KERNELS_FILTER_PRODUCT_H_
 #define NNSL_PLUGINS_ONEDNN_KERNELS_FILTER_PRODUCT_H_
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "plugins/onednn/kernels/epilogue.h"
 #include "plugins/onednn/kernels/gemm.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 
@@ -18,9 +20,10 @@ inline bool IsHybrid(const ir::Graph& graph, const ir::Node& node) {
 }
 
 // Whether threads should share out a product's columns, and each read all the activations, instead
-// of sharing out its rows and each reading all the weights.
+// of sharing out its rows and each reading all the weights. Rows stay in the cache of the thread
+// that the neighbouring kernels give them to, which is worth most where threads are few.
 inline bool SharesColumns(int64_t weight_bytes, int64_t activation_bytes) {
-  return weight_bytes > 2 * activation_bytes;
+  return weight_bytes * std::clamp(ThisMachine().threads, 2, 8) > 8 * activation_bytes;
 }
 
 class FilterProduct {

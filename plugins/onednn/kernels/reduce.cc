@@ -50,7 +50,7 @@ class Reduce final : public Kernel {
 
     SplitEvenly(source.graph, source.node, reduce.axes.Outer(input.shape));
     traits_.name = "reduce";
-    traits_.cycles = static_cast<double>(input.shape.count()) / ThisMachine().lanes +
+    traits_.cycles = 3.0 * static_cast<double>(input.shape.count()) / ThisMachine().lanes +
                      8.0 * static_cast<double>(traits_.units);
     ReserveScratch(std::max({inner_, kBatch, columns_ ? columns_->pitch : 0}) * sizeof(float));
     groups_ = ReserveScratch((columns_ ? columns_->pitch : group_ * inner_) * sizeof(float));
