@@ -5,7 +5,8 @@
 #include "image.glsl"
 
 vec4 Sample(Site site, vec2 position) {
-  const uvec2 inside = min(uvec2(max(position, 0)), uvec2(kInputWidth, kInputHeight) - 1);
+  // The validation layer folds arithmetic on a vector of specialization constants into bad code.
+  const uvec2 inside = min(uvec2(max(position, 0)), uvec2(kInputWidth - 1, kInputHeight - 1));
   return LoadUnscaled(TensorAt(0), InputPixel(site, inside.y, inside.x) + Lanes(site.channels));
 }
 
