@@ -73,7 +73,7 @@ std::vector<uint32_t> SortIntoWaves(ir::Graph& graph, std::span<const ir::Tensor
     const bool in_place =
         node.is<ir::Reshape>() || std::ranges::binary_search(links, node.output());
     ready[node.output()] = in_place ? wave : wave + 1;
-    if (std::ranges::binary_search(links, node.inputs[0])) {
+    if (node.is<ir::Depthwise>() && std::ranges::binary_search(links, node.inputs[0])) {
       order[usage.Writer(node.inputs[0])].first = wave;
     }
     order.emplace_back(wave, order.size());
@@ -111,7 +111,7 @@ absl::StatusOr<Plan> MakePlan(ir::Graph& graph, bool relaxed, const Capabilities
   PlanBuilder plan(graph, memory, relaxed, device, constants);
   const auto plan_node = [&](const ir::Node& node) {
     if (std::ranges::binary_search(links, node.output())) return absl::OkStatus();
-    if (std::ranges::binary_search(links, node.inputs[0])) {
+    if (node.is<ir::Depthwise>() && std::ranges::binary_search(links, node.inputs[0])) {
       return PlanPair({plan, graph.nodes[usage.Writer(node.inputs[0])]}, node);
     }
     return std::visit([&](const auto& kind) { return PlanNode(kind, DispatchBuilder(plan, node)); },

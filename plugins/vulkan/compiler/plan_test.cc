@@ -59,6 +59,16 @@ Plan PlanBottleneck(int32_t side, int32_t depth, const Capabilities& device, boo
   return MakePlan(graph, relaxed, device, constants).value();
 }
 
+TEST(PlanTest, TakesANodeWithNoInputs) {
+  ir::Graph graph;
+  graph.outputs = {graph.Add({.shape = {5}})};
+  graph.nodes.push_back({.outputs = graph.outputs});
+  graph.nodes[0].expression.Emit({.opcode = ir::Opcode::kConstant});
+  const Capabilities device = DeviceWithMatrices();
+  ir::ConstantPool constants(device.alignment);
+  EXPECT_EQ(MakePlan(graph, false, device, constants).status(), absl::OkStatus());
+}
+
 TEST(PlanTest, KeepsTheInputOfADepthwiseOutOfMemory) {
   const Plan plan = PlanBottleneck(28, 16, DeviceWithMatrices());
   EXPECT_EQ(plan.submissions.at(0).size(), 2);
