@@ -56,6 +56,8 @@ for sanitizers in ${NNSL_SANITIZERS:-address,undefined thread}; do
   else
     # These look at the built files, or load them into programs that have no sanitizer.
     choice=(--exclude={abi-android,abi-headers,install,private-dnnl})
+    # Meson would build with every core, whatever JOBS says.
+    (($# > 0)) || ninja -C "$folder" -j "$jobs" meson-test-prereq >&2
   fi
   rm -f "$log"
   "${fixed_addresses[@]}" meson test -C "$folder" --num-processes "$jobs" --timeout-multiplier 20 \
