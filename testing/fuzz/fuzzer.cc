@@ -1,5 +1,10 @@
 #include "testing/fuzz/fuzzer.h"
 
+#include <fcntl.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -7,6 +12,22 @@
 #include <span>
 
 namespace nnsl::fuzz {
+namespace {
+
+// libFuzzer's own timeout goes by the wall clock, so a short one would blame inputs on a busy
+// machine. This one counts the processor's time.
+constexpr itimerval kTimeLimit = {.it_value = {.tv_sec = 2}};
+constexpr int kTimeoutStatus = 70;  // As libFuzzer's.
+
+std::string slow_input_file;
+std::string_view current_input;
+
+void SaveSlowInput(int) {
+  const int file = creat(slow_input_file.c_str(), 0644);
+  _exit(write(file, current_input.data(), current_input.size()) < 0 ? 1 : kTimeoutStatus);
+}
+
+}  // namespace
 
 void Require(bool condition, std::string_view what) {
   if (condition) return;
@@ -23,8 +44,13 @@ void Touch(const void* data, size_t length) {
 }  // namespace nnsl::fuzz
 
 // Writes the seeds to the folder that NNSL_FUZZ_SEEDS names. The variable is then removed, so that
-// libFuzzer's workers do not write them again.
+// libFuzzer's workers do not write them again. If NNSL_FUZZ_SLOW is set, an input that passes the
+// time limit ends its process, and is saved in a file whose name begins so.
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
+  const char* prefix = std::getenv("NNSL_FUZZ_SLOW");
+  if (prefix != nullptr) nnsl::fuzz::slow_input_file = prefix + std::to_string(getpid());
+  std::signal(SIGPROF, prefix != nullptr ? nnsl::fuzz::SaveSlowInput : SIG_IGN);
+
   const char* folder = std::getenv("NNSL_FUZZ_SEEDS");
   if (folder == nullptr) return 0;
   int number = 0;
@@ -35,6 +61,10 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  nnsl::fuzz::Fuzz({reinterpret_cast<const char*>(data), size});
+  constexpr itimerval kNoLimit = {};
+  nnsl::fuzz::current_input = {reinterpret_cast<const char*>(data), size};
+  setitimer(ITIMER_PROF, &nnsl::fuzz::kTimeLimit, nullptr);
+  nnsl::fuzz::Fuzz(nnsl::fuzz::current_input);
+  setitimer(ITIMER_PROF, &kNoLimit, nullptr);
   return 0;
 }

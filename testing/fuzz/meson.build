@@ -5,11 +5,11 @@ fuzzers = {
     'dependencies': [host_dep, ops_dep, protobuf_dep],
   },
   'isolation': {'dependencies': isolation_dep},
-  'model': {'dependencies': [conformance_dep, sl_dep]},
+  'model': {'dependencies': [allocations_dep, conformance_dep, sl_dep]},
   'npy': {'link_with': [cli_formats_lib, cli_plumbing_lib], 'dependencies': [absl_dep, session_dep]},
   'tflite': {
     'cpp_args': '-DDEMO_MODEL="@0@"'.format(meson.project_source_root() / 'clients/cli/demo/digits.tflite'),
-    'dependencies': session_dep,
+    'dependencies': [allocations_dep, session_dep],
   },
 }
 foreach name, settings : fuzzers

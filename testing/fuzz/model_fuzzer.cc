@@ -1,11 +1,17 @@
-// Builds, compiles and runs a model. An input names one of the conformance kit's random cases, and
-// then lists changes to it, so that most models are nearly valid and get past the first checks.
+// Builds a model, and runs it on each device. An input names one of the conformance kit's random
+// cases, and then lists changes to it, so that most models are nearly valid and get past the first
+// checks.
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstring>
 
 #include "testing/conformance/case_execution.h"
 #include "testing/conformance/case_model.h"
+#include "testing/conformance/random/dice.h"
 #include "testing/conformance/random/random_case.h"
 #include "testing/fuzz/fuzzer.h"
 
@@ -104,11 +110,13 @@ void Apply(const Change& change, Case& test) {
   }
 }
 
-// The first device of NNSL_DRIVERS.
-const ANeuralNetworksDevice* ChosenDevice() {
-  static const auto* device =
-      client::DeviceList(linkedNnApiSupportLibrary()).devices().at(0).device;
-  return device;
+void RunOn(const ANeuralNetworksDevice* device, const conformance::CaseModel& model) {
+  const absl::StatusOr<client::Compilation> compilation = model.Compile(device);
+  if (!compilation.ok()) return;
+  conformance::CaseExecution run(model.test().main, *compilation);
+  run.SetBuffers();
+  run.execution().SetLoopTimeout(kLoopNanoseconds);
+  run.Collect(run.execution().Compute()).IgnoreError();
 }
 
 void Run(Case& test) {
@@ -119,22 +127,50 @@ void Run(Case& test) {
   }
   const auto model = conformance::CaseModel::Build(linkedNnApiSupportLibrary(), test);
   if (!model.ok()) return;
-  const absl::StatusOr<client::Compilation> compilation = (*model)->Compile(ChosenDevice());
-  if (!compilation.ok()) return;
-  conformance::CaseExecution run(test.main, *compilation);
-  run.SetBuffers();
-  run.execution().SetLoopTimeout(kLoopNanoseconds);
-  run.Collect(run.execution().Compute()).IgnoreError();
+  static const client::DeviceList devices(linkedNnApiSupportLibrary());
+  for (const NnslListedDevice& listed : devices.devices()) RunOn(listed.device, **model);
+}
+
+// Random bits are nearly always refused, so it favours what leaves a model valid.
+Change AnyChange(conformance::Dice& dice) {
+  const auto kind = dice.Chance(0.7)
+                        ? dice.Pick({Kind::kElement, Kind::kElement, Kind::kExtent})
+                        : static_cast<Kind>(dice.Bits() % static_cast<int>(Kind::kCount));
+  const int32_t power = 1 << dice.Between(0, 30);
+  const auto real = std::bit_cast<int32_t>(
+      dice.Pick({NAN, INFINITY, -INFINITY, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, 1e-20F, 1e20F, -1.F}));
+  return {.kind = static_cast<uint8_t>(kind),
+          .subject = static_cast<uint8_t>(dice.Bits()),
+          .place = static_cast<uint16_t>(dice.Bits()),
+          .value = dice.Pick({dice.Between(-2, 9), dice.Between(0, 3), dice.Between(0, 70), power,
+                              power - 1, -power, dice.Pick({INT_MIN, INT_MAX}), real})};
+}
+
+// Adds a change or replaces one, now and then for another case, and says how long the input then
+// is.
+size_t Vary(std::span<uint8_t> room, size_t size, conformance::Dice& dice) {
+  constexpr size_t kStart = sizeof(uint16_t);
+  if (size < kStart || room.size() < kStart + sizeof(Change)) return 0;
+  if (dice.Chance(0.05)) std::ranges::generate(room.first(kStart), [&] { return dice.Bits(); });
+  const size_t count = (size - kStart) / sizeof(Change);
+  const size_t most = (room.size() - kStart) / sizeof(Change);
+  const size_t offset =
+      kStart + std::min(dice.Bits() % (count + 2), std::min(count, most - 1)) * sizeof(Change);
+  const Change change = AnyChange(dice);
+  std::memcpy(&room[offset], &change, sizeof change);
+  return std::max(size, offset + sizeof change);
 }
 
 }  // namespace
 
-// One round of cases, each with one change for the fuzzer to vary.
+// One round of cases, each with the shapes of its outputs hidden, so that changes to it stay valid.
 std::vector<std::string> Seeds() {
   std::vector<std::string> seeds;
   for (size_t index = 0; index < conformance::CasesPerRound(); ++index) {
     const auto bytes = std::bit_cast<std::array<char, 2>>(static_cast<uint16_t>(index));
-    seeds.emplace_back(bytes.begin(), bytes.end()).append(sizeof(Change), '\0');
+    const auto hide = std::bit_cast<std::array<char, sizeof(Change)>>(
+        Change{.kind = static_cast<uint8_t>(Kind::kHiddenOutputs)});
+    seeds.emplace_back(bytes.begin(), bytes.end()).append(hide.begin(), hide.end());
   }
   return seeds;
 }
@@ -148,3 +184,14 @@ void Fuzz(std::string_view input) {
 }
 
 }  // namespace nnsl::fuzz
+
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  nnsl::conformance::Dice dice(seed);
+  const size_t varied = dice.Chance(0.8) ? nnsl::fuzz::Vary({data, max_size}, size, dice) : 0;
+  return varied != 0 ? varied : LLVMFuzzerMutate(data, size, max_size);
+}
+// NOLINTEND(readability-identifier-naming)
