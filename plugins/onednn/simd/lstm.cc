@@ -65,10 +65,9 @@ HWY_INLINE void Run(const LstmCell cell, const LstmSteps steps) {
     for (size_t unit = 0; unit < cell.units; unit += kLanes)
       hn::Store(hn::PromoteTo(kWord, LoadLanes(hidden + unit, Whole())), kWord, words + unit);
   }
-  // Halves of a unit of the state and of the hidden values, in steps of their grids.
   const float state_scale = kQuantized ? cell.state_scale : 1;
-  const Floats half_steps = Splat(0.5F / state_scale);
-  const Floats hidden_half = Splat(kQuantized ? 0.5F / cell.hidden_scale : 0.5F);
+  const Floats state_steps = Splat(1 / state_scale);  // In a unit, as is the next.
+  const Floats hidden_steps = Splat(kQuantized ? 1 / cell.hidden_scale : 1);
   const float clip = cell.clip / state_scale;
   const Floats lowest = Splat(kQuantized ? std::max<float>(-clip, INT16_MIN) : -clip);
   const Floats highest = Splat(kQuantized ? std::min<float>(clip, INT16_MAX) : clip);
@@ -78,28 +77,29 @@ HWY_INLINE void Run(const LstmCell cell, const LstmSteps steps) {
     for (size_t unit = 0; unit < cell.units; unit += kLanes, panel += steps.panel_bytes) {
       typename Product::Sums sums[kGates];
       MultiplyPanel<Product>(panel, kWords ? static_cast<void*>(words) : hidden, steps.depth, sums);
-      // The logistic function is (1 + tanh(x / 2)) / 2, which is ready sooner than Logistic.
-      const auto squash = [&](int index, float slope) NNSL_INLINE_LAMBDA {
+      const auto gate = [&](int index, float slope) NNSL_INLINE_LAMBDA {
         const Floats x = LoadFloats(from_input + index * cell.units + unit, Whole());
-        Floats sum;
         if constexpr (kQuantized) {
           // Both sums saturate, as 16 bits with 12 behind the point do.
-          sum = hn::MulAdd(hn::ConvertTo(kFloat, sums[index]),
-                           Splat(slope * cell.recurrent_scales[index]),
-                           Within(8 * slope, hn::Mul(x, Splat(slope * cell.input_scales[index]))));
-          sum = Within(std::min(8 * slope, kTanhLimit), sum);
+          const Floats sum =
+              hn::MulAdd(hn::ConvertTo(kFloat, sums[index]), Splat(cell.recurrent_scales[index]),
+                         Within(8, hn::Mul(x, Splat(cell.input_scales[index]))));
+          return Decay(slope, Within(8, sum));
         } else {
-          sum = Within(kTanhLimit, hn::MulAdd(sums[index], Splat(slope), hn::Mul(x, Splat(slope))));
+          return Decay(slope, Within(Decay::kLimit / 4, hn::Add(sums[index], x)));
         }
-        return ScaledTanh(Splat(1), sum);
       };
-      const Floats old = hn::Mul(hn::Load(kFloat, steps.state + unit), half_steps);
-      const Floats fresh = hn::MulAdd(squash(0, 0.5F), half_steps, half_steps);
-      Floats c = hn::MulAdd(fresh, squash(2, 1), hn::MulAdd(squash(1, 0.5F), old, old));
-      c = Clamp(c, lowest, highest);
-      if constexpr (kQuantized) c = hn::Mul(hn::Round(c), Splat(cell.state_scale));
+      const Floats kept = hn::Mul(gate(1, 1).Logistic(), hn::Load(kFloat, steps.state + unit));
+      Floats c = hn::MulAdd(gate(0, 1).Logistic(), gate(2, 2).Tanh(), kept);
+      Floats output = gate(3, 1).Logistic();
+      if constexpr (kQuantized) {
+        c = hn::Mul(hn::Round(Clamp(hn::Mul(c, state_steps), lowest, highest)), Splat(state_scale));
+        output = hn::Mul(output, hidden_steps);
+      } else {
+        c = Clamp(c, lowest, highest);
+      }
       hn::Store(c, kFloat, steps.state + unit);
-      hn::Store(hn::MulAdd(squash(3, 0.5F), hidden_half, hidden_half), kFloat, output_gates + unit);
+      hn::Store(output, kFloat, output_gates + unit);
     }
     hidden += cell.units;
     for (size_t unit = 0; unit < cell.units; unit += kLanes) {

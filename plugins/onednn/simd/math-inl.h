@@ -6,7 +6,6 @@
 #define NNSL_PLUGINS_ONEDNN_SIMD_MATH_INL_H_
 #endif
 
-#include <cmath>
 #include <numbers>
 
 #include "plugins/onednn/simd/vectors-inl.h"
@@ -26,12 +25,12 @@ HWY_INLINE Floats Polynomial(Floats x, float c0, Rest... rest) {
   }
 }
 
-// 2^(factor * x) as 2^n * 2^f, where n is the nearest integer to the exponent. That is taken to be
-// within [-126, 126].
+HWY_INLINE Floats Within(float limit, Floats x) { return Clamp(x, Splat(-limit), Splat(limit)); }
+
+// 2^(factor * x) as 2^n * 2^f, where n is the nearest integer to the exponent. That must be within
+// [-126, 126].
 struct SplitPower {
   HWY_INLINE SplitPower(float factor, Floats x) {
-    const float limit = 126 / std::abs(factor);
-    x = Clamp(x, Splat(-limit), Splat(limit));
     // Adding 1.5 * 2^23 rounds the fraction away, and leaves the biased exponent in the low bits.
     const Floats shift = Splat(0x1.8p23F + 127);
     const Floats shifted = hn::MulAdd(x, Splat(factor), shift);
@@ -45,21 +44,42 @@ struct SplitPower {
 
 // 2^f is a minimax polynomial.
 HWY_INLINE Floats Exp2(Floats x) {
-  const SplitPower power(1, x);
+  const SplitPower power(1, Within(126, x));
   return hn::Mul(power.whole, Polynomial(power.f, 1, 0.693147F, 0.24022242F, 0.055507337F,
                                          0.009671513F, 0.0013264727F));
 }
 
 inline constexpr float kLog2E = std::numbers::log2e_v<float>;
 
-// Here 2^f is the minimax ratio (even + odd) / (even - odd), whose division comes for free.
-HWY_INLINE Floats Logistic(Floats x) {
-  const SplitPower power(-kLog2E, x);
-  const Floats even = hn::MulAdd(power.f, power.f, Splat(25.039108F));
-  const Floats odd = hn::Mul(power.f, Splat(8.677839F));
-  const Floats below = hn::Sub(even, odd);
-  return hn::Div(below, hn::MulAdd(power.whole, hn::Add(even, odd), below));
-}
+// exp(-slope * x), for a product within the limit, as whole * above / below. Here 2^f is a minimax
+// ratio, whose division the functions below need anyway.
+class Decay {
+ public:
+  static constexpr float kLimit = 87;
+
+  HWY_INLINE Decay(float slope, Floats x) {
+    const SplitPower power(-slope * kLog2E, x);
+    const Floats even = hn::MulAdd(power.f, power.f, Splat(25.039108F));
+    const Floats odd = hn::Mul(power.f, Splat(8.677839F));
+    whole_ = power.whole;
+    above_ = hn::Add(even, odd);
+    below_ = hn::Sub(even, odd);
+  }
+
+  // logistic(slope * x).
+  HWY_INLINE Floats Logistic() const { return hn::Div(below_, hn::MulAdd(whole_, above_, below_)); }
+  // tanh(slope * x / 2), for a product within half the limit. Its error does not shrink near 0.
+  HWY_INLINE Floats Tanh() const {
+    return hn::Div(hn::NegMulAdd(whole_, above_, below_), hn::MulAdd(whole_, above_, below_));
+  }
+
+ private:
+  Floats whole_;
+  Floats above_;
+  Floats below_;
+};
+
+HWY_INLINE Floats Logistic(Floats x) { return Decay(1, Within(Decay::kLimit, x)).Logistic(); }
 
 // numerator * logistic(x).
 HWY_INLINE Floats Gate(Floats numerator, Floats x) { return hn::Mul(numerator, Logistic(x)); }
@@ -79,8 +99,6 @@ HWY_INLINE Floats ScaledTanh(Floats factor, Floats x) {
                          quartic(0.134528582F, 3.58164271e-3F, 2.20669328e-5F, 1.54896197e-8F)),
                  quartic(0.46786188F, 0.0262023365F, 3.42798329e-4F, 8.62371327e-7F));
 }
-
-HWY_INLINE Floats Within(float limit, Floats x) { return Clamp(x, Splat(-limit), Splat(limit)); }
 
 HWY_INLINE Floats Tanh(Floats x) { return ScaledTanh(Splat(1), Within(kTanhLimit, x)); }
 
