@@ -51,8 +51,8 @@ class Digits {
   hn::Vec<decltype(kShort)> digits_[4];
 };
 
-HWY_INLINE void AddPairs(const uint8_t* const* taps, int64_t at, const int32_t* weights,
-                         int64_t steps, Ints (&sums)[4]) {
+[[maybe_unused]] HWY_INLINE void AddPairs(const uint8_t* const* taps, int64_t at,
+                                          const int32_t* weights, int64_t steps, Ints (&sums)[4]) {
   Digits digits;
   NNSL_UNROLL
   for (int step = 0; step < kStepsBetweenCarries; ++step, taps += 2, weights += kGroupLanes) {

@@ -21,7 +21,7 @@ namespace {
 constexpr int64_t kStartLanes = kWidestPanel * kLanes;
 
 struct CenteredGemm : IntegerGemm, IntegerProducts {
-  static constexpr int kSpareRegisters = kRegisters == 16 ? 14 : kRegisters;
+  [[maybe_unused]] static constexpr int kSpareRegisters = kRegisters == 16 ? 14 : kRegisters;
 
   static HWY_INLINE Ints MulAdd(Ints x, Ints weight, Ints sum) {
     return ByteProducts::MulAdd(weight, x, sum);  // NOLINT(readability-suspicious-call-argument)
