@@ -92,7 +92,7 @@ TEST_P(DriversTest, AnUnusablePluginIsSkippedWithItsReason) {
   const std::pair<const char*, const char*> cases[] = {
       {"no_entry", "nnsl_driver_entry"},
       {"missing_dependency", "libnnsl-absent.so"},
-      {"declining", "1.0"},
+      {"declining", "declined to start with HAL version 1."},
       {"newer_major", "2.0"},
       {"no_hardware", "not plugged in"},
       {"repeated_name", "nnapi-reference"},
