@@ -21,9 +21,10 @@ if get_option('tests')
     'compiler',
     executable(
       'compiler_test',
+      'compiler/lowering_test.cc',
       'compiler/memory_plan_test.cc',
       'compiler/passes_test.cc',
-      dependencies: [sdk_dep, gtest_dep],
+      dependencies: [sdk_dep, examples_dep, gtest_dep],
       override_options: test_options,
     ),
     protocol: 'gtest',

@@ -11,7 +11,7 @@
 namespace nnsl::cpu {
 
 inline constexpr ir::Capabilities kCapabilities = {
-    .recurrent = true, .hybrid = true, .int64 = true, .sequential = true};
+    .recurrent = true, .hybrid = true, .int64 = true, .irregular = true};
 
 // `cached` is empty, or the two blobs that an equal graph's program saved: its plan and its packed
 // weights. Kernels hold code addresses, so they are made afresh, and must come out as the saved

@@ -221,7 +221,7 @@ struct Attention {
   View result;  // [queries, value_depth], with consecutive columns.
 };
 
-// ---- Nodes that need Capabilities::sequential. --------------------------------------------------
+// ---- Nodes that need Capabilities::irregular. ---------------------------------------------------
 
 // kBits gives the same bytes another shape, and another type among float32, bool, uint8 and the
 // signed integers of 16 bits or more. kNarrow takes int64 to int32, and a value that does not fit

@@ -114,8 +114,7 @@ absl::Status Cast(Builder& builder) {
 absl::Status CheckExtensionCast(Operation operation, const Capabilities& capabilities) {
   const Type from = operation.input(0).type();
   const Type to = operation.output(0).type();
-  if (from == Type::kInt64 && to == Type::kInt32 && capabilities.sequential)
-    return absl::OkStatus();
+  if (from == Type::kInt64 && to == Type::kInt32 && capabilities.irregular) return absl::OkStatus();
   const bool fits =
       to == Type::kInt64
           ? from == Type::kInt32 || from == Type::kBool
@@ -152,7 +151,7 @@ std::vector<Instruction> CodeOfFunction(Operation operation) {
 }
 
 absl::Status CheckFunction(Operation operation, const Capabilities& capabilities) {
-  const bool taken = capabilities.sequential || !CodeOfFunction(operation).empty();
+  const bool taken = capabilities.irregular || !CodeOfFunction(operation).empty();
   return taken ? absl::OkStatus() : OpFailed("no kernel for this function");
 }
 

@@ -27,7 +27,7 @@ absl::Status CheckBitcast(Operation operation, const Capabilities& capabilities)
     return type == Type::kFloat32 || type == Type::kInt32 || type == Type::kInt64 ||
            type == Type::kInt16 || type == Type::kBool || type == Type::kUint8;
   };
-  const bool taken = from == to || (capabilities.sequential && is_plain(from) && is_plain(to));
+  const bool taken = from == to || (capabilities.irregular && is_plain(from) && is_plain(to));
   return taken ? absl::OkStatus() : OpFailed("no change from ", from, " to ", to);
 }
 

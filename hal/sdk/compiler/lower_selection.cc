@@ -1,4 +1,4 @@
-// The operations whose course depends on their data, for back ends with Capabilities::sequential.
+// The operations whose course depends on their data, for back ends with Capabilities::irregular.
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -15,7 +15,7 @@ namespace {
 
 template <absl::Status (*kCheck)(Operation) = nullptr>
 absl::Status CheckSequential(Operation operation, const Capabilities& capabilities) {
-  if (!capabilities.sequential) return OpFailed("no kernel for this operation");
+  if (!capabilities.irregular) return OpFailed("no kernel for this operation");
   if constexpr (kCheck != nullptr) return kCheck(operation);
   return absl::OkStatus();
 }

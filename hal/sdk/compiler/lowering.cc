@@ -22,7 +22,7 @@ const Lowering* FindLowering(int32_t code) {
 absl::Status CheckType(Type type, const Capabilities& capabilities) {
   const bool taken = type == Type::kInt64   ? capabilities.int64
                      : type == Type::kInt16 ? capabilities.recurrent
-                                            : type != Type::kUint16 || capabilities.sequential;
+                                            : type != Type::kUint16 || capabilities.irregular;
   return taken ? absl::OkStatus() : OpFailed("no kernel takes ", type);
 }
 

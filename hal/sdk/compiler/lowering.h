@@ -10,10 +10,10 @@ namespace nnsl::ir {
 
 // What a back end takes beyond the nodes and types that every one must.
 struct Capabilities {
-  bool recurrent = false;   // The recurrent nodes, and their kInt16 cell states.
-  bool hybrid = false;      // DynamicQuantization nodes.
-  bool int64 = false;       // kInt64 as the output of an integer expression, and in moves.
-  bool sequential = false;  // The kinds of node from Retype on, and kUint16 coordinates.
+  bool recurrent = false;  // The recurrent nodes, and their kInt16 cell states.
+  bool hybrid = false;     // DynamicQuantization nodes.
+  bool int64 = false;      // kInt64 as the output of an integer expression, and in moves.
+  bool irregular = false;  // The kinds of node from Retype on, and kUint16 coordinates.
 };
 
 // Whether Lower will take the operation, whatever shapes and parameters it turns out to have; if
