@@ -41,7 +41,7 @@ if get_option('tests')
   session_test = executable(
     'session_test',
     'session_test.cc',
-    dependencies: [session_dep, model_builder_dep, gtest_dep],
+    dependencies: [session_dep, allocations_dep, model_builder_dep, gtest_dep],
     override_options: test_options,
   )
   test(

@@ -1,6 +1,5 @@
 #include "nnsl/session.h"
 
-#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -14,28 +13,14 @@
 #include "gtest/gtest.h"
 #include "nnsl/runtime.h"
 #include "nnsl/session_cpp.h"
-
-namespace {
-
-std::atomic<size_t> allocation_count = 0;
-
-}  // namespace
-
-// Replaces the operator in every library of the process.
-void* operator new(size_t size) {
-  ++allocation_count;
-  if (void* memory = std::malloc(size)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+#include "testing/end_to_end/allocations.h"
 
 namespace nnsl {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using tflite::schema::TensorType;
 
 template <typename T>
@@ -44,7 +29,7 @@ std::vector<std::remove_const_t<T>> Copied(std::span<T> values) {
 }
 
 auto FailsWith(const std::string& part) {
-  return testing::ThrowsMessage<SessionError>(HasSubstr(part));
+  return ::testing::ThrowsMessage<SessionError>(HasSubstr(part));
 }
 
 // The signature "shift" adds 10 to channel 0 and 20 to channel 1, and "quantize" does that.
@@ -59,10 +44,10 @@ std::vector<uint8_t> TwoSignatures() {
   return b.Finish();
 }
 
-class SessionTest : public testing::Test {
+class SessionTest : public ::testing::Test {
  protected:
   SessionTest() {
-    std::string pattern = testing::TempDir() + "nnsl-session-XXXXXX";
+    std::string pattern = ::testing::TempDir() + "nnsl-session-XXXXXX";
     folder_ = mkdtemp(pattern.data());
     session_.LoadFile(Write("model.tflite", bytes_));
     session_.SetDrivers("reference");
@@ -254,10 +239,10 @@ class TunedSessionTest : public SessionTest {
 
 TEST_F(TunedSessionTest, RunningAgainAllocatesNothing) {
   session_.Run();
-  const size_t before = allocation_count;
+  const size_t before = testing::AllocationCount();
   session_.BindInput(0, session_.input(0).data, 16);
   session_.Run();
-  EXPECT_EQ(allocation_count, before);
+  EXPECT_EQ(testing::AllocationCount(), before);
 }
 
 TEST_F(TunedSessionTest, ShapesThatItHasSeenAllocateNothing) {
@@ -269,9 +254,9 @@ TEST_F(TunedSessionTest, ShapesThatItHasSeenAllocateNothing) {
   session_.Prepare();
   ElementsOf<int32_t>(session_.input(0))[0] = 3;
   session_.Run();
-  const size_t before = allocation_count;
+  const size_t before = testing::AllocationCount();
   session_.Run();
-  EXPECT_EQ(allocation_count, before);
+  EXPECT_EQ(testing::AllocationCount(), before);
   EXPECT_EQ(session_.output(0).length, 12);
 }
 

@@ -4,10 +4,6 @@ end_to_end_args = [
   '-DEXAMPLE_PLUGIN_DIR="@0@"'.format(example_plugin_dir),
   '-DTEST_PLUGIN_DIR="@0@"'.format(test_plugin_dir),
 ]
-allocations_dep = declare_dependency(
-  include_directories: source_root,
-  link_whole: static_library('allocations', 'allocations.cc', include_directories: source_root),
-)
 fixture_dep = declare_dependency(
   dependencies: [sl_headers_dep, allocations_dep, gtest_dep, json_dep, threads_dep],
   link_with: static_library(
