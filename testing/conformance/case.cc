@@ -85,6 +85,10 @@ Subgraph Isolate(const Subgraph& subgraph, const CaseOperation& operation) {
     }
     if (lifetime == Lifetime::kInput) alone.inputs.push_back(only.inputs.back());
   }
+  if (alone.inputs.empty()) {  // A model needs one.
+    alone.inputs = {only.inputs.front()};
+    alone.operands[only.inputs.front()].lifetime = Lifetime::kInput;
+  }
   for (const uint32_t index : operation.outputs) {
     copy(index, only.outputs).lifetime = Lifetime::kOutput;
   }

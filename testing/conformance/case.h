@@ -87,7 +87,8 @@ Bytes Encode(Type type, std::span<const double> values);
 std::vector<int32_t> TestedOperations(const Case& test);
 
 // One operation as a subgraph, in which its operands are numbered inputs first, then outputs. They
-// keep their data, and any input that was computed becomes an input of the subgraph.
+// keep their data, and any input that was computed becomes an input of the subgraph. If none was,
+// the first does.
 Subgraph Isolate(const Subgraph& subgraph, const CaseOperation& operation);
 
 }  // namespace nnsl::conformance

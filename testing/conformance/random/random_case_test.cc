@@ -32,6 +32,15 @@ TEST(RandomCase, EachRoundHasEveryOperation) {
   EXPECT_GT(seen.size(), ANEURALNETWORKS_REVERSE + 1);
 }
 
+TEST(RandomCase, EachOperationHasAnInputWhenIsolated) {
+  for (size_t index = 0; index < CasesPerRound(); ++index) {
+    const Case test = GenerateCase(1, index).value();
+    for (const CaseOperation& operation : test.main.operations) {
+      EXPECT_FALSE(Isolate(test.main, operation).inputs.empty()) << test.name;
+    }
+  }
+}
+
 TEST(RandomCase, DependsOnTheSeedAndTheIndexAlone) {
   const Bytes data = AllData(GenerateCase(1, 5).value());
   EXPECT_NE(AllData(GenerateCase(2, 5).value()), data);
