@@ -36,7 +36,8 @@ int RunClient(const std::string& drivers, uint32_t length, const std::string& ca
   }
   if (model.Finish({x}, {result}) != kOk) return model.result();
   Compilation compilation(model, drivers.c_str());
-  compilation.SetCaching(cache.c_str(), kToken);
+  // Under a sanitizer, protobuf aborts on destroying a message that an exception left half read.
+  if (!kIsSanitized) compilation.SetCaching(cache.c_str(), kToken);
   int code = compilation.Finish();
   for (const Mode mode : kModes) {
     if (code == kOk) code = CheckSum(compilation, mode);
