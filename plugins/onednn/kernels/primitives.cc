@@ -38,24 +38,24 @@ class Threads final : public dnnl::threadpool_interop::threadpool_iface {
   static Threads& Use(int count) {
     static auto& threads = *new Threads;
     dnnl_threadpool_interop_set_max_concurrency(count);
-    count_ = count;
-    busy_ = false;
+    thread_count = count;
+    is_busy = false;
     return threads;
   }
 
-  int get_num_threads() const override { return count_; }
-  bool get_in_parallel() const override { return busy_; }
+  int get_num_threads() const override { return thread_count; }
+  bool get_in_parallel() const override { return is_busy; }
   uint64_t get_flags() const override { return 0; }
   void wait() override {}
 
   void parallel_for(int count, const std::function<void(int, int)>& task) override {
-    busy_ = true;
-    if (count_ == 1) {
+    is_busy = true;
+    if (thread_count == 1) {
       for (int index = 0; index < count; ++index) task(index, count);
     } else {
       Share(count, task);
     }
-    busy_ = false;
+    is_busy = false;
   }
 
  private:
@@ -73,8 +73,8 @@ class Threads final : public dnnl::threadpool_interop::threadpool_iface {
     if (failure) std::rethrow_exception(failure);
   }
 
-  static inline thread_local int count_ = 1;
-  static inline thread_local bool busy_ = false;
+  static inline thread_local int thread_count = 1;
+  static inline thread_local bool is_busy = false;
 };
 
 // Calls `body`, and throws oneDNN's want of memory as everything else does.

@@ -75,8 +75,8 @@ struct Pixels {
 
   template <typename Element>
   Element* At(int pixel) const {
-    return reinterpret_cast<Element*>(origin +
-                                      offsets[pixel]);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<Element*>(origin + offsets[pixel]);
   }
 };
 
