@@ -90,9 +90,9 @@ Region PlanBuilder::Locate(ir::TensorId id) {
 }
 
 Region PlanBuilder::Store(Packing packing) {
-  const auto [entry, is_new] = constant_offsets_.try_emplace(packing.key);
-  if (is_new) entry->second = constants_.Reserve(packing.bytes, std::move(packing.pack));
-  return {.space = Region::kConstants, .offset = entry->second, .bytes = packing.bytes};
+  const size_t offset = constants_.ReserveOnce({packing.key.begin(), packing.key.end()},
+                                               packing.bytes, std::move(packing.pack));
+  return {.space = Region::kConstants, .offset = offset, .bytes = packing.bytes};
 }
 
 Region PlanBuilder::AddFaultWord(const ir::Node& node) {

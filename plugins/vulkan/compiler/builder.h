@@ -57,7 +57,6 @@ class PlanBuilder {
 
   Plan plan_;
   std::map<Kernel, uint32_t> kernel_indices_;
-  std::map<decltype(Packing::key), size_t> constant_offsets_;
   uint64_t submission_work_ = 0;
   bool barrier_ = false;
 };
