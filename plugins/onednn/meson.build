@@ -54,6 +54,7 @@ onednn_simd = static_library(
   'simd/gemm_bytes.cc',
   'simd/gemm_centered.cc',
   'simd/gemm_floats.cc',
+  'simd/gemm_folded.cc',
   'simd/interpolation.cc',
   'simd/lstm.cc',
   'simd/movement.cc',

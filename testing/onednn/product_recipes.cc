@@ -50,6 +50,15 @@ void AnyDense(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
+// A row or two, and weights of every value.
+void FoldedBytes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({dice.Between(1, 2), dice.Pick({96, 128, dice.Between(97, 700)})});
+  Dense(b, x, dice.Between(8, 150), AnyFusedActivation(dice));
+  CaseOperand& filter = b.operand(b.test().main.operations.back().inputs[1]);
+  for (std::byte& stored : filter.data) stored = static_cast<std::byte>(dice.Between(0, UINT8_MAX));
+}
+
 void FirstLayer(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Id x = b.Input({1, dice.Between(5, 20), dice.Between(5, 40), dice.Between(1, 4)});
@@ -94,9 +103,9 @@ void MeanOfImage(CaseBuilder& b) {
 
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?", 60},
-    {"AnyDense", kFloatAndBytes, AnyDense, "dense( \\+ table)?", 60},
+    {"AnyDense", kFloatAndBytes, AnyDense, "dense( of folded bytes)?( \\+ table)?", 60},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
-    {"SharedFilter", kFloatAndUint8, SharedFilter, "dense; (copy; )?dense", 16},
+    {"SharedFilter", kFloatAndUint8, SharedFilter, "dense[a-z ]*; (copy; )?dense[a-z ]*", 16},
     {.name = "MeanOfImage",
      .types = kFloatAndBytes,
      .build = MeanOfImage,
@@ -107,6 +116,12 @@ const Recipe kProducts[] = {
      .types = kBytes,
      .build = CenteredBytes,
      .steps = "dense; (dense|convolution) of centered bytes( \\+ table)?",
+     .rounds = 40,
+     .needs_pairs = true},
+    {.name = "FoldedBytes",
+     .types = kBytes,
+     .build = FoldedBytes,
+     .steps = "dense of folded bytes( \\+ table)?",
      .rounds = 40,
      .needs_pairs = true},
 };

@@ -10,28 +10,57 @@
 
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/simd/gemm_centered.h"
+#include "plugins/onednn/simd/gemm_folded.h"
 #include "plugins/onednn/simd/movement.h"
 
 namespace nnsl::cpu {
 namespace {
 
-constexpr int32_t kLeastUnrectifiedZero = 48;
-
-// Centering a row must be worth it for enough columns. A rectifier leaves most values at one end.
-bool Centers(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
-  return type == Type::kUint8 && ThisMachine().pairs_only && zeros.activations_are_sums &&
-         zeros.activation >= kLeastUnrectifiedZero && layout.run_offsets.size() == 1 &&
-         layout.run_length >= 24 && size.rows > 2 && size.columns >= 48;
+// Whether many of the first pairs of weights could saturate. A quarter do if all values are equally
+// likely, but training leaves most near zero.
+bool AreOftenLarge(std::span<const uint8_t> weights, const ByteZeros& zeros) {
+  const size_t pairs = std::min<size_t>(weights.size() / 2, 512);
+  const auto packed = [&](size_t i) { return (weights[i] ^ zeros.flip()) - 128; };
+  size_t large = 0;
+  for (size_t i = 0; i < pairs; ++i) large += std::abs(packed(2 * i) + packed(2 * i + 1)) > 128 ? 1 : 0;
+  return large > pairs / 8;
 }
 
-// Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
-// that saturate. That is small in a long column, where most weights are well below the largest, if
-// most activations are small too, as after a rectifier, or if all columns share one scale, as
-// unsigned ones do. A row or two wait for their weights instead, which as bytes are half as many.
-bool Widens(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros) {
-  const bool suits_pairs = layout.run_length >= 96 && (zeros.activation < kLeastUnrectifiedZero ||
-                                                       zeros.unsigned_weights || size.rows <= 2);
-  return type == Type::kUint8 && ThisMachine().pairs_only && !suits_pairs;
+Gemm::Method MethodFor(Type type, ProductSize size, const RowLayout& layout,
+                       const ByteZeros& zeros, const uint8_t* weights) {
+  using enum Gemm::Method;
+  if (type != Type::kUint8 || !ThisMachine().pairs_only) return kPlain;
+  const bool is_one_run = layout.run_offsets.size() == 1;
+  const bool is_long = layout.run_length >= 96;
+  const bool is_rectified = zeros.activation < 48;  // Most values then lie at one end.
+  // A row or two wait for their weights, which as bytes are half as many as words.
+  if (size.rows <= 2 && is_long) {
+    const bool folds = is_one_run && !is_rectified && weights != nullptr &&
+                       AreOftenLarge(std::span(weights, layout.depth() * size.columns), zeros);
+    return folds ? kFolded : kGuarded;
+  }
+  // Centering a row must be worth it for enough columns.
+  if (zeros.activations_are_sums && !is_rectified && is_one_run && layout.run_length >= 24 &&
+      size.rows > 2 && size.columns >= 48) {
+    return kCentered;
+  }
+  // Pairs of bytes are multiplied a quarter faster than words, less the cost of making up for those
+  // that saturate. That is small in a long column, where most weights are well below the largest,
+  // if most activations are small too, or if all columns share one scale, as unsigned ones do.
+  return is_long && (is_rectified || zeros.unsigned_weights) ? kGuarded : kWidened;
+}
+
+// For `vectors` vectors of columns, each of which has that many bytes of weights.
+int64_t CountPanels(Type type, int64_t rows, int64_t vectors, int64_t bytes) {
+  const Machine& machine = ThisMachine();
+  if (rows <= machine.registers / 8) return CeilDivide(vectors, simd::kWidestPanel);
+  // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
+  const int64_t widest = std::min<int64_t>(machine.l2_bytes * 2 / 5 / bytes, machine.registers / 8);
+  if (widest > 2) return CeilDivide(vectors, widest);
+  // Three vectors need fewer loads from the rows than two, but more from the panel. A single one
+  // has a load for each product, so the odd one out joins its neighbours.
+  const bool suits_three = type == Type::kFloat32 && 3 * bytes <= machine.l1_bytes / 2;
+  return suits_three ? CeilDivide(vectors, 3) : std::max<int64_t>(vectors / 2, 1);
 }
 
 // Writes each (stored ^ flip) - zero, and returns their sum. Short sums of unsigned bytes fit 16
@@ -97,35 +126,27 @@ void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel
 
 Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros,
            const uint8_t* weights)
-    : centers_(Centers(type, size, layout, zeros)),
-      type_(!centers_ && Widens(type, size, layout, zeros) ? Type::kInt16 : type),
-      widens_(type_ != type),
+    : method_(MethodFor(type, size, layout, zeros, weights)),
+      type_(method_ == Method::kWidened ? Type::kInt16 : type),
       lanes_(ThisMachine().lanes),
       layout_(std::move(layout)),
       zeros_(zeros),
-      row_factor_(type_ == Type::kUint8 ? (centers_ ? 0 : 128) - zeros.flip() - zeros.weight : 0),
+      row_factor_(type_ == Type::kUint8 ? (method_ == Method::kCentered ? 0 : 128) - zeros.flip() - zeros.weight : 0),
       run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), 4)),
-      sentinel_run_(type_ == Type::kUint8 && ThisMachine().pairs_only && !centers_
-                        ? RoundUp(run_steps_, lanes_) * 4
+      sentinel_run_(method_ == Method::kGuarded ? RoundUp(run_steps_, lanes_) * 4
                         : 0) {
   const Machine& machine = ThisMachine();
   step_offsets_.reserve(run_steps_ * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
     for (uint32_t step = 0; step < run_steps_; ++step)
-      step_offsets_.push_back(offset * (widens_ ? 2 : 1) + 4 * step);
+      step_offsets_.push_back(offset * (method_ == Method::kWidened ? 2 : 1) + step * (method_ == Method::kFolded ? 8 : 4));
   }
 
   const auto vector_bytes = [&] {
     return (steps() + (type == Type::kFloat32 ? 1 : 2)) * lanes_ * 4;
   };
-  int64_t widest = simd::kWidestPanel;
-  if (size.rows > machine.registers / 8) {
-    // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
-    widest =
-        std::clamp<int64_t>(machine.l2_bytes * 2 / 5 / vector_bytes(), 2, machine.registers / 8);
-  }
   const Range vectors = {0, CeilDivide(size.columns, lanes_)};
-  const int64_t count = CeilDivide(vectors.size(), widest);
+  const int64_t count = CountPanels(type_, size.rows, vectors.size(), vector_bytes());
   for (int64_t panel = 0; panel < count; ++panel) {
     const Range piece = vectors.Piece(panel, count);
     const int64_t first = piece.begin * lanes_;
@@ -188,13 +209,13 @@ Range Gemm::BytesOf(int64_t panel) const {
 
 double Gemm::cycles_per_row() const {
   return static_cast<double>(packed_bytes_) / sizeof(float) / ThisMachine().float_rate() *
-         (sentinel_run_ > 0 || centers_ ? 2 : 1);
+         (multiplies_pairs() ? 2 : 1);
 }
 
 std::vector<uint64_t> Gemm::Signature() const {
   const auto facts = std::to_array<int64_t>(
       {ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(), layout_.run_length,
-       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights, centers_});
+       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights, static_cast<int64_t>(method_)});
   return {facts.begin(), facts.end()};
 }
 
@@ -252,7 +273,8 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   constexpr int64_t kInLane = 4 / sizeof(Integer);
   const uint8_t flip = zeros_.flip();
   const int32_t zero = flip + zeros_.weight + row_factor_;
-  const int32_t activation_zero = zeros_.activation - (centers_ ? 128 : 0);
+  const bool has_signed_rows = method_ == Method::kCentered || method_ == Method::kFolded;
+  const int32_t activation_zero = zeros_.activation - (has_signed_rows ? 128 : 0);
   const int64_t depth = layout_.depth();
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
@@ -329,9 +351,16 @@ int64_t Gemm::Extent(const simd::Rows& rows) const {
 }
 
 size_t Gemm::scratch_bytes(const simd::Rows& rows) const {
-  if (centers_) return simd::CenteredScratchBytes(rows.count, layout_.run_length, 4 * lanes_);
-  if (widens_) return 2 * (AreApart(rows) ? rows.count * layout_.run_length : Extent(rows));
-  return row_factor_ == 0 ? 0 : (rows.count + 1) * sizeof(int32_t);
+  switch (method_) {
+    case Method::kCentered:
+      return simd::CenteredScratchBytes(rows.count, layout_.run_length, 4 * lanes_);
+    case Method::kFolded:
+      return simd::FoldedScratchBytes(rows.count, layout_.run_length, 4 * lanes_);
+    case Method::kWidened:
+      return 2 * (AreApart(rows) ? rows.count * layout_.run_length : Extent(rows));
+    default:
+      return row_factor_ == 0 ? 0 : (rows.count + 1) * sizeof(int32_t);
+  }
 }
 
 simd::Rows Gemm::Widen(const simd::Rows& rows, std::byte* scratch) const {
@@ -352,11 +381,12 @@ simd::Rows Gemm::Widen(const simd::Rows& rows, std::byte* scratch) const {
 void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                     const simd::Destination& destination, std::byte* scratch) const {
   const auto some = std::span(panels_).subspan(panels.begin, panels.size());
-  if (centers_) {
-    return simd::MultiplyCentered(rows, {layout_.run_length, row_factor_, scratch},
-                                  MatrixOf(packed, some), destination);
+  if (method_ == Method::kCentered || method_ == Method::kFolded) {
+    const auto multiply = method_ == Method::kFolded ? simd::MultiplyFolded : simd::MultiplyCentered;
+    return multiply(rows, {layout_.run_length, row_factor_, scratch}, MatrixOf(packed, some),
+                    destination);
   }
-  if (widens_) rows = Widen(rows, scratch);
+  if (method_ == Method::kWidened) rows = Widen(rows, scratch);
   if (row_factor_ != 0) {
     auto* terms = reinterpret_cast<int32_t*>(scratch);
     simd::SumRows(rows, layout_.run_offsets.data(), static_cast<int>(layout_.run_offsets.size()),

@@ -53,15 +53,22 @@ struct ProductSize {
   int64_t columns;
 };
 
-// A machine that has only pairs may widen rows of bytes to words before it multiplies them. Or
-// it centers them, and packs the weights as unsigned bytes.
-//
-// For words, weights are packed without their zero point. So are bytes for a dot product if few of
+// // For words, weights are packed without their zero point. So are bytes for a dot product if few of
 // them then need nine bits, as is usual: the steps that have those are repeated for the excess.
 // Otherwise unsigned ones are packed as signed ones 128 lower, and what is left of their zero point
 // is corrected with the sum of each row.
 class Gemm {
  public:
+  // What is done to rows before they are multiplied. Only bytes on a machine that has only pairs
+  // need anything.
+  enum class Method {
+    kPlain,
+    kGuarded,   // They are tried against each panel's sentinel.
+    kWidened,   // They become words.
+    kCentered,  // See simd/gemm_centered.h. The weights are packed as unsigned bytes.
+    kFolded,    // See simd/gemm_folded.h.
+  };
+
   // `type` is that of the activations: kFloat32, kUint8 or kInt16.
   // Steps are repeated only if `weights` shows the consecutive columns that PackBytes will get.
   Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {},
@@ -75,9 +82,8 @@ class Gemm {
   Range BytesOf(int64_t panel) const;  // Among the packed ones.
   double cycles_per_row() const;
   int64_t steps() const { return std::ssize(step_offsets_); }
-  bool centers() const { return centers_; }
-  // Whether its panels have sentinels.
-  bool may_saturate() const { return sentinel_run_ > 0; }
+  Method method() const { return method_; }
+  bool multiplies_pairs() const { return type_ == Type::kUint8 && method_ != Method::kPlain; }
   // Equal for two that pack the same weights alike.
   std::vector<uint64_t> Signature() const;
 
@@ -123,16 +129,14 @@ class Gemm {
   int64_t Extent(const simd::Rows& rows) const;
   simd::Rows Widen(const simd::Rows& rows, std::byte* scratch) const;
 
-  bool centers_;
+  Method method_;
   Type type_;  // That is multiplied.
-  bool widens_;
   int64_t lanes_;
   RowLayout layout_;
   ByteZeros zeros_;
   int32_t row_factor_;  // What is left of the weights' zero point, negated.
   int64_t run_steps_;
-  int64_t
-      sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if products are exact.
+  int64_t sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if there is none.
   std::vector<uint32_t> step_offsets_;
   std::vector<int64_t> repeated_;  // The steps that come again at the end.
   std::vector<simd::Panel> panels_;

@@ -147,7 +147,7 @@ class Lstm final : public Kernel {
         .state = task.Scratch<float>(states_),
         .hidden = task.Scratch<std::byte>(hiddens_),
         .scratch = task.Scratch<float>(cell_scratch_)};
-    if (!from_hidden_.may_saturate()) return simd::RunLstm(cell_, steps);
+    if (!from_hidden_.multiplies_pairs()) return simd::RunLstm(cell_, steps);
 
     // Only Gemm makes up for saturation. It multiplies bytes in pairs only for cells so large that
     // a call for each step costs little.

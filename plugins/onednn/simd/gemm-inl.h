@@ -69,7 +69,7 @@ struct Sweep {
   RowCursor cursor;
   const std::byte* prefetch;
   int64_t prefetch_step;
-  bool unrolled;
+  int32_t unrolled_steps;
   bool fetches_residual;
   // Of a panel that is narrower than a vector, the rows that may be stored as whole vectors all the
   // same, since the rows behind them are stored later.
@@ -131,8 +131,20 @@ HWY_INLINE void FetchResidual(const Sweep& sweep, int64_t first) {
   }
 }
 
+// One of some steps that lie side by side in a row, in every lane.
+template <typename Product>
+HWY_INLINE auto Broadcast(const std::byte* first, int step) {
+  if constexpr (requires { Product::Broadcast(first, step); }) {
+    return Product::Broadcast(first, step);
+  } else {
+    typename Product::Lane lane;
+    std::memcpy(&lane, first + step * sizeof lane, sizeof lane);
+    return hn::Set(Product::kTag, lane);
+  }
+}
+
 // Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors, Store,
-// perhaps Begin, and the kSpareRegisters that it does not need for itself.
+// perhaps Begin and Broadcast, and the kSpareRegisters that it does not need for itself.
 template <typename Product, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
   using Lane = typename Product::Lane;
@@ -179,9 +191,7 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
         for (int v = 0; v < kVectors; ++v) loaded[v] = hn::Load(kTag, weights + v * kLanes);
         NNSL_UNROLL
         for (int r = 0; r < kRows; ++r) {
-          Lane lane;
-          std::memcpy(&lane, rows[r] + offset + i * sizeof lane, sizeof lane);
-          const Sums x = hn::Set(kTag, lane);
+          const auto x = Broadcast<Product>(rows[r] + offset, i);
           NNSL_UNROLL
           for (int v = 0; v < kVectors; ++v) {
             Sums& sum = i % kSets == 0 ? sums[r][v] : sets[i % kSets][v];
@@ -191,9 +201,10 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
       }
       step += count;
     };
-    if ((kRows == 1 || kVectors == 1) && shared.unrolled) {
-      do multiply(kUnrolledSteps);
-      while (step != end);
+    if constexpr (kRows == 1 || kVectors == 1) {
+      for (const uint32_t* stop = step + shared.unrolled_steps; step != stop;)
+        multiply(kUnrolledSteps);
+      while (step != end) multiply(1);
     } else {
       do multiply(1);
       while (step != end);
@@ -252,19 +263,18 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
   sweep.fetches_residual =
       destination.residual != nullptr && destination.residual_pitch > matrix.panels[0].columns;
   Tiling tiling(0, 0);
-  bool may_unroll = false;
+  const bool may_unroll = matrix.run_steps % kUnrolledSteps == 0 || matrix.run_steps == matrix.steps;
+  sweep.unrolled_steps = may_unroll ? matrix.steps / kUnrolledSteps * kUnrolledSteps : 0;
   for (const Panel& panel : matrix.panels) {
     const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
     if (std::exchange(sweep.panel.vectors, panel.vectors) != panel.vectors) {
       tiling = Tiling(rows.count, TileRows(Product::kSpareRegisters, panel.vectors));
-      may_unroll =
-          (rows.count == 1 || panel.vectors == 1) && matrix.run_steps % kUnrolledSteps == 0;
+      const bool unrolls = may_unroll && panel.vectors == 1;
       // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
-      const uint32_t bytes = step_bytes * (may_unroll ? kUnrolledSteps : 1);
+      const uint32_t bytes = step_bytes * (unrolls ? kUnrolledSteps : 1);
       sweep.prefetch_step =
           tiling.tiles == 1 ? 0 : std::min<uint32_t>(64, (bytes + tiling.tiles - 1) / tiling.tiles);
     }
-    sweep.unrolled = may_unroll && !panel.repeats;
     sweep.panel.steps = matrix.steps + (panel.repeats ? matrix.repeated_steps : 0);
     sweep.panel.weights = matrix.packed + panel.offset;
     sweep.panel.columns = panel.columns;

@@ -16,6 +16,7 @@ inline constexpr int kWidestPanel = 4;
 // The rows that are computed at once for a panel of some width. Together with one row of weights,
 // their sums fill the registers.
 constexpr int TileRows(int registers, int vectors) {
+  if (registers == 0) return 1;
   if (registers >= 32) return vectors == 4 ? 6 : 8;
   return vectors == 1 ? 8 : (registers - 1) / vectors - 1;
 }
@@ -30,6 +31,13 @@ struct Rows {
   int64_t line_stride = 0;
   // For bytes: a term to add to every sum of each row, or null.
   const int32_t* terms = nullptr;
+};
+
+// For the products that first copy rows of bytes, as values 128 lower.
+struct SignedRows {
+  int64_t length;  // Of a row, which is one run.
+  int32_t factor;  // A row's sum times this is added to all its products.
+  std::byte* scratch;
 };
 
 // A step is one lane's worth of a row. A panel holds, in whole vectors with one lane for each

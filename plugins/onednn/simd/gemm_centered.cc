@@ -133,7 +133,7 @@ class CenteredRows {
 
 }  // namespace
 
-void MultiplyCenteredPanels([[maybe_unused]] const Rows& rows, [[maybe_unused]] Centering how,
+void MultiplyCenteredPanels([[maybe_unused]] const Rows& rows, [[maybe_unused]] SignedRows how,
                             [[maybe_unused]] const Matrix& matrix,
                             [[maybe_unused]] const Destination& destination) {
   if constexpr (kPairsOnly) {
@@ -153,7 +153,7 @@ namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MultiplyCenteredPanels);
 
-void MultiplyCentered(const Rows& rows, Centering how, const Matrix& matrix,
+void MultiplyCentered(const Rows& rows, SignedRows how, const Matrix& matrix,
                       const Destination& destination) {
   HWY_DYNAMIC_DISPATCH(MultiplyCenteredPanels)(rows, how, matrix, destination);
 }

@@ -34,15 +34,9 @@ constexpr size_t CenteredScratchBytes(int64_t rows, int64_t length, int64_t vect
          rows * ((length + 3) / 4) * sizeof(Outlier);
 }
 
-struct Centering {
-  int64_t length;  // Of a row, which is one run.
-  int32_t factor;  // A row's sum times this is added to all its products.
-  std::byte* scratch;
-};
-
 // As MultiplyBytes, but each activation counts as 128 less than it is stored, and the weights are
 // unsigned and have no sentinel.
-void MultiplyCentered(const Rows& rows, Centering how, const Matrix& matrix,
+void MultiplyCentered(const Rows& rows, SignedRows how, const Matrix& matrix,
                       const Destination& destination);
 
 }  // namespace nnsl::cpu::simd
