@@ -3,6 +3,7 @@
 #define NNSL_HAL_HOST_DESCRIPTOR_H_
 
 #include <fcntl.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -37,6 +38,12 @@ class Descriptor {
  private:
   int fd_ = -1;
 };
+
+inline bool IsDmaBuf(int fd) {
+  constexpr int64_t kMagic = 0x444d4142;  // "DMAB". Headers before Linux 5.3 lack it.
+  struct statfs system = {};
+  return fd >= 0 && fstatfs(fd, &system) == 0 && system.f_type == kMagic;
+}
 
 // Why the latest system call failed.
 inline std::string ErrnoText() { return std::generic_category().message(errno); }

@@ -1,6 +1,4 @@
 // The entry points for memories, their descriptors, and hardware buffers.
-#include <linux/dma-buf.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -25,14 +23,6 @@ namespace {
 
 constexpr uint64_t kCpuUsage =
     AHARDWAREBUFFER_USAGE_CPU_READ_MASK | AHARDWAREBUFFER_USAGE_CPU_WRITE_MASK;
-
-// Keeps the CPU's caches coherent with a dma-buf. Any other file needs and does nothing.
-void Synchronize(const AHardwareBuffer& buffer, uint64_t edge) {
-  dma_buf_sync request = {.flags = edge | DMA_BUF_SYNC_RW};
-  const int fd = buffer.mapping->whole().fd;
-  while (ioctl(fd, DMA_BUF_IOCTL_SYNC, &request) != 0 && (errno == EINTR || errno == EAGAIN))
-    continue;
-}
 
 }  // namespace
 
@@ -146,7 +136,7 @@ int AHardwareBuffer_lock(AHardwareBuffer* buffer, uint64_t usage, int32_t fence,
     if (owned_fence.valid() && nnsl::WaitForFence(fence) != nnsl::FenceState::kSucceeded) {
       return nnsl::OpFailed("the work behind a fence has failed");
     }
-    Synchronize(*buffer, DMA_BUF_SYNC_START);
+    buffer->mapping->BeginCpuAccess();
     return buffer->mapping->whole().data;
   });
   if (result == ANEURALNETWORKS_NO_ERROR) return 0;
@@ -156,7 +146,7 @@ int AHardwareBuffer_lock(AHardwareBuffer* buffer, uint64_t usage, int32_t fence,
 int AHardwareBuffer_unlock(AHardwareBuffer* buffer, int32_t* fence) {
   if (fence != nullptr) *fence = -1;
   if (buffer == nullptr) return -EINVAL;
-  Synchronize(*buffer, DMA_BUF_SYNC_END);
+  buffer->mapping->EndCpuAccess();
   return 0;
 }
 

@@ -1,6 +1,8 @@
 #include "sl/memory/mapping.h"
 
+#include <linux/dma-buf.h>
 #include <linux/memfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -31,6 +33,7 @@ absl::StatusOr<std::shared_ptr<const Mapping>> Mapping::OfFile(int fd, size_t of
 
   std::shared_ptr<Mapping> mapping(new Mapping);
   NNSL_ASSIGN_OR_RETURN(mapping->file_, Duplicate(fd));
+  mapping->is_dma_buf_ = IsDmaBuf(fd);
   // One operation may read what another has written to an output.
   mapping->protect_ = (protect & PROT_WRITE) != 0 ? kReadWrite : protect;
   const size_t lead = offset % getpagesize();
@@ -64,5 +67,16 @@ Mapping::~Mapping() {
 
 bool Mapping::readable() const { return (protect_ & PROT_READ) != 0; }
 bool Mapping::writable() const { return (protect_ & PROT_WRITE) != 0; }
+
+void Mapping::BeginCpuAccess() const { Synchronize(DMA_BUF_SYNC_START); }
+void Mapping::EndCpuAccess() const { Synchronize(DMA_BUF_SYNC_END); }
+
+void Mapping::Synchronize(uint64_t edge) const {
+  if (!is_dma_buf_) return;
+  dma_buf_sync request = {.flags = edge | (writable() ? DMA_BUF_SYNC_RW : DMA_BUF_SYNC_READ)};
+  while (ioctl(file_.get(), DMA_BUF_IOCTL_SYNC, &request) != 0 &&
+         (errno == EINTR || errno == EAGAIN)) {
+  }
+}
 
 }  // namespace nnsl::sl

@@ -3,6 +3,7 @@
 #define NNSL_SL_MEMORY_MAPPING_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -34,13 +35,38 @@ class Mapping {
             whole_.fd_offset + offset};
   }
 
+  // A dma-buf must be told when the CPU uses it, so that the caches stay coherent with devices.
+  // For any other file these do nothing.
+  bool is_dma_buf() const { return is_dma_buf_; }
+  void BeginCpuAccess() const;
+  void EndCpuAccess() const;
+
  private:
   Mapping() = default;
 
+  void Synchronize(uint64_t edge) const;
+
   Descriptor file_;
   int protect_ = 0;
+  bool is_dma_buf_ = false;
   NnslMemory whole_ = {};
   size_t lead_ = 0;  // The mapped bytes before the first, back to the start of its page.
+};
+
+// The time for which the CPU uses a mapping, which may be null.
+class CpuAccess {
+ public:
+  explicit CpuAccess(const Mapping* mapping) : mapping_(mapping) {
+    if (mapping_ != nullptr) mapping_->BeginCpuAccess();
+  }
+  CpuAccess(const CpuAccess&) = delete;
+  CpuAccess& operator=(const CpuAccess&) = delete;
+  ~CpuAccess() {
+    if (mapping_ != nullptr) mapping_->EndCpuAccess();
+  }
+
+ private:
+  const Mapping* mapping_;
 };
 
 }  // namespace nnsl::sl

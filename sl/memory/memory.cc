@@ -88,6 +88,8 @@ absl::Status Memory::CopyFrom(const Memory& from) {
   }
   NNSL_RETURN_IF_ERROR(from.CheckAccess(Direction::kInput));
   NNSL_RETURN_IF_ERROR(CheckAccess(Direction::kOutput));
+  const CpuAccess reading(from.mapping());
+  const CpuAccess writing(mapping());
   if (mapping_ != nullptr) return from.Read(mapping_->whole().data, size_);
   if (from.mapping_ != nullptr) return Write(from.mapping_->whole().data, size_);
   AlignedBytes staging;

@@ -77,7 +77,10 @@ absl::Status ModelBuilder::SetValue(uint32_t index, std::shared_ptr<Memory> memo
   NNSL_ASSIGN_OR_RETURN(const NnslMemory value, memory->Part(offset, length));
   if (value.data == nullptr) return BadData("opaque memory cannot hold a constant");
   NNSL_RETURN_IF_ERROR(memory->CheckAccess(Direction::kInput));
-  if (model_->storage.back() != memory) model_->storage.push_back(std::move(memory));
+  if (model_->storage.back() != memory) {
+    const CpuAccess once(memory->mapping());  // Constants do not change from here on.
+    model_->storage.push_back(std::move(memory));
+  }
   return SetConstant(*operand, value, false);
 }
 

@@ -1,8 +1,17 @@
 #include "sl/run/workspace.h"
 
 #include <cstring>
+#include <forward_list>
 
 namespace nnsl::sl {
+namespace {
+
+bool IsInDmaBuf(const Argument& argument) {
+  const Mapping* mapping = argument.memory != nullptr ? argument.memory->mapping() : nullptr;
+  return mapping != nullptr && mapping->is_dma_buf();
+}
+
+}  // namespace
 
 Workspace::Workspace(const Plan& plan)
     : plan_(plan),
@@ -15,6 +24,10 @@ absl::Status Workspace::Run(std::span<Argument> arguments, Computation& computat
   // A request can be bound once its buffers are final, and those between steps grow in a first run.
   const bool will_repeat = computation.bind && !graph_.has_lone_operations;
   computation.bind = will_repeat && (graph_.steps.size() == 1 || has_run_);
+  std::forward_list<CpuAccess> accesses;
+  for (const Argument& argument : arguments) {
+    if (IsInDmaBuf(argument)) accesses.emplace_front(argument.memory->mapping());
+  }
   NNSL_RETURN_IF_ERROR(Load(arguments));
   NNSL_RETURN_IF_ERROR(frame_.Run(computation));
   has_run_ = will_repeat;
@@ -28,10 +41,14 @@ void Workspace::Unbind() {
 
 bool Workspace::CanStart(std::span<const Argument> arguments) const {
   if (graph_.steps.size() != 1 || graph_.has_lone_operations) return false;
+  const Device& device = graph_.steps.front().device_step->device();
   for (uint32_t slot = 0; slot < arguments.size(); ++slot) {
-    if (!IsReachable(slot, arguments[slot].tensor.buffer)) return false;
+    const Argument& argument = arguments[slot];
+    if (!IsReachable(slot, argument.tensor.buffer)) return false;
+    // Only the driver knows when a job begins, and so when the CPU's access would.
+    if (IsInDmaBuf(argument) && argument.memory->HandleFor(device) == nullptr) return false;
   }
-  return graph_.steps.front().device_step->device().driver().fenced != nullptr;
+  return device.driver().fenced != nullptr;
 }
 
 absl::StatusOr<Descriptor> Workspace::Start(std::span<Argument> arguments,

@@ -42,6 +42,18 @@ test(
   kwargs: end_to_end_kwargs,
 )
 
+test(
+  'api-dma-buf',
+  executable(
+    'dma_buf_test',
+    'dma_buf_test.cc',
+    dependencies: [fixture_dep, absl_dep],
+    export_dynamic: true,
+    override_options: test_options,
+  ),
+  kwargs: end_to_end_kwargs,
+)
+
 api_load_test = executable(
   'api_load_test',
   'example_model.cc',

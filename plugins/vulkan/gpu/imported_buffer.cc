@@ -1,7 +1,6 @@
 #include "plugins/vulkan/gpu/imported_buffer.h"
 
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 #include <vma/vk_mem_alloc.h>
 
@@ -18,8 +17,6 @@
 namespace nnsl::vulkan {
 namespace {
 
-constexpr int64_t kDmaBufMagic = 0x444d4142;  // "DMAB". Headers before Linux 5.3 lack it.
-
 constexpr auto kOpaque = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
 // The usages of a buffer that need no feature, and so can be repeated on the plugin's device.
 constexpr VkBufferUsageFlags kPlainUsages = 2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1;
@@ -35,11 +32,6 @@ struct Source {
   VkBufferUsageFlags usage = kBufferUsage;
   bool dedicated = false;
 };
-
-bool IsDmaBuf(int fd) {
-  struct statfs system = {};
-  return fd >= 0 && fstatfs(fd, &system) == 0 && system.f_type == kDmaBufMagic;
-}
 
 bool IsSameFile(int a, int b) {
   struct stat first = {};

@@ -170,7 +170,8 @@ int nnsl_profile_execution(ANeuralNetworksExecution* execution, const NnslProfil
 /* ---- Descriptors ----------------------------------------------------------------------------- */
 
 /* Makes a hardware buffer of the first `size` bytes of something that can be mapped for reading and
- * writing, such as a memfd or a dma-buf. The descriptor is duplicated. */
+ * writing, such as a memfd or a dma-buf. The descriptor is duplicated. The library brackets the
+ * CPU's use of a dma-buf with DMA_BUF_IOCTL_SYNC: in locks, computations and copies. */
 int nnsl_wrap_hardware_buffer(int fd, size_t size, uint64_t usage, AHardwareBuffer** buffer);
 
 /* Gives the caller a duplicate of the descriptor behind a hardware buffer. */
