@@ -37,12 +37,14 @@
   X(vkCmdPipelineBarrier)                \
   X(vkCmdPushConstants)                  \
   X(vkCmdResetQueryPool)                 \
+  X(vkCmdSetEvent)                       \
   X(vkCmdWriteTimestamp)                 \
   X(vkCreateBuffer)                      \
   X(vkCreateCommandPool)                 \
   X(vkCreateComputePipelines)            \
   X(vkCreateDescriptorPool)              \
   X(vkCreateDescriptorSetLayout)         \
+  X(vkCreateEvent)                       \
   X(vkCreateFence)                       \
   X(vkCreatePipelineCache)               \
   X(vkCreatePipelineLayout)              \
@@ -53,6 +55,7 @@
   X(vkDestroyDescriptorPool)             \
   X(vkDestroyDescriptorSetLayout)        \
   X(vkDestroyDevice)                     \
+  X(vkDestroyEvent)                      \
   X(vkDestroyFence)                      \
   X(vkDestroyPipeline)                   \
   X(vkDestroyPipelineCache)              \
@@ -63,6 +66,7 @@
   X(vkFreeMemory)                        \
   X(vkGetBufferMemoryRequirements)       \
   X(vkGetDeviceQueue)                    \
+  X(vkGetEventStatus)                    \
   X(vkGetFenceStatus)                    \
   X(vkGetMemoryFdPropertiesKHR)          \
   X(vkGetMemoryHostPointerPropertiesEXT) \
@@ -71,6 +75,7 @@
   X(vkMergePipelineCaches)               \
   X(vkQueueSubmit)                       \
   X(vkQueueWaitIdle)                     \
+  X(vkResetEvent)                        \
   X(vkResetFences)                       \
   X(vkUpdateDescriptorSets)              \
   X(vkWaitForFences)

@@ -58,6 +58,9 @@ absl::StatusOr<Commands> Commands::Begin(Context& context) {
   const VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
   NNSL_ASSIGN_OR_RETURN(commands.fence_, context.Create(api.vkCreateFence, api.vkDestroyFence,
                                                         fence, "create a fence"));
+  const VkEventCreateInfo event = {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+  NNSL_ASSIGN_OR_RETURN(commands.ended_, context.Create(api.vkCreateEvent, api.vkDestroyEvent,
+                                                        event, "create an event"));
   const VkCommandBufferAllocateInfo buffer = {
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
       .commandPool = commands.pool_.get(),
@@ -108,6 +111,7 @@ void Commands::Release(VkBuffer buffer) {
 }
 
 absl::Status Commands::End() {
+  context_->api().vkCmdSetEvent(buffer_, ended_.get(), kAnyWork.stage);
   return context_->Check(context_->api().vkEndCommandBuffer(buffer_), "record commands");
 }
 
@@ -115,6 +119,8 @@ absl::Status Commands::Submit() {
   VkFence fence = fence_.get();
   NNSL_RETURN_IF_ERROR(context_->Check(context_->api().vkResetFences(context_->device(), 1, &fence),
                                        "reset a fence"));
+  NNSL_RETURN_IF_ERROR(context_->Check(
+      context_->api().vkResetEvent(context_->device(), ended_.get()), "reset an event"));
   return context_->Submit(buffer_, fence);
 }
 
@@ -134,7 +140,9 @@ absl::Status Commands::Wait() {
   while (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST && busy()) {
     std::this_thread::sleep_for(kSpin);
   }
-  return context_->Check(result, "finish its work");
+  NNSL_RETURN_IF_ERROR(context_->Check(result, "finish its work"));
+  const VkResult ended = api.vkGetEventStatus(context_->device(), ended_.get());
+  return context_->Check(ended == VK_EVENT_RESET ? VK_ERROR_DEVICE_LOST : ended, "finish its work");
 }
 
 absl::StatusOr<Stopwatch> Stopwatch::Start(Context& context, Commands& commands, uint32_t spans) {

@@ -48,9 +48,9 @@ TEST_F(FaultTest, EveryCallMayRunOutOfMemory) {
   const client::Model model = AddOneModel({kFaultCount});
   for (const char* function :
        {"vkAllocateCommandBuffers", "vkAllocateDescriptorSets", "vkBeginCommandBuffer",
-        "vkCreateBuffer", "vkCreateCommandPool", "vkCreateDescriptorPool", "vkCreateFence",
-        "vkCreateQueryPool", "vkEndCommandBuffer", "vkQueueSubmit", "vkResetFences",
-        "vkWaitForFences"}) {
+        "vkCreateBuffer", "vkCreateCommandPool", "vkCreateDescriptorPool", "vkCreateEvent",
+        "vkCreateFence", "vkCreateQueryPool", "vkEndCommandBuffer", "vkQueueSubmit", "vkResetEvent",
+        "vkResetFences", "vkWaitForFences"}) {
     for (int skip = 0;; ++skip) {
       SCOPED_TRACE(testing::Message() << "call " << skip << " of " << function);
       TheSaboteur().fail(function, skip, VK_ERROR_OUT_OF_DEVICE_MEMORY);
@@ -107,6 +107,16 @@ TEST_F(FaultTest, ALostDeviceWakesEveryWaiterAndCanBeOpenedAgain) {
   EXPECT_EQ(PlainRun(compilation, kFaultCount).execution.Compute(),
             ANEURALNETWORKS_UNAVAILABLE_DEVICE);
   EXPECT_THAT(nnsl_last_error(), HasSubstr("lost"));
+  EXPECT_EQ(AddOne(model), kOk) << nnsl_last_error();
+}
+
+TEST_F(FaultTest, WorkThatNeverReachedItsEndFailsThoughItsFenceIsSignalled) {
+  const client::Model model = AddOneModel({kFaultCount});
+  const client::Compilation compilation = Compile(model, DeviceNamed(kDiscreteDevice));
+  TheSaboteur().fail("vkCmdSetEvent", 0, VK_ERROR_DEVICE_LOST);
+  EXPECT_EQ(PlainRun(compilation, kFaultCount).execution.Compute(),
+            ANEURALNETWORKS_UNAVAILABLE_DEVICE);
+  EXPECT_TRUE(TheSaboteur().relent());
   EXPECT_EQ(AddOne(model), kOk) << nnsl_last_error();
 }
 

@@ -47,7 +47,8 @@ struct Interposer<kSlot, Result (*)(Arguments...)> {
     const VkResult failure = CountCall(function);
     if (function == "vkCreateComputePipelines" && state.compile_hook) state.compile_hook.load()();
     if constexpr (std::is_void_v<Result>) {
-      if (function == "vkCmdPipelineBarrier" && state.drops_barriers) return;
+      if (failure != VK_SUCCESS || (function == "vkCmdPipelineBarrier" && state.drops_barriers))
+        return;
     } else if (failure != VK_SUCCESS) {
       // A device that is really lost has stopped working.
       if (function == "vkWaitForFences" && failure == VK_ERROR_DEVICE_LOST)
