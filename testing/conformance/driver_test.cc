@@ -113,6 +113,8 @@ TEST(IsolatedOnednn, GivesTheSameResultsForRandomCases) {
 }
 
 TEST(Examples, Conform) {
+  // They take so few operations that thinning would leave them none.
+  const Setting every("NNSL_CONFORM_EVERY", "1");
   EXPECT_EQ(ExpectConformance({.drivers = "example", .count = 500}, 0).device, "example-cpu");
   EXPECT_EQ(ExpectConformance({.drivers = "example-dsp", .count = 500}, 0).device, "example-dsp");
   EXPECT_EQ(ExpectConformance({.drivers = "frozen", .count = 500}, 0).device, "test-frozen");

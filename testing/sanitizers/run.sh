@@ -49,7 +49,8 @@ for sanitizers in ${NNSL_SANITIZERS:-address,undefined thread}; do
   folder=$build/sanitized/$extent-${sanitizers%%,*}
   log=$folder/meson-logs/testlog.junit.xml
   if [[ ! -e $folder/build.ninja ]]; then
-    meson setup -Doptimization=0 -Db_lundef=false -Djava=disabled "-Db_sanitize=$sanitizers" \
+    # Unoptimised code compiles soonest, but its kernels would run for hours.
+    meson setup "-Doptimization=$([[ $extent == full ]] && echo 1 || echo 0)" -Db_lundef=false -Djava=disabled "-Db_sanitize=$sanitizers" \
       "$folder" "$root" >&2
   fi
   if [[ $extent == quick ]]; then
