@@ -49,6 +49,34 @@ bool RepeatChannels(Editor& editor, const Node& node) {
   return true;
 }
 
+// With a stride of 1 a vector of bytes spans pixels. If they are narrow, that outweighs computing
+// the columns that a longer stride skips.
+bool SkipColumnsAfterwards(Editor& editor, const Node& node) {
+  ir::Graph& graph = editor.graph();
+  const auto* depthwise = node.as<ir::Depthwise>();
+  if (depthwise == nullptr || graph.input(node).type == Type::kFloat32 ||
+      !HasPackedKernel(graph, node)) {
+    return false;
+  }
+  const Shape output = graph.output(node).shape;
+  const int64_t stride = depthwise->window.x.stride;
+  if (stride == 1 || output[3] >= 4 || stride * output[3] > ThisMachine().lanes ||
+      output.count() * stride > graph.input(node).shape.count()) {
+    return false;
+  }
+  Shape every = output;
+  every[2] = static_cast<int32_t>((output[2] - 1) * stride + 1);
+  Node unstrided = node;
+  std::get<ir::Depthwise>(unstrided.kind).window.x.stride = 1;
+  const TensorId columns = unstrided.outputs[0] = graph.AddLike(node.output(), every);
+  editor.Emit(std::move(unstrided));
+  editor.Emit({.kind = Walk({output.Product(0, 2), output[2], output[3]},
+                            {every.Product(2, 4), stride * output[3], 1}),
+               .inputs = {columns},
+               .outputs = node.outputs});
+  return true;
+}
+
 // A convolution with one output channel would fill one lane. Depthwise it fills one for each of its
 // input's channels, which then only need adding up.
 bool SpreadOverChannels(Editor& editor, const Node& node) {
@@ -256,9 +284,9 @@ void Legalize(ir::Graph& graph) {
   ir::Rewrite(graph, KeepHybridProductsInBytes);
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
-  for (const auto rule :
-       {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases, SplitIntoGroups,
-        SpreadOverChannels, RepeatChannels, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+  for (const auto rule : {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases,
+                          SplitIntoGroups, SpreadOverChannels, RepeatChannels,
+                          SkipColumnsAfterwards, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

@@ -15,7 +15,8 @@ void Legalize(ir::Graph& graph);
 bool HasPackedKernel(const ir::Graph& graph, const ir::Node& node);
 
 // Gives every temporary of type `from` the type `to`, with conversions at the graph's edges. It
-// does nothing if only Elementwise nodes and moves, which take any type, use `from`.
+// does nothing if all that use `from` take it as it is, as Elementwise nodes and moves take any
+// type.
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to);
 
 // Rules for ir::Rewrite.

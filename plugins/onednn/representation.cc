@@ -126,7 +126,8 @@ std::optional<ir::Tensor> BytesOfFilter(const Editor& editor, TensorId filter) {
 
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
-        return !TakesAnyType(node) && graph.input(node).type == from;
+        const bool takes_it = TakesAnyType(node) || (from == Type::kInt8 && node.is<ir::Resize>());
+        return !takes_it && graph.input(node).type == from;
       })) {
     return;
   }

@@ -40,6 +40,13 @@ void AnyDepthwise(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
+void NarrowStridedDepthwise(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Between(1, 2), dice.Between(6, 20), dice.Between(4, 70),
+                       dice.Between(1, 2)};
+  Depthwise(b, b.Input(shape), SquareWindow(dice.Pick({2, 3, 5}), 2), 1, AnyFusedActivation(dice));
+}
+
 // A range from 0 is what a rectifier leaves.
 void AnyDense(CaseBuilder& b) {
   Dice& dice = b.dice();
@@ -53,7 +60,7 @@ void AnyDense(CaseBuilder& b) {
 // A row or two, and weights of every value.
 void FoldedBytes(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const Id x = b.Input({dice.Between(1, 2), dice.Pick({96, 128, dice.Between(97, 700)})});
+  const Id x = b.Input({dice.Between(1, 2), dice.Pick({96, 128, dice.Between(97, 700)})}, {-2, 3});
   Dense(b, x, dice.Between(8, 150), AnyFusedActivation(dice));
   CaseOperand& filter = b.operand(b.test().main.operations.back().inputs[1]);
   for (std::byte& stored : filter.data) stored = static_cast<std::byte>(dice.Between(0, UINT8_MAX));
@@ -102,7 +109,8 @@ void MeanOfImage(CaseBuilder& b) {
 }
 
 const Recipe kProducts[] = {
-    {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?", 60},
+    {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?(; copy)?", 60},
+    {"NarrowStridedDepthwise", kBytes, NarrowStridedDepthwise, "depthwise( \\+ table)?; copy", 16},
     {"AnyDense", kFloatAndBytes, AnyDense, "dense( of folded bytes)?( \\+ table)?", 60},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
     {"SharedFilter", kFloatAndUint8, SharedFilter, "dense[a-z ]*; (copy; )?dense[a-z ]*", 16},

@@ -22,12 +22,13 @@ bool AreOftenLarge(std::span<const uint8_t> weights, const ByteZeros& zeros) {
   const size_t pairs = std::min<size_t>(weights.size() / 2, 512);
   const auto packed = [&](size_t i) { return (weights[i] ^ zeros.flip()) - 128; };
   size_t large = 0;
-  for (size_t i = 0; i < pairs; ++i) large += std::abs(packed(2 * i) + packed(2 * i + 1)) > 128 ? 1 : 0;
+  for (size_t i = 0; i < pairs; ++i)
+    large += std::abs(packed(2 * i) + packed(2 * i + 1)) > 128 ? 1 : 0;
   return large > pairs / 8;
 }
 
-Gemm::Method MethodFor(Type type, ProductSize size, const RowLayout& layout,
-                       const ByteZeros& zeros, const uint8_t* weights) {
+Gemm::Method MethodFor(Type type, ProductSize size, const RowLayout& layout, const ByteZeros& zeros,
+                       const uint8_t* weights) {
   using enum Gemm::Method;
   if (type != Type::kUint8 || !ThisMachine().pairs_only) return kPlain;
   const bool is_one_run = layout.run_offsets.size() == 1;
@@ -131,15 +132,17 @@ Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros
       lanes_(ThisMachine().lanes),
       layout_(std::move(layout)),
       zeros_(zeros),
-      row_factor_(type_ == Type::kUint8 ? (method_ == Method::kCentered ? 0 : 128) - zeros.flip() - zeros.weight : 0),
+      row_factor_(type_ == Type::kUint8
+                      ? (method_ == Method::kCentered ? 0 : 128) - zeros.flip() - zeros.weight
+                      : 0),
       run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), 4)),
-      sentinel_run_(method_ == Method::kGuarded ? RoundUp(run_steps_, lanes_) * 4
-                        : 0) {
+      sentinel_run_(method_ == Method::kGuarded ? RoundUp(run_steps_, lanes_) * 4 : 0) {
   const Machine& machine = ThisMachine();
   step_offsets_.reserve(run_steps_ * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
     for (uint32_t step = 0; step < run_steps_; ++step)
-      step_offsets_.push_back(offset * (method_ == Method::kWidened ? 2 : 1) + step * (method_ == Method::kFolded ? 8 : 4));
+      step_offsets_.push_back(offset * (method_ == Method::kWidened ? 2 : 1) +
+                              step * (method_ == Method::kFolded ? 8 : 4));
   }
 
   const auto vector_bytes = [&] {
@@ -213,9 +216,10 @@ double Gemm::cycles_per_row() const {
 }
 
 std::vector<uint64_t> Gemm::Signature() const {
-  const auto facts = std::to_array<int64_t>(
-      {ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(), layout_.run_length,
-       layout_.depth(), zeros_.activation, zeros_.weight, zeros_.unsigned_weights, static_cast<int64_t>(method_)});
+  const auto facts =
+      std::to_array<int64_t>({ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(),
+                              layout_.run_length, layout_.depth(), zeros_.activation, zeros_.weight,
+                              zeros_.unsigned_weights, static_cast<int64_t>(method_)});
   return {facts.begin(), facts.end()};
 }
 
@@ -382,7 +386,8 @@ void Gemm::Multiply(simd::Rows rows, const std::byte* packed, Range panels,
                     const simd::Destination& destination, std::byte* scratch) const {
   const auto some = std::span(panels_).subspan(panels.begin, panels.size());
   if (method_ == Method::kCentered || method_ == Method::kFolded) {
-    const auto multiply = method_ == Method::kFolded ? simd::MultiplyFolded : simd::MultiplyCentered;
+    const auto multiply =
+        method_ == Method::kFolded ? simd::MultiplyFolded : simd::MultiplyCentered;
     return multiply(rows, {layout_.run_length, row_factor_, scratch}, MatrixOf(packed, some),
                     destination);
   }

@@ -67,7 +67,7 @@ HWY_INLINE void MapRows(Argument a, Argument b, int64_t rows, size_t columns, vo
           hn::StoreU(function(hn::LoadU(kTag, x.At(i)), hn::LoadU(kTag, y.At(i))), kTag, row + i);
         };
         const size_t last = columns - kWidth;
-        for (size_t i = 0; i < last; i += kWidth) one(i);
+        _Pragma("GCC unroll 2") for (size_t i = 0; i < last; i += kWidth) one(i);
         one(last);
       });
 }

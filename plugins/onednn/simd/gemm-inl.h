@@ -202,7 +202,7 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
       step += count;
     };
     if constexpr (kRows == 1 || kVectors == 1) {
-      for (const uint32_t* stop = step + shared.unrolled_steps; step != stop;)
+      for (int32_t left = shared.unrolled_steps; left > 0; left -= kUnrolledSteps)
         multiply(kUnrolledSteps);
       while (step != end) multiply(1);
     } else {
@@ -263,7 +263,8 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
   sweep.fetches_residual =
       destination.residual != nullptr && destination.residual_pitch > matrix.panels[0].columns;
   Tiling tiling(0, 0);
-  const bool may_unroll = matrix.run_steps % kUnrolledSteps == 0 || matrix.run_steps == matrix.steps;
+  const bool may_unroll =
+      matrix.run_steps % kUnrolledSteps == 0 || matrix.run_steps == matrix.steps;
   sweep.unrolled_steps = may_unroll ? matrix.steps / kUnrolledSteps * kUnrolledSteps : 0;
   for (const Panel& panel : matrix.panels) {
     const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);

@@ -29,28 +29,32 @@ HWY_INLINE Shorts WeightAs(const int16_t*, float weight) {
 }
 
 HWY_INLINE Floats Widen(Floats lanes) { return lanes; }
-HWY_INLINE Shorts Widen(hn::Vec<hn::Half<decltype(kByte)>> lanes) {
+template <typename HalfOfBytes>
+HWY_INLINE Shorts Widen(HalfOfBytes lanes) {
   return hn::ShiftLeft<kFractionBits>(hn::PromoteTo(kShort, lanes));
 }
 
-// A pixel takes whole vectors, which reach into the next. Only at the row's end are they cut short.
+// A pixel's last vector overlaps the one before. If it is the only one it reaches into the next
+// pixel, or is cut short at the row's end.
 template <typename Element, typename Count, typename Lane>
 HWY_INLINE void MixPixels(const Element* row, size_t length, Count channels,
                           std::span<const Sample> samples, Lane* to) {
   constexpr hn::ScalableTag<Lane> kTag;
   constexpr hn::Rebind<Element, decltype(kTag)> kStored;
   constexpr size_t kWidth = hn::MaxLanes(kTag);
-  const size_t reach = (channels + kWidth - 1) / kWidth * kWidth;
+  const size_t last = std::max<size_t>(channels, kWidth) - kWidth;
   for (const Sample sample : samples) {
     const size_t first = sample.first * channels;
     const size_t second = sample.second * channels;
     const auto weight = WeightAs(to, sample.weight);
     const auto mix = [&](const auto& load) NNSL_INLINE_LAMBDA {
-      for (size_t c = 0; c < channels; c += kWidth) {
+      const auto one = [&](size_t c) NNSL_INLINE_LAMBDA {
         hn::StoreU(Mix(Widen(load(first + c)), Widen(load(second + c)), weight), kTag, to + c);
-      }
+      };
+      for (size_t c = 0; c + kWidth < channels; c += kWidth) one(c);
+      one(last);
     };
-    if (second + reach <= length) [[likely]] {
+    if (second + last + kWidth <= length) [[likely]] {
       mix([&](size_t at) NNSL_INLINE_LAMBDA { return hn::LoadU(kStored, row + at); });
     } else {
       mix([&](size_t at) { return LoadPart(kStored, row + at, std::min(kWidth, length - at)); });
@@ -59,8 +63,10 @@ HWY_INLINE void MixPixels(const Element* row, size_t length, Count channels,
   }
 }
 
+template <typename Byte>
 void MixByteRows(const int16_t* first, const int16_t* second, float weight, size_t length,
-                 uint8_t* to) {
+                 Byte* to) {
+  constexpr hn::ScalableTag<Byte> kTag;
   constexpr size_t kWidth = 4 * kLanes;
   const Shorts fraction = WeightAs(first, weight);
   const auto half = [&](size_t i) NNSL_INLINE_LAMBDA {
@@ -68,11 +74,11 @@ void MixByteRows(const int16_t* first, const int16_t* second, float weight, size
     return hn::MulFixedPoint15(mixed, hn::Set(kShort, 1 << (15 - kFractionBits)));
   };
   const auto bytes = [&](size_t i) NNSL_INLINE_LAMBDA {
-    return hn::OrderedDemote2To(kByte, half(i), half(i + kWidth / 2));
+    return hn::OrderedDemote2To(kTag, half(i), half(i + kWidth / 2));
   };
   if (length < kWidth) return StorePart(bytes(0), to, length);
-  for (size_t i = 0; i + kWidth < length; i += kWidth) hn::StoreU(bytes(i), kByte, to + i);
-  hn::StoreU(bytes(length - kWidth), kByte, to + length - kWidth);
+  for (size_t i = 0; i + kWidth < length; i += kWidth) hn::StoreU(bytes(i), kTag, to + i);
+  hn::StoreU(bytes(length - kWidth), kTag, to + length - kWidth);
 }
 
 }  // namespace
@@ -83,6 +89,9 @@ void MixAnyPixels(Type type, const void* row, size_t length, size_t channels,
     MixPixels(static_cast<const float*>(row), length, Whole(), samples, static_cast<float*>(to));
   } else if (type == Type::kFloat32) {
     MixPixels(static_cast<const float*>(row), length, channels, samples, static_cast<float*>(to));
+  } else if (type == Type::kInt8) {
+    MixPixels(static_cast<const int8_t*>(row), length, channels, samples,
+              static_cast<int16_t*>(to));
   } else {
     MixPixels(static_cast<const uint8_t*>(row), length, channels, samples,
               static_cast<int16_t*>(to));
@@ -108,10 +117,12 @@ void MixNarrowPixels(const float* row, const NarrowSamples& samples, float* to) 
 
 void MixRows(Type type, const void* first, const void* second, float weight, size_t length,
              void* to) {
-  if (type != Type::kFloat32) {
-    return MixByteRows(static_cast<const int16_t*>(first), static_cast<const int16_t*>(second),
-                       weight, length, static_cast<uint8_t*>(to));
-  }
+  const auto mix_bytes = [&](auto* bytes) {
+    MixByteRows(static_cast<const int16_t*>(first), static_cast<const int16_t*>(second), weight,
+                length, bytes);
+  };
+  if (type == Type::kInt8) return mix_bytes(static_cast<int8_t*>(to));
+  if (type == Type::kUint8) return mix_bytes(static_cast<uint8_t*>(to));
   StoreEach(length, static_cast<float*>(to), [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     return Mix(LoadLanes(static_cast<const float*>(first) + i, count),
                LoadLanes(static_cast<const float*>(second) + i, count), hn::Set(kFloat, weight));

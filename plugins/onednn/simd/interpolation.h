@@ -1,4 +1,4 @@
-// The two passes of bilinear resizing, on float32 or uint8 images.
+// The two passes of bilinear resizing, on float32 or 8-bit images.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_INTERPOLATION_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_INTERPOLATION_H_
 

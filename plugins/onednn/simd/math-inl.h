@@ -38,16 +38,17 @@ struct SplitPower {
     whole = hn::BitCast(kFloat, hn::ShiftLeft<23>(hn::BitCast(kInt, shifted)));
   }
 
+  // 2^f is a minimax polynomial.
+  HWY_INLINE Floats Joined() const {
+    return hn::Mul(
+        whole, Polynomial(f, 1, 0.693147F, 0.24022242F, 0.055507337F, 0.009671513F, 0.0013264727F));
+  }
+
   Floats whole;  // 2^n
   Floats f;
 };
 
-// 2^f is a minimax polynomial.
-HWY_INLINE Floats Exp2(Floats x) {
-  const SplitPower power(1, Within(126, x));
-  return hn::Mul(power.whole, Polynomial(power.f, 1, 0.693147F, 0.24022242F, 0.055507337F,
-                                         0.009671513F, 0.0013264727F));
-}
+HWY_INLINE Floats Exp2(Floats x) { return SplitPower(1, Within(126, x)).Joined(); }
 
 inline constexpr float kLog2E = std::numbers::log2e_v<float>;
 
@@ -101,6 +102,11 @@ HWY_INLINE Floats ScaledTanh(Floats factor, Floats x) {
 }
 
 HWY_INLINE Floats Tanh(Floats x) { return ScaledTanh(Splat(1), Within(kTanhLimit, x)); }
+
+HWY_INLINE Floats Elu(Floats alpha, Floats x) {
+  const Floats power = SplitPower(kLog2E, hn::Max(Splat(-Decay::kLimit), x)).Joined();
+  return hn::IfThenElse(hn::Gt(x, Splat(0)), x, hn::MulSub(alpha, power, alpha));
+}
 
 HWY_INLINE Floats HardSwish(Floats x) {
   return hn::Mul(x, Clamp(hn::MulAdd(x, Splat(1.F / 6), Splat(0.5F)), Splat(0), Splat(1)));

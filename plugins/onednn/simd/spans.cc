@@ -287,10 +287,7 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
         return hn::Mul(hn::Round(Clamp(hn::Mul(NanToZero(x), inverse), p, q)), r);
       });
     case kElu:
-      return unary([&](Floats x) {
-        const Floats negative = hn::MulSub(p, Exp2(hn::Mul(x, Splat(kLog2E))), p);
-        return hn::IfThenElse(hn::Gt(x, Splat(0)), x, negative);
-      });
+      return unary([&](Floats x) { return Elu(p, x); });
     case kGeluTanh:
       return unary([](Floats x) {
         const Floats slope =
