@@ -106,6 +106,49 @@ TEST_F(MemoryTest, HoldsConstantsAndArgumentsAtAnyOffset) {
   EXPECT_THAT(sum, ElementsAre(1002 + 4, 1003 + 5));
 }
 
+// Of the process's mappings of that file.
+size_t ResidentKilobytes(const std::filesystem::path& file) {
+  std::ifstream mappings("/proc/self/smaps");
+  size_t total = 0;
+  bool is_file = false;
+  for (std::string line; std::getline(mappings, line);) {
+    is_file = is_file || line.ends_with(file.string());
+    if (line.starts_with("Rss:") && std::exchange(is_file, false))
+      total += std::stoul(line.substr(4));
+  }
+  return total;
+}
+
+TEST_F(MemoryTest, PackedWeightsLeaveTheProcessOnlyIfAFileHasThem) {
+  if (!HasDriver("onednn")) GTEST_SKIP() << "the oneDNN plugin is not built";
+  constexpr uint32_t kSide = 1024;
+  Floats weights(size_t{kSide} * kSide);
+  std::iota(weights.begin(), weights.end(), 0);
+  const size_t bytes = weights.size() * sizeof(float);
+  const Memory file(api_, bytes, PROT_READ, CreateFile(weights.size()), 0);
+  const Floats zeros(kSide);
+  Floats first_only = zeros;
+  first_only[0] = 1;
+  for (const bool is_in_file : {false, true}) {
+    Model model(api_);
+    const Indices inputs = {model.AddOperand(kFloat, {1, kSide}),
+                            model.AddOperand(kFloat, {kSide, kSide}),
+                            model.AddOperand(kFloat, {kSide}),
+                            model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE)};
+    is_in_file ? model.SetValue(inputs[1], file, 0, bytes)
+               : model.SetValue(inputs[1], weights.data(), bytes);
+    model.SetValue(inputs[2], zeros.data(), kSide * sizeof(float));
+    const uint32_t output = model.AddOperand(kFloat, {1, kSide});
+    model.AddOperation(ANEURALNETWORKS_FULLY_CONNECTED, inputs, {output});
+    ASSERT_OK(model.Finish({inputs[0]}, {output}));
+    for (int compilation = 0; compilation < 2; ++compilation) {
+      EXPECT_EQ(Compute(CompileFor(model, DeviceOf("onednn")), {first_only})[kSide / 2],
+                weights.size() / 2);
+    }
+  }
+  EXPECT_LT(ResidentKilobytes(folder() / "values"), bytes / 1024 / 8);
+}
+
 TEST_F(MemoryTest, ChecksDescriptors) {
   const Compilation pairs = Compile(model_);
   const Compilation any = Compile(AddModel({0}));
