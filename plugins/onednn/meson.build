@@ -85,6 +85,7 @@ onednn_plugin = shared_module(
   'kernels/fixed_point_lstm.cc',
   'kernels/function.cc',
   'kernels/gemm.cc',
+  'kernels/gemm_packing.cc',
   'kernels/hashtable.cc',
   'kernels/interpreter.cc',
   'kernels/lstm.cc',

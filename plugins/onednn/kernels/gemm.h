@@ -70,7 +70,8 @@ class Gemm {
   };
 
   // `type` is that of the activations: kFloat32, kUint8 or kInt16.
-  // Steps are repeated only if `weights` shows the consecutive columns that PackBytes will get.
+  // Steps are repeated, or rows folded, only if `weights` shows the consecutive columns that
+  // PackBytes will get.
   Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {},
        const uint8_t* weights = nullptr);
 

@@ -14,7 +14,7 @@ namespace nnsl::cpu::simd {
 inline constexpr int kWidestPanel = 4;
 
 // The rows that are computed at once for a panel of some width. Together with one row of weights,
-// their sums fill the registers.
+// their sums fill the registers. A product that has none to spare takes a row at a time.
 constexpr int TileRows(int registers, int vectors) {
   if (registers == 0) return 1;
   if (registers >= 32) return vectors == 4 ? 6 : 8;
