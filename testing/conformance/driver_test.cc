@@ -12,6 +12,7 @@
 #include "testing/conformance/kit.h"
 #include "testing/conformance/modes.h"
 #include "testing/setting.h"
+#include "testing/sanitizers/thinning.h"
 
 namespace nnsl::conformance {
 namespace {
@@ -24,12 +25,6 @@ std::string AndroidsCases() {
 #define SKIP_WITHOUT_ANDROIDS_CASES()            \
   if (!std::filesystem::exists(AndroidsCases())) \
   GTEST_SKIP() << "Android's test vectors are not in " << AndroidsCases()
-
-// Under a sanitizer, NNSL_CONFORM_EVERY thins the cases out.
-size_t Thinning() {
-  const char* every = std::getenv("NNSL_CONFORM_EVERY");
-  return every == nullptr ? 1 : std::stoul(every);
-}
 
 // Runs the kit on a driver of one device, and expects that nothing fails and that at least this
 // percentage of the cases passes.
@@ -114,7 +109,7 @@ TEST(IsolatedOnednn, GivesTheSameResultsForRandomCases) {
 
 TEST(Examples, Conform) {
   // They take so few operations that thinning would leave them none.
-  const Setting every("NNSL_CONFORM_EVERY", "1");
+  const Setting every("NNSL_TEST_EVERY", "1");
   EXPECT_EQ(ExpectConformance({.drivers = "example", .count = 500}, 0).device, "example-cpu");
   EXPECT_EQ(ExpectConformance({.drivers = "example-dsp", .count = 500}, 0).device, "example-dsp");
   EXPECT_EQ(ExpectConformance({.drivers = "frozen", .count = 500}, 0).device, "test-frozen");

@@ -18,6 +18,7 @@
 #include "testing/conformance/random/layers.h"
 #include "testing/conformance/random/recipe.h"
 #include "testing/onednn/recipe.h"
+#include "testing/sanitizers/thinning.h"
 
 namespace nnsl::conformance {
 namespace {
@@ -392,7 +393,7 @@ TEST_P(FusionTest, IsUsedAndMatchesTheReference) {
   }
   if (GetParam().needs_threads && thread_count() == 1) GTEST_SKIP() << "it is for several threads";
   for (const Type type : GetParam().types) {
-    for (int round = 0; round < GetParam().rounds; ++round) {
+    for (int round = 0; round < GetParam().rounds; round += Thinning()) {
       SCOPED_TRACE(absl::StrCat(type, ", round ", round));
       Dice dice(round * 100 + static_cast<int>(type));
       CaseBuilder builder(dice, {.type = type, .per_channel = type == Type::kInt8});

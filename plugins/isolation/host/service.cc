@@ -90,9 +90,10 @@ class Exchange {
   // ---- Devices and programs ---------------------------------------------------------------------
 
   absl::Status Load() {
-    NNSL_ASSIGN_OR_RETURN(service_.plugin, Plugin::Load(call_.load()));
+    NNSL_ASSIGN_OR_RETURN(std::unique_ptr<Plugin> loaded, Plugin::Load(call_.load()));
+    service_.plugin = loaded.release();
     wire::Driver& encoded = *reply_.mutable_driver();
-    for (const Plugin::Device& device : service_.plugin->devices()) {
+    for (const Plugin::Device& device : plugin().devices()) {
       Encode(device.info, *encoded.add_devices());
     }
     encoded.set_caching(driver().caching != nullptr);
@@ -346,8 +347,9 @@ class Exchange {
     return absl::OkStatus();
   }
 
-  const NnslDriver& driver() const { return service_.plugin->driver(); }
-  NnslDevice* device() const { return service_.plugin->devices()[call_.device()].handle; }
+  const Plugin& plugin() const { return *service_.plugin; }
+  const NnslDriver& driver() const { return plugin().driver(); }
+  NnslDevice* device() const { return plugin().devices()[call_.device()].handle; }
   // The kernel drops an attachment when the process has too many descriptors open.
   int attachment() const { return attachments_.empty() ? -1 : attachments_.front().get(); }
 

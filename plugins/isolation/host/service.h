@@ -2,7 +2,7 @@
 #ifndef NNSL_PLUGINS_ISOLATION_HOST_SERVICE_H_
 #define NNSL_PLUGINS_ISOLATION_HOST_SERVICE_H_
 
-#include <memory>
+#include <atomic>
 
 #include "hal/host/plugin.h"
 #include "plugins/isolation/channel.h"
@@ -12,7 +12,8 @@ namespace nnsl::isolation {
 
 // What all of the process's channels share.
 struct Service {
-  std::unique_ptr<Plugin> plugin;  // Set by the first call, which the proxy makes before any other.
+  // Set for good by the first call, which the proxy makes before any other.
+  std::atomic<const Plugin*> plugin = nullptr;
   ObjectTable objects;
 };
 
