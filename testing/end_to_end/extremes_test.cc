@@ -1,4 +1,6 @@
 // Valid operations that no real network has, on which `onednn` must still agree with `reference`.
+#include <sys/resource.h>
+
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -73,6 +75,19 @@ class ExtremesTest : public ApiTest {
     if (!HasDriver("onednn")) GTEST_SKIP() << "the plugin is not built";
   }
 
+  // All these tensors are tiny.
+  void TearDown() override {
+    if (!kIsSanitized) {
+      EXPECT_LT(PeakMegabytes() - peak_before_, 500);
+    }
+  }
+
+  static int64_t PeakMegabytes() {
+    rusage usage = {};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss / 1024;
+  }
+
   // Along either axis and both, in both types, with a constant filter and one that is an input.
   static void ExpectAgreement(int32_t code, const Geometry& far) {
     constexpr Geometry kNear = {0, 0, 1};
@@ -86,6 +101,9 @@ class ExtremesTest : public ApiTest {
       }
     }
   }
+
+ private:
+  int64_t peak_before_ = PeakMegabytes();
 };
 
 TEST_F(ExtremesTest, WindowsMayLieFarApartAndFarOutside) {

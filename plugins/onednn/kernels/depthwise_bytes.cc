@@ -56,8 +56,9 @@ class ByteDepthwise final : public WindowKernel {
                                          CeilDivide(output_.width * output_.channels, block_));
     weights_ = source.pool.Reserve(traits_.constant_bytes,
                                    [this, source](std::byte* packed) { Pack(source, packed); });
+    // Taps move along it only while their windows meet the input, or with vectors that span pixels.
     const size_t row_bytes =
-        std::max(input_.width, output_.width * window_.x.stride) * input_.channels +
+        std::max(input_.width, output_.width * std::min(window_.x.stride, 2)) * input_.channels +
         2 * kVectorBytes;
     padding_row_ = source.pool.Reserve(row_bytes, [this, row_bytes](std::byte* row) {
       std::memset(row, zeros_.activation, row_bytes);
