@@ -15,8 +15,8 @@
 
 namespace nnsl::cpu {
 
-// The widest vector of any target. Buffers are aligned to it, and the arena and each scratch area
-// have this many readable bytes behind them.
+// The widest vector of any target. Buffers are aligned to it, and each tensor in the arena and each
+// scratch area has this many bytes behind it that no other thread writes meanwhile.
 inline constexpr size_t kVectorBytes = 64;
 
 constexpr int64_t CeilDivide(int64_t value, int64_t divisor) {

@@ -82,8 +82,8 @@ class Planner {
     streamed.reserve(schedule.rings.size());
     for (const Ring& ring : schedule.rings) streamed.push_back(ring.tensor);
     const ir::MemoryPlan memory =
-        ir::PlanMemory(graph_, {kVectorBytes, schedule.times, nestings_, streamed});
-    plan.arena_bytes = memory.arena_bytes + kVectorBytes;
+        ir::PlanMemory(graph_, {kVectorBytes, schedule.times, nestings_, streamed, kVectorBytes});
+    plan.arena_bytes = memory.arena_bytes;
     std::vector<Location> locations = Locate(memory);
     for (const Ring& ring : schedule.rings) {
       Location& location = locations[ring.tensor];

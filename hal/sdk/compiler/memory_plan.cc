@@ -143,8 +143,8 @@ MemoryPlan PlanMemory(const Graph& graph, const MemoryOptions& options) {
   std::ranges::stable_sort(births, {}, &Lifetime::first);
   std::ranges::stable_sort(deaths, {}, &Lifetime::last);
   const auto bytes = [&](const Lifetime& lifetime) {
-    const size_t units =
-        (graph.tensors[lifetime.tensor].bytes() + options.alignment - 1) / options.alignment;
+    const size_t needed = graph.tensors[lifetime.tensor].bytes() + options.margin;
+    const size_t units = (needed + options.alignment - 1) / options.alignment;
     return std::max<size_t>(units, 1) * options.alignment;
   };
   Arena arena;

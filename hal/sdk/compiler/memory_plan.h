@@ -32,6 +32,7 @@ struct MemoryOptions {
   std::span<const uint32_t> times;
   std::span<const Nesting> nestings;
   std::span<const TensorId> unplaced;  // Temporaries that the back end keeps elsewhere.
+  size_t margin = 0;  // Bytes behind each tensor in the arena that nothing else uses meanwhile.
 };
 
 struct MemoryPlan {

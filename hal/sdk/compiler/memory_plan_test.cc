@@ -28,6 +28,7 @@ TEST(PlanMemoryTest, AChainNeedsRoomForTwo) {
   graph.outputs.push_back(last);
   const MemoryPlan plan = PlanMemory(graph);
   EXPECT_EQ(plan.arena_bytes, 128);
+  EXPECT_EQ(PlanMemory(graph, {.margin = 64}).arena_bytes, 256);
   EXPECT_EQ(plan.places[0].space, Place::kInput);
   EXPECT_EQ(plan.places[last].space, Place::kOutput);
 }
