@@ -258,8 +258,10 @@ bool ScaledSumsFit(const ir::Graph& graph, const Node& node) {
 bool WindowIsModest(const ir::Window& window, const Shape& input, const Shape& output) {
   const int64_t width = std::max<int64_t>(input[2], Cover(window.x, {0, output[2]}).size());
   const double rows = static_cast<double>(window.y.span()) + window.y.stride;
-  const double limit = std::clamp(16 * static_cast<double>(input.Product(1, 4)), 0x1p24, 0x1p28);
-  return static_cast<double>(width) * rows * input[3] < limit;
+  const auto all_rows = static_cast<double>(Cover(window.y, {0, output[1]}).size());
+  const double line = static_cast<double>(width) * input[3];
+  const double limit = std::max(16 * static_cast<double>(input.Product(1, 4)), 0x1p24);
+  return line * rows < std::min(limit, 0x1p28) && line * all_rows < limit;
 }
 
 }  // namespace

@@ -114,6 +114,7 @@ TEST_F(ExtremesTest, WindowsMayLieFarApartAndFarOutside) {
                                 {65'536, 65'536, 65'536},
                                 {kHuge, 2 * kHuge, kHuge},
                                 {0, kHuge, kHuge, kHuge},
+                                {10'000'000, 10'000'000, 1'000'000},
                                 {9'000, 9'000, 6'000, 3'000}}) {
       ExpectAgreement(code, far);
     }
