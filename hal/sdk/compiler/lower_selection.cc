@@ -132,7 +132,9 @@ void EmitCounted(Builder& builder, const decltype(Node::kind)& kind, std::vector
 
 absl::Status CheckBoxWithNms(Operation operation) {
   const Arguments arguments(operation);
-  const auto is_constant = [&](std::string_view name) { return arguments[name].is_constant(); };
+  const auto is_constant = [&](std::string_view name) {
+    return arguments.Has(name) && arguments[name].is_constant();
+  };
   const bool never_rises =
       std::ranges::all_of(std::array{"score_threshold", "decay", "sigma"}, is_constant) &&
       arguments.Real("score_threshold") >= 0 &&

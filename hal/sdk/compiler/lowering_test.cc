@@ -25,5 +25,24 @@ TEST(LoweringTest, DoesNotLeaveAStateUnwrittenAfterNoSteps) {
   EXPECT_TRUE(lower().message().ends_with("input 0 is empty, and the output is not")) << lower();
 }
 
+// Only preparing finds that a needed input is omitted, so a check must survive that.
+TEST(LoweringTest, ChecksOperationsWithAnyInputOmitted) {
+  constexpr Capabilities kAll = {
+      .recurrent = true, .hybrid = true, .int64 = true, .irregular = true};
+  constexpr size_t kScoreThreshold = 3;
+  for (const examples::Example& whole : examples::AllExamples()) {
+    for (size_t position = 0; position < whole.inputs.size(); ++position) {
+      examples::Example example = whole;
+      example.inputs[position].omitted = true;
+      const examples::ExampleGraph graph(example);
+      const absl::Status verdict = CheckLowering(graph.graph().operation(0), kAll);
+      EXPECT_EQ(verdict.ok(), verdict.message().empty()) << example;
+      if (example.code == ANEURALNETWORKS_BOX_WITH_NMS_LIMIT && position == kScoreThreshold) {
+        EXPECT_FALSE(verdict.ok());
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace nnsl::ir
