@@ -158,10 +158,12 @@ class ByteDepthwise final : public WindowKernel {
   }
 
   // Blocks that span pixels waste no lanes, but need weights until one ends where a pixel does.
+  // That pays if a row uses each twice, or if half the lanes would be idle.
   int64_t BlocksOfWeights() const {
     const int64_t period = std::lcm(output_.channels, block_) / block_;
+    const int64_t uses = 2 * output_.channels <= block_ ? 1 : 2;
     const bool spans = window_.x.stride == 1 && period <= slab_blocks_ &&
-                       2 * period * block_ <= output_.width * output_.channels;
+                       uses * period * block_ <= output_.width * output_.channels;
     return spans ? period : CeilDivide(output_.channels, block_);
   }
 
