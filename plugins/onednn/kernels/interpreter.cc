@@ -89,6 +89,7 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     }
   }
 
+  const Type lane_type = integer_ ? Type::kInt32 : Type::kFloat32;
   std::vector<size_t> free_blocks;
   const auto allocate = [&](int64_t lanes) {
     return std::exchange(scratch_lanes_, scratch_lanes_ + RoundUp(lanes, kVectorLanes));
@@ -107,7 +108,7 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
       const int64_t count = input.shape.count();
       step.format = simd::Format::Of(input);
       step.source = BroadcastInput(input, output.shape);
-      const bool holds_lanes = input.type == (integer_ ? Type::kInt32 : Type::kFloat32);
+      const bool holds_lanes = input.type == lane_type;
       step.fetch = holds_lanes ? Fetch::kLanes : Fetch::kDecoded;
       if (step.source.is_periodic() && count <= kLongestPeriod &&
           !(holds_lanes && count >= block_)) {
@@ -129,6 +130,15 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     steps_.push_back(step);
   }
   undecoded_ = allocate(block_);
+  // One instruction on the tensors themselves uses no scratch that would have to stay in the cache.
+  const auto is_in_place = [](const Step& step) {
+    return step.instruction.opcode == Opcode::kResult ||
+           (step.fetch == Fetch::kLanes && step.source.is_whole());
+  };
+  if (ArgumentCount(code.back().opcode) > 0 && output.type == lane_type &&
+      std::all_of(steps_.begin(), steps_.end() - 1, is_in_place)) {
+    block_ *= 16;
+  }
 }
 
 double Interpreter::cycles_per_element() const {

@@ -1,6 +1,7 @@
 #include "plugins/onednn/simd/spans.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -97,10 +98,30 @@ HWY_INLINE Floats WholeRangeLog(Floats x) {
   return hn::IfThenElse(hn::Lt(x, Splat(0)), hn::NaN(kFloat), result);
 }
 
+// For positive bounds, whose bits are in the order of their values.
+HWY_INLINE bool AllBetween(float low, Floats x, float high) {
+  constexpr hn::ScalableTag<uint32_t> kBits;
+  const auto first = std::bit_cast<uint32_t>(low);
+  const auto above = hn::Sub(hn::BitCast(kBits, x), hn::Set(kBits, first));
+  return hn::AllFalse(kBits, hn::Ge(above, hn::Set(kBits, std::bit_cast<uint32_t>(high) - first)));
+}
+
+// With AVX-512 the instruction takes three times as long as refining an estimate of 14 bits, which
+// gives the same result for all numbers that are not near the ends of the range.
+HWY_INLINE Floats Root(Floats x) {
+  if (kLanes < 16 || HWY_UNLIKELY(!AllBetween(0x1p-100F, x, 0x1p127F))) return hn::Sqrt(x);
+  const Floats estimate = hn::ApproximateReciprocalSqrt(x);
+  Floats root = hn::Mul(x, estimate);
+  Floats slope = hn::Mul(Splat(0.5F), estimate);
+  const Floats error = hn::NegMulAdd(root, slope, Splat(0.5F));
+  root = hn::MulAdd(root, error, root);
+  slope = hn::MulAdd(slope, error, slope);
+  return hn::MulAdd(hn::NegMulAdd(root, root, x), slope, root);
+}
+
 // Each of Newton's steps doubles the bits of the estimate, which only normal numbers have.
 HWY_INLINE Floats ReciprocalRoot(Floats x) {
-  const auto is_normal = hn::And(hn::Ge(x, Splat(0x1p-126F)), hn::Lt(x, Splat(kInfinity)));
-  if (!hn::AllTrue(kFloat, is_normal)) return hn::Div(Splat(1), hn::Sqrt(x));
+  if (HWY_UNLIKELY(!AllBetween(0x1p-126F, x, kInfinity))) return hn::Div(Splat(1), hn::Sqrt(x));
   Floats root = hn::ApproximateReciprocalSqrt(x);
   for (int step = 0; step < (HWY_ARCH_X86 ? 1 : 2); ++step) {
     const Floats error = hn::NegMulAdd(hn::Mul(x, root), root, Splat(1));
@@ -268,7 +289,7 @@ void ApplyToFloats(const ir::Instruction& instruction, const float* a, const flo
     case kNot:         return unary([](Floats x) { return Truth(IsZero(x)); });
     case kExp:         return unary([](Floats x) { return WholeRangeExp(x); });
     case kLog:         return unary([](Floats x) { return WholeRangeLog(x); });
-    case kSqrt:        return unary([](Floats x) { return hn::Sqrt(x); });
+    case kSqrt:        return unary([](Floats x) { return Root(x); });
     case kRsqrt:       return unary([](Floats x) { return ReciprocalRoot(x); });
     case kLogistic:    return unary([](Floats x) { return Logistic(x); });
     case kTanh:        return unary([](Floats x) { return Tanh(x); });
