@@ -131,8 +131,9 @@ bool AverageInBands(Editor& editor, const Node& node) {
   const Shape image = graph.input(node).shape;
   const Type type = graph.input(node).type;
   const int32_t threads = ThisMachine().threads;
-  if ((type != Type::kFloat32 && type != Type::kUint8) || image.rank != 4 || image[0] >= threads ||
-      reduce->axes.first != 1 || reduce->axes.last != 3 || image.count() < kFewestElements) {
+  if ((type != Type::kFloat32 && ElementBytes(type) != 1) || image.rank != 4 ||
+      image[0] >= threads || reduce->axes.first != 1 || reduce->axes.last != 3 ||
+      image.count() < kFewestElements) {
     return false;
   }
   const int32_t bands = image[1] % threads == 0 ? threads : image[1];

@@ -85,6 +85,13 @@ bool TakesAnyType(const Node& node) {
          (resize != nullptr && resize->kind == ir::Resize::kNearest);
 }
 
+bool TakesInt8(const ir::Graph& graph, const Node& node) {
+  const auto* reduce = node.as<ir::Reduce>();
+  if (reduce == nullptr) return node.is<ir::Resize>();
+  return (reduce->kind == ir::Reduce::kSum || reduce->kind == ir::Reduce::kMean) &&
+         reduce->axes.Inner(graph.input(node).shape) > 1;
+}
+
 bool NeedsFloat(const ir::Graph& graph, const Node& node) {
   if (TakesAnyType(node) || node.is<ir::Lstm>() || node.is<ir::FixedPointLstm>() ||
       node.is<ir::Retype>() || node.is<ir::Function>())
@@ -126,7 +133,7 @@ std::optional<ir::Tensor> BytesOfFilter(const Editor& editor, TensorId filter) {
 
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
-        const bool takes_it = TakesAnyType(node) || (from == Type::kInt8 && node.is<ir::Resize>());
+        const bool takes_it = TakesAnyType(node) || (from == Type::kInt8 && TakesInt8(graph, node));
         return !takes_it && graph.input(node).type == from;
       })) {
     return;

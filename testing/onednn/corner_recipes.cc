@@ -116,7 +116,9 @@ void UnusualFloats(CaseBuilder& b) {
     return Sprinkled(b, range, {0.0, -0.0, -2, 1e-40, 1e30, kInfinity, -kInfinity});
   };
   b.Apply(ANEURALNETWORKS_POW, {any({0.01, 50}), any({-25, 25})});
-  b.Apply(ANEURALNETWORKS_RSQRT, {any({0, b.dice().Pick({1e-30, 1e-3, 9.0})})});
+  for (const int32_t root : {ANEURALNETWORKS_SQRT, ANEURALNETWORKS_RSQRT}) {
+    b.Apply(root, {any({0, b.dice().Pick({1e-30, 1e-3, 9.0})})});
+  }
   b.Apply(Own(NNSL_GELU), {Sprinkled(b, {-7, 7}, {0, -1e30, 1e30}), b.Bool(false)});
   for (const int function : {NNSL_FUNCTION_ATAN2, NNSL_FUNCTION_FLOOR_MODULO}) {
     b.Apply(Own(NNSL_BINARY), {any({-99, 99}), any({-3, 3}), b.Int(function)});
@@ -198,6 +200,14 @@ void Pooling(CaseBuilder& b) {
   Dice& dice = b.dice();
   Pool(b, dice.Pick({ANEURALNETWORKS_MAX_POOL_2D, ANEURALNETWORKS_AVERAGE_POOL_2D}),
        b.Input(AwkwardImage(dice)), SquareWindow(dice.Between(2, 4), dice.Between(1, 3)));
+}
+
+// Sixteen bits hold the sum of the lower windows only.
+void TallAverages(CaseBuilder& b) {
+  const int height = b.dice().Pick({128, 129, 300});
+  const Id image = b.Input({1, height + 1, 2, 37});
+  b.Apply(ANEURALNETWORKS_AVERAGE_POOL_2D, {image, b.Int(ANEURALNETWORKS_PADDING_VALID), b.Int(1),
+                                            b.Int(1), b.Int(1), b.Int(height), b.Int(0)});
 }
 
 void Resampling(CaseBuilder& b) {
@@ -357,7 +367,7 @@ const Recipe kCorners[] = {
     {"Joining", kFloatAndUint8, Joining, "concatenate"},
     {"Broadcasting", kFloatAndBytes, Broadcasting, "elementwise", 16},
     {"BinaryRows", kFloatAndBytes, BinaryRows, "elementwise", 40},
-    {"UnusualFloats", kOnlyFloat32, UnusualFloats, "(elementwise; ){3}function; function"},
+    {"UnusualFloats", kOnlyFloat32, UnusualFloats, "(elementwise; ){4}function; function"},
     {"UnusualIntegers", kOnlyInt32, UnusualIntegers, "(function; ){3}function", 4},
     {"LargeIntegers", kOnlyInt32, LargeIntegers, "(function; ){3}function", 4},
     {"LongByteArithmetic", kBytes, LongByteArithmetic, "elementwise", 24},
@@ -366,9 +376,10 @@ const Recipe kCorners[] = {
      "(elementwise; )?resize(; elementwise)?"},
     {"Replacing", kFloatAndBytes, Replacing, "copy; scatter", 6},
     {"Pooling", kFloatAndUint8, Pooling, "pool|reduce", 20},
+    {"TallAverages", kBytes, TallAverages, "pool", 6},
     {"Resampling", kReals, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
     {"Extremes", kFloatAndUint8, Extremes, "reduce|elementwise", 16},
-    {"Means", kFloatAndUint8, Means, "reduce|copy|table", 16},
+    {"Means", kFloatAndBytes, Means, "(reduce|copy|table)", 16},
     {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
      "(convolution|winograd); copy(; copy|; view)?"},

@@ -42,8 +42,10 @@ class Reduce final : public Kernel {
     const float terms = fold_ == simd::Fold::kSum ? static_cast<float>(extent_) : 1;
     zero_ = static_cast<float>(input.zero_point) * terms;
     scale_ = reduce.kind == ir::Reduce::kMean ? input.scale / terms : input.scale;
-    // A power of two, and so that the folded rows are whole vectors when they can be.
-    while (group_ * 2 <= extent_ && group_ * inner_ < kWideEnough) group_ *= 2;
+    // Four vectors are folded at once, and the narrower the rows, the more in order they are read.
+    const int64_t at_once = 4 * ThisMachine().lanes * (element_bytes_ == 1 ? 2 : 1);
+    while (group_ * 2 <= extent_ && group_ * inner_ < kWideEnough && group_ * inner_ % at_once != 0)
+      group_ *= 2;
 
     const int64_t longest_short_row = element_bytes_ == 1 ? 128 : finds_ ? 40 : 16;
     if (inner_ == 1 && extent_ <= longest_short_row) columns_.emplace(extent_, element_bytes_);
@@ -96,7 +98,7 @@ class Reduce final : public Kernel {
 
  private:
   static constexpr int64_t kBatch = 512;
-  static constexpr int64_t kWideEnough = 128;
+  static constexpr int64_t kWideEnough = 256;
   static constexpr int64_t kSliceColumns = 64;
 
   Type folded_type() const { return fold_ == simd::Fold::kSum ? Type::kFloat32 : type_; }
@@ -111,10 +113,12 @@ class Reduce final : public Kernel {
   // Folds the first `length` elements of `count` rows, which are `pitch` elements apart.
   void Fold(Type type, const std::byte* rows, int64_t count, int64_t pitch, int64_t length,
             bool accumulate, void* to) const {
-    std::array<const void*, 16> some;
+    std::array<const void*, 64> some;
     const int64_t row_bytes = pitch * ElementBytes(type);
-    for (int64_t first = 0; first < count; first += some.size(), accumulate = true) {
-      const int64_t taken = std::min<int64_t>(some.size(), count - first);
+    // The prefetchers follow only so many pages at once.
+    const int64_t most = row_bytes <= 512 ? std::ssize(some) : 16;
+    for (int64_t first = 0; first < count; first += most, accumulate = true) {
+      const int64_t taken = std::min(most, count - first);
       for (int64_t i = 0; i < taken; ++i) some[i] = rows + (first + i) * row_bytes;
       simd::FoldRows({fold_, type, accumulate}, std::span(some).first(taken), length, to);
     }

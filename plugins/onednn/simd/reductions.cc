@@ -75,23 +75,32 @@ struct Folder {
     return AcrossLanes(hn::IfThenElse(hn::FirstN(kFloat, done + kLanes - length), total, last));
   }
 
-  // Gives finish(i, the fold of load(row, i) over the rows) for vectors that cover [0, length),
-  // which is at least one. The last overlaps and comes first, so `finish` may read from `to`.
-  template <typename Tag, typename Load, typename Finish>
+  // Calls store(i, finish(i, the fold of the rows' elements from i on)) for vectors that cover
+  // [0, length), which is at least one. The last may overlap, and is finished before any is stored.
+  template <typename Element, typename Tag, typename Finish, typename Store>
   static HWY_INLINE void AcrossVectors(Tag tag, std::span<const void* const> rows, size_t length,
-                                       hn::TFromD<Tag>* to, const Load& load,
-                                       const Finish& finish) {
+                                       const Finish& finish, const Store& store) {
     constexpr size_t kWidth = hn::MaxLanes(Tag());
     constexpr int kAtOnce = 4;
+    const auto load = [tag](const void* row, size_t i) NNSL_INLINE_LAMBDA {
+      const auto lanes =
+          hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + i);
+      if constexpr (std::is_same_v<Element, hn::TFromD<Tag>>) {
+        return lanes;
+      } else {
+        return hn::PromoteTo(tag, lanes);
+      }
+    };
     const auto one = [&](size_t i) NNSL_INLINE_LAMBDA {
       auto folded = load(rows[0], i);
       for (const void* row : rows.subspan(1)) folded = Combine(folded, load(row, i));
       return finish(i, folded);
     };
-    const auto tail = one(length - kWidth);
+    const bool has_tail = length % kWidth != 0;
+    const auto tail = has_tail ? one(length - kWidth) : decltype(one(0))();
     size_t i = 0;
     for (; i + kAtOnce * kWidth <= length; i += kAtOnce * kWidth) {
-      decltype(load(nullptr, 0)) folded[kAtOnce];
+      hn::Vec<Tag> folded[kAtOnce];
       NNSL_UNROLL
       for (int n = 0; n < kAtOnce; ++n) folded[n] = load(rows[0], i + n * kWidth);
       for (const void* row : rows.subspan(1)) {
@@ -99,17 +108,29 @@ struct Folder {
         for (int n = 0; n < kAtOnce; ++n) folded[n] = Combine(folded[n], load(row, i + n * kWidth));
       }
       NNSL_UNROLL
-      for (int n = 0; n < kAtOnce; ++n) {
-        hn::StoreU(finish(i + n * kWidth, folded[n]), tag, to + i + n * kWidth);
-      }
+      for (int n = 0; n < kAtOnce; ++n) store(i + n * kWidth, finish(i + n * kWidth, folded[n]));
     }
-    for (; i + kWidth < length; i += kWidth) hn::StoreU(one(i), tag, to + i);
-    hn::StoreU(tail, tag, to + length - kWidth);
+    for (; i + kWidth <= length; i += kWidth) store(i, one(i));
+    if (has_tail) store(length - kWidth, tail);
+  }
+
+  // The results that are to go `to` there.
+  template <typename Tag, typename Vector>
+  static HWY_INLINE hn::Vec<Tag> Results(Tag tag, const RowFold& how, Vector folded,
+                                         const hn::TFromD<Tag>* to) {
+    hn::Vec<Tag> results;
+    if constexpr (std::is_same_v<Vector, hn::Vec<Tag>>) {
+      results = folded;
+    } else {
+      results = hn::ConvertTo(tag, folded);
+    }
+    if constexpr (kFold == Fold::kSum) results = hn::Mul(results, hn::Set(tag, how.factor));
+    return how.accumulate ? Combine(results, hn::LoadU(tag, to)) : results;
   }
 
   // Bytes are summed as integers, and converted once. `tag` is that of the results.
   template <typename Element, typename Tag>
-  static void Across(Tag tag, const RowFold& how, std::span<const void* const> rows, size_t length,
+  static void Across(Tag tag, const RowFold how, std::span<const void* const> rows, size_t length,
                      hn::TFromD<Tag>* to) {
     if (length < hn::MaxLanes(tag)) {
       if constexpr (hn::MaxLanes(Tag()) > 1) {
@@ -119,26 +140,31 @@ struct Folder {
       return;
     }
     constexpr bool kWidens = !std::is_same_v<Element, hn::TFromD<Tag>>;
-    const auto load = [](const void* row, size_t i) NNSL_INLINE_LAMBDA {
-      const auto lanes =
-          hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + i);
-      if constexpr (kWidens) {
-        return hn::PromoteTo(hn::RebindToSigned<Tag>(), lanes);
-      } else {
-        return lanes;
-      }
+    AcrossVectors<Element>(
+        std::conditional_t<kWidens, hn::RebindToSigned<Tag>, Tag>(), rows, length,
+        [&](size_t i, auto folded) NNSL_INLINE_LAMBDA { return Results(tag, how, folded, to + i); },
+        [&](size_t i, auto results) NNSL_INLINE_LAMBDA { hn::StoreU(results, tag, to + i); });
+  }
+
+  // Words take twice as many bytes at a time, and hold the sum of 128.
+  template <typename Byte>
+  static void SumBytes(const RowFold how, std::span<const void* const> rows, size_t length,
+                       float* to) {
+    if (length < 2 * kLanes || rows.size() > 128)
+      return Across<Byte>(kFloat, how, rows, length, to);
+    struct Halves {
+      Floats lower;
+      Floats upper;
     };
-    const auto finish = [tag, to, how](size_t i, auto folded) NNSL_INLINE_LAMBDA {
-      hn::Vec<Tag> result;
-      if constexpr (kWidens) {
-        result = hn::ConvertTo(tag, folded);
-      } else {
-        result = folded;
-      }
-      if constexpr (kFold == Fold::kSum) result = hn::Mul(result, hn::Set(tag, how.factor));
-      return how.accumulate ? Combine(result, hn::LoadU(tag, to + i)) : result;
+    const auto finish = [&](size_t i, auto sums) NNSL_INLINE_LAMBDA {
+      return Halves{Results(kFloat, how, hn::PromoteLowerTo(kInt, sums), to + i),
+                    Results(kFloat, how, hn::PromoteUpperTo(kInt, sums), to + i + kLanes)};
     };
-    AcrossVectors(tag, rows, length, to, load, finish);
+    AcrossVectors<Byte>(kShort, rows, length, finish,
+                        [&](size_t i, Halves results) NNSL_INLINE_LAMBDA {
+                          hn::StoreU(results.lower, kFloat, to + i);
+                          hn::StoreU(results.upper, kFloat, to + i + kLanes);
+                        });
   }
 
   template <typename Element>
@@ -252,8 +278,10 @@ void FoldAcross(const RowFold& how, std::span<const void* const> rows, size_t le
       F::template Across<float>(kFloat, how, rows, length, static_cast<float*>(to));
     } else if constexpr (F::kSelects) {
       F::template Across<uint8_t>(kByte, how, rows, length, static_cast<uint8_t*>(to));
-    } else {
-      F::template Across<uint8_t>(kFloat, how, rows, length, static_cast<float*>(to));
+    } else if constexpr (std::is_same_v<F, Folder<Fold::kSum>>) {
+      const auto sum =
+          how.type == Type::kInt8 ? F::template SumBytes<int8_t> : F::template SumBytes<uint8_t>;
+      sum(how, rows, length, static_cast<float*>(to));
     }
   });
 }

@@ -13,7 +13,8 @@ namespace nnsl::cpu::simd {
 enum class Fold { kSum, kProduct, kMaximum, kMinimum };
 
 // Element by element across one or more rows. The result has the rows' type, except that a sum is
-// always float32, and is multiplied by `factor`. With `accumulate`, `to` is folded in as well.
+// always float32, and is multiplied by `factor`. With `accumulate`, `to` is folded in as well. The
+// rows of a sum may also be int8, and those of a product only float32.
 struct RowFold {
   Fold fold;
   Type type;
