@@ -25,6 +25,8 @@ export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS="suppressions='$here/races.supp':allocator_may_return_null=1:die_after_fork=0"
 # A crash must still end in a signal, since the tests of faulty drivers look for one.
 ASAN_OPTIONS+=:abort_on_error=1 TSAN_OPTIONS+=:abort_on_error=1
+# The validation layer would give out numbers for handles, and what they stand for would look lost.
+export VK_KHRONOS_VALIDATION_UNIQUE_HANDLES=false
 export NNSL_TEST_EVERY=${NNSL_TEST_EVERY:-23}
 
 # GCC 12's sanitizers cannot start where the kernel randomizes addresses by more than 28 bits.
