@@ -3,6 +3,7 @@
 #define NNSL_SL_RUN_COMPUTATION_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "nnsl/runtime.h"
@@ -16,7 +17,7 @@ inline constexpr uint64_t kMaximumLoopTimeout = 15'000'000'000;
 struct Computation {
   // What the client asks for.
   NnslDeadline deadline = 0;
-  uint64_t loop_timeout = kDefaultLoopTimeout;
+  std::optional<uint64_t> loop_timeout;
   bool measure = false;
   std::span<const NnslAttribute> attributes;
   const NnslProfiler* profiler = nullptr;
@@ -24,7 +25,8 @@ struct Computation {
   bool bind = false;
 
   // What the steps report.
-  uint64_t hardware_nanoseconds = 0;  // Their sum, or NNSL_NOT_MEASURED if any was not.
+  uint64_t hardware_nanoseconds = 0;   // Their sum, or NNSL_NOT_MEASURED if any was not.
+  uint64_t preparing_nanoseconds = 0;  // For shapes that were not known before.
   Culprit culprit = nullptr;
 };
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -84,7 +85,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
   bool padding_ = false;
   bool measure_ = false;
   uint64_t timeout_ = 0;
-  uint64_t loop_timeout_ = kDefaultLoopTimeout;
+  std::optional<uint64_t> loop_timeout_;
   Attributes attributes_;
 
   std::atomic<State> state_ = State::kPreparing;

@@ -1,5 +1,6 @@
 #include "sl/run/frame.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "hal/host/clock.h"
@@ -17,6 +18,12 @@ absl::StatusOr<bool> ReadCondition(const Tensor& condition) {
     return OpFailed("the condition of IF or WHILE is omitted, or is not one value");
   }
   return *static_cast<const uint8_t*>(condition.buffer.bytes.data) != 0;
+}
+
+// A driver may take seconds to compile for a loop's new shapes, which the default allows for.
+uint64_t LoopTimeout(const Computation& computation) {
+  return computation.loop_timeout.value_or(
+      std::min(kDefaultLoopTimeout + computation.preparing_nanoseconds, kMaximumLoopTimeout));
 }
 
 }  // namespace
@@ -58,7 +65,7 @@ absl::Status Frame::RunIf(const Step& step, StepState& state, Computation& compu
 }
 
 absl::Status Frame::RunWhile(const Step& step, StepState& state, Computation& computation) {
-  const NnslDeadline limit = NowNanoseconds() + computation.loop_timeout;
+  const uint64_t begin = NowNanoseconds();
   const size_t state_count = step.bodies[1]->model->outputs.size();
   // The condition's inputs are the loop's variables.
   Frame& condition = Obtain(state.frames[0], step.bodies[0]);
@@ -67,11 +74,10 @@ absl::Status Frame::RunWhile(const Step& step, StepState& state, Computation& co
     NNSL_RETURN_IF_ERROR(condition.Run(computation));
     NNSL_ASSIGN_OR_RETURN(const bool go_on, ReadCondition(condition.output(0)));
     if (!go_on) break;
-    if (HasPassed(limit)) {
+    if (const uint64_t timeout = LoopTimeout(computation); HasPassed(begin + timeout)) {
       return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT,
                        absl::StrCat("a WHILE loop has not ended after ", iteration,
-                                    " iterations, and its timeout is ", computation.loop_timeout,
-                                    " nanoseconds"));
+                                    " iterations, and its timeout is ", timeout, " nanoseconds"));
     }
     Frame& body = Obtain(state.frames[1 + iteration % 2], step.bodies[1]);
     for (uint32_t input = 0; input < step.inputs.size(); ++input) {

@@ -1,5 +1,6 @@
 #include "sl/run/step_runner.h"
 
+#include "hal/host/clock.h"
 #include "hal/host/log.h"
 #include "hal/host/trace.h"
 #include "sl/run/profile.h"
@@ -28,8 +29,10 @@ absl::Status StepRunner::SetUp(Computation& computation) {
   step.WriteKey(slots_.all(), key_);
   if (specialization_ == nullptr || specialization_->key != key_) {
     Unbind();
+    const uint64_t begin = NowNanoseconds();
     NNSL_ASSIGN_OR_RETURN(specialization_, step.Specialize(slots_.all(), key_, computation.deadline,
                                                            computation.culprit));
+    computation.preparing_nanoseconds += NowNanoseconds() - begin;
   }
 
   inputs_.clear();

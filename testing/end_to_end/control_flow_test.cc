@@ -54,6 +54,32 @@ Model Doubling() {
   return model;
 }
 
+// limit -> 1, and then the powers of two below the limit.
+Model GrowingLoop() {
+  // (count, limit, list) -> (count + count, limit + 0, list followed by count)
+  Model body(Api());
+  const Indices inputs = {body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {1}),
+                          body.AddOperand(kFloat, {0})};
+  const Indices outputs = {AddBinary(body, ANEURALNETWORKS_ADD, inputs[0], inputs[0], {1}),
+                           body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {0})};
+  body.AddOperation(ANEURALNETWORKS_RELU, {inputs[1]}, {outputs[1]});
+  body.AddOperation(ANEURALNETWORKS_CONCATENATION,
+                    {inputs[2], inputs[0], body.AddScalar(ANEURALNETWORKS_INT32, 0)}, {outputs[2]});
+  EXPECT_CODE(kOk, body.Finish(inputs, outputs));
+
+  Model model(Api());
+  const uint32_t one = model.AddOperand(kFloat, {1});
+  const float value = 1;
+  model.SetValue(one, &value, sizeof value);
+  const uint32_t limit = model.AddOperand(kFloat, {1});
+  const Indices results = {model.AddOperand(kFloat, {1}), model.AddOperand(kFloat, {1}),
+                           model.AddOperand(kFloat, {})};
+  model.AddOperation(ANEURALNETWORKS_WHILE,
+                     {model.AddBody(Less({{0}})), model.AddBody(body), one, limit, one}, results);
+  EXPECT_CODE(kOk, model.Finish({limit}, {results[2]}));
+  return model;
+}
+
 TEST_F(ControlFlowTest, PlacesBodiesLikeAnyGraph) {
   const Model model = Choice(AddModel({1}), Chain({ANEURALNETWORKS_MUL}, {}));
   const Compilation compilation = Compile(model, PluginFile("example"));
@@ -83,29 +109,7 @@ TEST_F(ControlFlowTest, LoopsAnyNumberOfTimesAndNests) {
 }
 
 TEST_F(ControlFlowTest, LoopStateMayGrow) {
-  // (count, limit, list) -> (count + count, limit + 0, list followed by count)
-  Model body(api_);
-  const Indices inputs = {body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {1}),
-                          body.AddOperand(kFloat, {0})};
-  const Indices outputs = {AddBinary(body, ANEURALNETWORKS_ADD, inputs[0], inputs[0], {1}),
-                           body.AddOperand(kFloat, {1}), body.AddOperand(kFloat, {0})};
-  body.AddOperation(ANEURALNETWORKS_RELU, {inputs[1]}, {outputs[1]});
-  body.AddOperation(ANEURALNETWORKS_CONCATENATION,
-                    {inputs[2], inputs[0], body.AddScalar(ANEURALNETWORKS_INT32, 0)}, {outputs[2]});
-  ASSERT_OK(body.Finish(inputs, outputs));
-
-  Model model(api_);
-  const uint32_t one = model.AddOperand(kFloat, {1});
-  const float value = 1;
-  model.SetValue(one, &value, sizeof value);
-  const uint32_t limit = model.AddOperand(kFloat, {1});
-  const Indices results = {model.AddOperand(kFloat, {1}), model.AddOperand(kFloat, {1}),
-                           model.AddOperand(kFloat, {})};
-  model.AddOperation(ANEURALNETWORKS_WHILE,
-                     {model.AddBody(Less({{0}})), model.AddBody(body), one, limit, one}, results);
-  ASSERT_OK(model.Finish({limit}, {results[2]}));
-  const Compilation compilation = Compile(model);
-
+  const Compilation compilation = Compile(GrowingLoop());
   Request request(compilation, {{1 << 20}}, 21);
   ASSERT_OK(request.execution.Compute());
   EXPECT_EQ(request.output.back(), 1 << 19);
@@ -114,6 +118,19 @@ TEST_F(ControlFlowTest, LoopStateMayGrow) {
   Indices dimensions;
   short_request.execution.GetOutputDimensions(0, &dimensions);
   EXPECT_THAT(dimensions, ElementsAre(4));
+}
+
+TEST_F(ControlFlowTest, CompilingCountsOnlyAgainstATimeoutThatWasSet) {
+  const Compilation compilation = Compile(GrowingLoop(), PluginFile("faulty"));
+  Request request(compilation, {{4}}, 3);
+  SetVariable("NNSL_FAULT", "prepare:delay=2100@1");
+  ASSERT_OK(request.execution.Compute());
+  EXPECT_THAT(request.output, ElementsAre(1, 1, 2));
+
+  SetVariable("NNSL_FAULT", "prepare:delay=20");
+  Request longer(compilation, {{64}}, 7);
+  longer.execution.SetLoopTimeout(10'000'000);
+  EXPECT_CODE(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, longer.execution.Compute());
 }
 
 TEST_F(ControlFlowTest, EndlessLoopTimesOut) {
