@@ -15,6 +15,8 @@ CaseExecution::CaseExecution(const Subgraph& main, const client::Compilation& co
     buffers_.emplace_back(std::max<size_t>(main.output(i).data.size(), 1));
   }
   SpoilOutputs();
+  // A simulator or a busy machine may be slow, and still right.
+  execution_.SetLoopTimeout(execution_.library().ANeuralNetworks_getMaximumLoopTimeout());
 }
 
 void CaseExecution::SetBuffers() {

@@ -10,7 +10,7 @@
 namespace nnsl::conformance {
 namespace {
 
-// Some cases that must fail are endless loops, and the default limit is two seconds.
+// Some cases that must fail are endless loops, which would otherwise run for seconds.
 constexpr uint64_t kLoopNanoseconds = 20'000'000;
 
 class CaseRun {
