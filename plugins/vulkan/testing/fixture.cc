@@ -76,7 +76,14 @@ client::Compilation Compile(const client::Model& model, DeviceHandle device) {
 }
 
 int CountDescriptors() {
-  return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
+  namespace fs = std::filesystem;
+  int count = 0;
+  for (const fs::path& link : fs::directory_iterator("/proc/self/fd")) {
+    std::error_code closed;
+    const fs::path target = fs::read_symlink(link, closed);
+    count += closed || fs::is_regular_file(target) ? 0 : 1;
+  }
+  return count;
 }
 
 int PollFence(const client::Event& event, int milliseconds) {
