@@ -12,8 +12,8 @@
 #include "testing/conformance/case_file.h"
 #include "testing/conformance/kit.h"
 #include "testing/conformance/modes.h"
-#include "testing/setting.h"
 #include "testing/sanitizers/thinning.h"
+#include "testing/setting.h"
 
 namespace nnsl::conformance {
 namespace {

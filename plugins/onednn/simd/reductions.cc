@@ -82,7 +82,7 @@ struct Folder {
                                        const Finish& finish, const Store& store) {
     constexpr size_t kWidth = hn::MaxLanes(Tag());
     constexpr int kAtOnce = 4;
-    const auto load = [tag](const void* row, size_t i) NNSL_INLINE_LAMBDA {
+    const auto load = [&](const void* row, size_t i) NNSL_INLINE_LAMBDA {
       const auto lanes =
           hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + i);
       if constexpr (std::is_same_v<Element, hn::TFromD<Tag>>) {
@@ -279,8 +279,8 @@ void FoldAcross(const RowFold& how, std::span<const void* const> rows, size_t le
     } else if constexpr (F::kSelects) {
       F::template Across<uint8_t>(kByte, how, rows, length, static_cast<uint8_t*>(to));
     } else if constexpr (std::is_same_v<F, Folder<Fold::kSum>>) {
-      const auto sum =
-          how.type == Type::kInt8 ? F::template SumBytes<int8_t> : F::template SumBytes<uint8_t>;
+      using Sums = Folder<Fold::kSum>;
+      const auto sum = how.type == Type::kInt8 ? Sums::SumBytes<int8_t> : Sums::SumBytes<uint8_t>;
       sum(how, rows, length, static_cast<float*>(to));
     }
   });
