@@ -18,11 +18,11 @@ shift 3
 export CPPFLAGS="$CPPFLAGS -g1 -DNDEBUG_SANITIZER"
 export CXXFLAGS=-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute
 export ASAN_OPTIONS=detect_container_overflow=0:allocator_may_return_null=1
-# GCC 12's leak checker misjudges where a loaded library's thread-local storage lies, and crashes.
-ASAN_OPTIONS+=:intercept_tls_get_addr=0
 export LSAN_OPTIONS="suppressions='$here/leaks.supp':print_suppressions=0"
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 export TSAN_OPTIONS="suppressions='$here/races.supp':allocator_may_return_null=1:die_after_fork=0"
+# GCC 12's sanitizers misjudge where a loaded library's thread-local storage lies, and crash.
+ASAN_OPTIONS+=:intercept_tls_get_addr=0 TSAN_OPTIONS+=:intercept_tls_get_addr=0
 # A crash must still end in a signal, since the tests of faulty drivers look for one.
 ASAN_OPTIONS+=:abort_on_error=1 TSAN_OPTIONS+=:abort_on_error=1
 # The validation layer would give out numbers for handles, and what they stand for would look lost.

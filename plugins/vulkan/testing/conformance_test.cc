@@ -1,6 +1,7 @@
 // Samples of the conformance kit. A software device takes too long for all of it, or for the rules.
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -11,7 +12,9 @@ namespace nnsl::vulkan {
 namespace {
 
 // Expects no failure, and that each device takes at least this share of the cases.
-void ExpectConformance(const conformance::Options& options, double share) {
+void ExpectConformance(conformance::Options options, double share) {
+  // Under a sanitizer, lavapipe can take half a minute to compile one case's shaders.
+  options.supervision.patience = std::chrono::minutes(2);
   if (!options.cases_path.empty() && !std::filesystem::exists(options.cases_path)) {
     GTEST_SKIP() << options.cases_path << " is missing";
   }
