@@ -172,6 +172,16 @@ TEST(ImporterTest, RefusesEndlessRecursion) {
   EXPECT_THAT(BuiltModel(BranchModel(3)).Failure(), HasSubstr("nested beyond the limit"));
 }
 
+TEST(ImporterTest, RefusesToComputeTooManyConstants) {
+  ModelBuilder b;
+  const TensorSpec wide{schema::TensorType::INT64, {16187390, 3}};
+  b.EndSubgraph({b.Apply("DILATE",
+                         {b.Input(wide), b.Tensor(I32({2}, {2, 2})),
+                          b.Tensor({schema::TensorType::INT64, {}, {0}})},
+                         {schema::TensorType::INT64})});
+  EXPECT_THAT(BuiltModel(b.Finish()).Failure(), HasSubstr("above the limit of 1 GiB"));
+}
+
 // A total that starts at 100. The signature "add" adds to it, and "peek" only reads it.
 std::vector<uint8_t> TotalModel() {
   ModelBuilder b;

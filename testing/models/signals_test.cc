@@ -57,6 +57,21 @@ TEST(SignalsTest, ComputesALongSpectrum) {
   EXPECT_THAT(BuiltModel(b.Finish()).Run({wave})[0], Pointwise(DoubleNear(1e-5), want));
 }
 
+std::vector<uint8_t> SpectrumModel(int height, int width) {
+  ModelBuilder b;
+  b.EndSubgraph({b.Apply("RFFT2D", {b.Input(F32({1, 1})), b.Tensor(I32({2}, {1. * height, 1. * width}))},
+                         {schema::TensorType::COMPLEX64})});
+  return b.Finish();
+}
+
+TEST(SignalsTest, RefusesLengthsThatNeedTooLargeATable) {
+  EXPECT_THAT(BuiltModel(SpectrumModel(719, 1)).Run({F32({1, 1}, {1})})[0],
+              testing::SizeIs(719 * sizeof(float[2])));  // Complex numbers come as bytes.
+  EXPECT_THAT(BuiltModel(SpectrumModel(727, 1)).Failure(), HasSubstr("table of factors"));
+  EXPECT_THAT(BuiltModel(SpectrumModel(1, 380929)).Failure(), HasSubstr("table of factors"));
+  EXPECT_THAT(BuiltModel(SpectrumModel(1, 1 << 21)).Failure(), HasSubstr("table of factors"));
+}
+
 std::vector<uint8_t> FrontEndModel(const char* name, const std::vector<TensorSpec>& inputs,
                                    const std::map<std::string, int>& values) {
   flexbuffers::Builder options;

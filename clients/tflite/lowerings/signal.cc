@@ -39,8 +39,10 @@ std::complex<float> RootOfUnity(int64_t turns, int64_t length) {
 // A constant matrix of float32, whose elements are at(row, column).
 Tensor Tabulated(Graph& graph, int64_t rows, int64_t columns,
                  absl::FunctionRef<float(int64_t, int64_t)> at) {
+  constexpr int64_t kMostFactors = 1 << 21;  // Each costs a sine or a logarithm.
   const TensorType type{kFloat32, {rows, columns}};
-  type.Check();
+  Require(type.shape.count() <= kMostFactors, "its table of factors, ", type,
+          ", is above the limit of ", kMostFactors, " elements");
   const std::span<std::byte> bytes = graph.Allocate(type.byte_count());
   auto* element = reinterpret_cast<float*>(bytes.data());
   for (int64_t row = 0; row < rows; ++row) {

@@ -46,6 +46,9 @@ void Fold(const Tensors& tensors) {
   if (results.empty()) return;
   Graph& graph = results.front().graph();
   graph.Spend(kStepsPerFold);
+  int64_t bytes = 0;
+  for (const Tensor result : results) bytes += result.type().byte_count();
+  graph.RequireRoom(bytes);  // Before any of it is spent.
   std::vector<std::span<std::byte>> buffers;
   for (const Tensor result : results) buffers.push_back(graph.Allocate(result.type().byte_count()));
 

@@ -85,9 +85,13 @@ Tensors Graph::AddMany(Opcode code, Arguments inputs, std::vector<TensorType> ou
   return results;
 }
 
-std::span<std::byte> Graph::Allocate(int64_t length) {
+void Graph::RequireRoom(int64_t length) const {
   Require(length <= kAllocationLimit - allocated_,
           "the constants that the model computes or expands are above the limit of 1 GiB");
+}
+
+std::span<std::byte> Graph::Allocate(int64_t length) {
+  RequireRoom(length);
   allocated_ += length;
   return allocations_.emplace_back(length);
 }

@@ -132,6 +132,8 @@ class Graph {
   // Zeroed bytes that live as long as the graph.
   std::span<std::byte> Allocate(int64_t length);
   Bytes Copy(Bytes bytes);
+  // Refuses the model unless that many more bytes are within the limit.
+  void RequireRoom(int64_t length) const;
 
   // Counts work towards the limit, which bounds the time and memory that any file can take.
   void Spend(size_t steps);
