@@ -8,6 +8,7 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/legalize.h"
+#include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -89,45 +90,81 @@ ir::TensorId EmitPlain(ir::Editor& editor, const ir::Node& node, ir::TensorId in
   return output;
 }
 
-// One axis of a transposed convolution. Counted from the start of its padding, output
-// cell * stride + phase is the sum over j of input cell - j times tap j * stride + phase.
+// Some consecutive phases of one axis of a transposed convolution. Output cell * stride + phase -
+// skipped is the sum over j of input cell + shift - j times tap j * stride + first_tap + phase.
 struct Phases {
-  Phases(const ir::WindowAxis& axis, int32_t outputs)
-      : size(axis.size),
-        stride(axis.stride),
-        skipped(axis.padding % stride),
-        cells(static_cast<int32_t>(CeilDivide(int64_t{skipped} + outputs, stride))) {
-    window.size = static_cast<int32_t>(CeilDivide(size, stride));
-    window.padding = window.size - 1 - axis.padding / stride;
+  // All of them, with cells that begin where the padding does.
+  static Phases All(const ir::WindowAxis& axis, int32_t outputs) {
+    return {axis, outputs, axis.stride, 0, axis.padding % axis.stride, axis.padding / axis.stride};
+  }
+  // The one that begins at that output. It needs no taps of zeros, and no cells of padding.
+  static Phases One(const ir::WindowAxis& axis, int32_t outputs, int32_t first) {
+    const int32_t place = first + axis.padding;
+    return {axis, outputs, 1, place % axis.stride, 0, place / axis.stride};
   }
 
+  Phases(const ir::WindowAxis& axis, int32_t outputs, int32_t count, int32_t first_tap,
+         int32_t skipped, int32_t shift)
+      : size(axis.size),
+        stride(axis.stride),
+        count(count),
+        first_tap(first_tap),
+        skipped(skipped),
+        cells(static_cast<int32_t>(CeilDivide(int64_t{skipped} + outputs, stride))) {
+    window.size = static_cast<int32_t>(CeilDivide(size - first_tap, stride));
+    window.padding = window.size - 1 - shift;
+  }
+
+  bool is_convolution() const { return stride <= 2 * size && window.padding >= 0; }
+
   // The original tap behind one of the window's, which is `size` or more if there is none.
-  int32_t Tap(int32_t phase, int32_t tap) const { return (window.size - 1 - tap) * stride + phase; }
+  int32_t Tap(int32_t phase, int32_t tap) const {
+    return (window.size - 1 - tap) * stride + first_tap + phase;
+  }
 
   int32_t size;
   int32_t stride;
-  int32_t skipped;  // The phases of the first cell that are padding.
+  int32_t count;
+  int32_t first_tap;
+  int32_t skipped;
   int32_t cells;
   ir::WindowAxis window;
 };
 
-FilterCopy FilterOfPhases(const ir::Graph& graph, const ir::Node& node, const Phases& y,
-                          const Phases& x) {
-  const int32_t channels = graph.output(node).shape[3];
-  const int32_t phases = y.stride * x.stride;
+// Emits the convolution that gives [batches, cells, cells, phases * phases * channels].
+ir::TensorId EmitPhases(ir::Editor& editor, const ir::Node& node, const Phases& y,
+                        const Phases& x) {
+  const ir::Graph& graph = editor.graph();
+  const Shape output = graph.output(node).shape;
+  const int32_t phases = y.count * x.count;
   FilterCopy filter(graph, node,
-                    {phases * channels, y.window.size, x.window.size, graph.input(node).shape[3]});
+                    {phases * output[3], y.window.size, x.window.size, graph.input(node).shape[3]});
   for (int32_t phase = 0; phase < phases; ++phase) {
-    for (int32_t channel = 0; channel < channels; ++channel) {
+    for (int32_t channel = 0; channel < output[3]; ++channel) {
       filter.BeginChannel(channel);
       for (int32_t tap = 0; tap < y.window.size * x.window.size; ++tap) {
-        const int32_t row = y.Tap(phase / x.stride, tap / x.window.size);
-        const int32_t column = x.Tap(phase % x.stride, tap % x.window.size);
+        const int32_t row = y.Tap(phase / x.count, tap / x.window.size);
+        const int32_t column = x.Tap(phase % x.count, tap % x.window.size);
         if (row < y.size && column < x.size) filter.CopyTap(row * x.size + column, tap, 0);
       }
     }
   }
-  return filter;
+  return EmitPlain(editor, node, node.inputs[0], std::move(filter), {y.window, x.window},
+                   {output[0], y.cells, x.cells, phases * output[3]});
+}
+
+// Each phase of the rows on its own, if that leaves the products wide enough, and otherwise all.
+std::vector<Phases> PhasesOfRows(const ir::WindowAxis& axis, int32_t outputs, int64_t channels) {
+  constexpr int32_t kMostPhases = 4;
+  std::vector<Phases> each;
+  if (channels >= 2 * int64_t{ThisMachine().lanes} && outputs % axis.stride == 0 &&
+      axis.stride <= kMostPhases) {
+    for (int32_t first = 0; first < axis.stride; ++first) {
+      each.push_back(Phases::One(axis, outputs, first));
+    }
+  }
+  const bool suits = !each.empty() && std::ranges::all_of(each, &Phases::is_convolution);
+  return suits ? each : std::vector{Phases::All(axis, outputs)};
 }
 
 }  // namespace
@@ -137,31 +174,41 @@ bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node) {
   const auto* transposed = node.as<ir::TransposedConvolution>();
   if (transposed == nullptr || !HasConstantFilter(graph, node)) return false;
   const Shape output = graph.output(node).shape;
-  const Phases y(transposed->window.y, output[1]);
-  const Phases x(transposed->window.x, output[2]);
-  const auto suits = [](const Phases& axis) {
-    return axis.stride <= 2 * axis.size && axis.window.padding >= 0;
-  };
+  const int64_t pixel = output[3];
+  const Phases x = Phases::All(transposed->window.x, output[2]);
+  const std::vector<Phases> rows = PhasesOfRows(transposed->window.y, output[1], x.stride * pixel);
+  const Phases& y = rows.front();
   const Shape whole = {output[0], y.cells, y.stride, x.cells, x.stride, output[3]};
-  if (!suits(y) || !suits(x) || whole.count() > INT32_MAX / 4) return false;
+  if (!y.is_convolution() || !x.is_convolution() || whole.count() > INT32_MAX / 4) return false;
 
+  // Until the reshape, each tensor has a row for each row of cells, so that they can stream.
   const int32_t run = x.stride * output[3];
-  const int64_t cell = int64_t{y.stride} * run;
-  ir::TensorId result =
-      EmitPlain(editor, node, node.inputs[0], FilterOfPhases(graph, node, y, x),
-                {y.window, x.window}, {output[0], y.cells, x.cells, y.stride * run});
-  const Shape spread = {output[0], y.cells * y.stride, x.cells * x.stride, output[3]};
-  const ir::TensorId interleaved = spread == output ? node.output() : graph.AddLike(result, spread);
-  editor.Emit({.kind = ir::MakeCopy(std::array{output[0] * y.cells, y.stride, x.cells, run},
-                                    std::array<int64_t, 4>{x.cells * cell, run, cell, 1}, 0),
-               .inputs = {result},
-               .outputs = {interleaved}});
-  if (spread == output) return true;
-  const auto strides = ir::DenseStrides(spread);
-  editor.Emit({.kind = ir::MakeCopy({output.begin(), output.end()}, strides,
-                                    y.skipped * strides[1] + x.skipped * strides[2]),
-               .inputs = {interleaved},
-               .outputs = node.outputs});
+  const ir::TensorId lines = graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
+  std::vector<ir::TensorId> parts;
+  parts.reserve(rows.size());
+  for (const Phases& some : rows) parts.push_back(EmitPhases(editor, node, some, x));
+  if (parts.size() > 1) {
+    editor.Emit({.kind = ir::Concatenate{2}, .inputs = parts, .outputs = {lines}});
+  } else {
+    const int64_t cell = int64_t{y.stride} * run;
+    editor.Emit({.kind = ir::MakeCopy(std::array{output[0] * y.cells, y.stride, x.cells, run},
+                                      std::array<int64_t, 4>{x.cells * cell, run, cell, 1}, 0),
+                 .inputs = parts,
+                 .outputs = {lines}});
+  }
+  ir::TensorId result = lines;
+  if (whole.count() != output.count()) {
+    const Shape spread = {output[0], y.cells * y.stride, x.cells * x.stride, output[3]};
+    const auto strides = ir::DenseStrides(spread);
+    const bool keeps_rows = spread[1] == output[1];
+    result = graph.AddLike(
+        lines, keeps_rows ? Shape{output[0], y.cells, y.stride * output[2], output[3]} : output);
+    editor.Emit({.kind = ir::MakeCopy({output.begin(), output.end()}, strides,
+                                      y.skipped * strides[1] + x.skipped * strides[2]),
+                 .inputs = {lines},
+                 .outputs = {result}});
+  }
+  editor.Emit({.kind = ir::Reshape{}, .inputs = {result}, .outputs = node.outputs});
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include "hal/sdk/compiler/passes.h"
 #include "hal/sdk/compiler/rules.h"
 #include "plugins/onednn/kernels/filter_product.h"
+#include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
 
@@ -26,6 +27,11 @@ ir::Copy Walk(const int64_t (&extents)[kRank], const int64_t (&strides)[kRank]) 
   std::ranges::transform(extents, narrow.begin(),
                          [](int64_t extent) { return static_cast<int32_t>(extent); });
   return ir::MakeCopy(narrow, strides, 0);
+}
+
+// Of some matrices that are [rows, columns].
+ir::Copy Transposition(int64_t matrices, int64_t rows, int64_t columns) {
+  return Walk({matrices, columns, rows}, {rows * columns, 1, columns});
 }
 
 TensorId EmitCopy(Editor& editor, TensorId input, const ir::Copy& copy, const Shape& shape) {
@@ -102,6 +108,22 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
   return true;
 }
 
+// A small product reads its right matrices row by row.
+bool TransposeSmallMatrices(Editor& editor, const Node& node) {
+  if (!IsSmallProduct(editor.graph(), node) || !node.as<ir::MatMul>()->transpose_b) return false;
+  Shape shape = editor.tensor(node.inputs[1]).shape;
+  const int64_t columns = shape[shape.rank - 2];
+  const int64_t depth = shape.back();
+  std::swap(shape[shape.rank - 2], shape[shape.rank - 1]);
+  Node plain = node;
+  std::get<ir::MatMul>(plain.kind).transpose_b = false;
+  plain.inputs[1] =
+      EmitCopy(editor, node.inputs[1],
+               Transposition(shape.Product(0, shape.rank - 2), columns, depth), shape);
+  editor.Emit(std::move(plain));
+  return true;
+}
+
 // L2 pooling is the root of the average of the squares.
 bool ExpandL2Pool(Editor& editor, const Node& node) {
   const auto* pool = node.as<ir::Pool>();
@@ -152,9 +174,8 @@ bool AverageInBands(Editor& editor, const Node& node) {
 // The axes of a node whose kernel works only along the last ones.
 ir::Axes* AxesThatMustBeLast(Node& node) {
   if (auto* softmax = std::get_if<ir::Softmax>(&node.kind)) return &softmax->axes;
-  if (auto* normalize = std::get_if<ir::Normalize>(&node.kind)) return &normalize->axes;
-  auto* reduce = std::get_if<ir::Reduce>(&node.kind);
-  return reduce != nullptr && reduce->kind >= ir::Reduce::kArgMaximum ? &reduce->axes : nullptr;
+  auto* normalize = std::get_if<ir::Normalize>(&node.kind);
+  return normalize == nullptr ? nullptr : &normalize->axes;
 }
 
 bool MoveAxesLast(Editor& editor, const Node& node) {
@@ -170,14 +191,10 @@ bool MoveAxesLast(Editor& editor, const Node& node) {
                       static_cast<int32_t>(extent)};
   *axes = {2, 3};
   moved.inputs[0] = EmitCopy(editor, node.inputs[0],
-                             Walk({outer, inner, extent}, {extent * inner, 1, inner}), rows);
-  if (node.is<ir::Reduce>()) {
-    editor.Emit(std::move(moved));
-    return true;
-  }
+                             Transposition(outer, extent, inner), rows);
   const TensorId result = moved.outputs[0] = editor.graph().AddLike(node.output(), rows);
   editor.Emit(std::move(moved));
-  editor.Emit({.kind = Walk({outer, extent, inner}, {extent * inner, 1, extent}),
+  editor.Emit({.kind = Transposition(outer, inner, extent),
                .inputs = {result},
                .outputs = node.outputs});
   return true;
@@ -289,7 +306,7 @@ void Legalize(ir::Graph& graph) {
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
   for (const auto rule : {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases,
                           SplitIntoGroups, SpreadOverChannels, RepeatChannels,
-                          SkipColumnsAfterwards, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+                          SkipColumnsAfterwards, TransposeSmallMatrices, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

@@ -24,10 +24,13 @@ KernelPointer MakeKernel(const KernelSource& source) {
     KernelPointer winograd = MakeWinograd(source);
     return winograd != nullptr ? std::move(winograd) : MakeConvolution(source);
   }
+  if (IsSmallProduct(source.graph, node)) return MakeSmallProduct(source);
   if (node.has_filter() || node.is<ir::MatMul>()) return MakePrimitive(source);
   if (node.is<ir::Elementwise>()) return MakeElementwise(source);
   if (node.is<ir::Pool>()) return MakePool(source);
-  if (node.is<ir::Reduce>()) return MakeReduce(source);
+  if (const auto* reduce = node.as<ir::Reduce>()) {
+    return reduce->kind >= ir::Reduce::kArgMaximum ? MakeExtremes(source) : MakeReduce(source);
+  }
   if (node.is<ir::Resize>()) return MakeResize(source);
   if (node.is<ir::DynamicQuantization>()) return MakeDynamicQuantization(source);
   if (node.is<ir::Lstm>()) return MakeLstm(source);

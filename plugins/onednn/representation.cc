@@ -101,8 +101,7 @@ bool NeedsFloat(const ir::Graph& graph, const Node& node) {
   if (node.has_filter()) return !HasPackedKernel(graph, node);
   if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node);
   if (const auto* regions = node.as<ir::Regions>()) return regions->kind == ir::Regions::kMean;
-  return type == Type::kBool ||
-         !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>());
+  return !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>() || node.is<ir::SelectBoxes>());
 }
 
 const Node* WriterThroughReshapes(const Editor& editor, TensorId id) {
@@ -202,7 +201,8 @@ bool ComputeInFloat(Editor& editor, const Node& node) {
   if (!NeedsFloat(editor.graph(), node)) return false;
   Node changed = node;
   if (node.has_filter()) DequantizeWeights(editor, changed);
-  EmitConverted(editor, std::move(changed), node.inputs.size(), [&](TensorId id) {
+  const size_t converted = IsSmallProduct(editor.graph(), node) ? 1 : node.inputs.size();
+  EmitConverted(editor, std::move(changed), converted, [&](TensorId id) {
     const ir::Tensor& tensor = editor.tensor(id);
     const bool stays = tensor.type == Type::kFloat32 || tensor.type == Type::kInt32;
     return stays ? id : editor.graph().Add(InType(tensor, Type::kFloat32));

@@ -11,6 +11,8 @@ namespace nnsl::conformance {
 namespace {
 
 constexpr Type kOnlyInt32[] = {Type::kInt32};
+constexpr Type kFloatAndInt8[] = {Type::kFloat32, Type::kInt8};
+constexpr Type kOrderable[] = {Type::kFloat32, Type::kUint8, Type::kInt32};
 constexpr Type kFloatAndInt32[] = {Type::kFloat32, Type::kInt32};
 
 int Awkward(Dice& dice) { return dice.Pick({1, 2, 3, 4, 5, 8, 13, 16, 21, 33, 67, 131}); }
@@ -28,7 +30,7 @@ Id Whole(CaseBuilder& b, const Shape& shape, int low, int high) {
 void Transposition(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Id x = b.Input({dice.Between(1, 3), std::max(Awkward(dice), 2), std::max(Awkward(dice), 2),
-                        dice.Pick({1, 1, 1, 2, 3, 4})});
+                        dice.Pick({1, 1, 1, 2, 3, 4, 6})});
   const std::vector<std::vector<int32_t>> orders = {{0, 2, 1, 3}, {0, 3, 2, 1}, {2, 0, 3, 1}};
   Transpose(b, x, orders[dice.Between(0, 2)]);
 }
@@ -223,6 +225,50 @@ void Extremes(CaseBuilder& b) {
           {Type::kInt32});
 }
 
+// Bytes have many ties, and the first must win.
+void ExtremesOfColumns(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = dice.Pick({Shape{2, 3, 2}, Shape{3, 21, 131}, Shape{1, 9, 1100},
+                                 Shape{2, 300, 67}, Shape{2, 1201, 17}, Shape{1, 9001, 3}});
+  b.Apply(dice.Pick({ANEURALNETWORKS_ARGMAX, ANEURALNETWORKS_ARGMIN}),
+          {b.type() == Type::kInt32 ? Whole(b, shape, -999, 999) : b.Input(shape), b.Int(1)},
+          {Type::kInt32});
+}
+
+void Truths(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {dice.Pick({3, 70}), dice.Pick({2, 37, 150})};
+  const bool any = dice.Chance(0.5);
+  const int axis = dice.Between(0, 1);
+  std::vector<double> values(shape.count());
+  for (double& value : values) value = dice.Chance(0.7 / shape[axis]) == any ? 1 : 0;
+  b.Apply(any ? ANEURALNETWORKS_REDUCE_ANY : ANEURALNETWORKS_REDUCE_ALL,
+          {b.Tensor({Type::kBool}, shape, std::move(values)), b.Ints(std::vector{axis}),
+           b.Bool(false)},
+          {Type::kBool});
+}
+
+void Shuffling(CaseBuilder& b) {
+  const int groups = b.dice().Pick({2, 3, 8});
+  b.Apply(ANEURALNETWORKS_CHANNEL_SHUFFLE,
+          {b.Input({1, 3, 5, groups * b.dice().Pick({5, 16, 30})}), b.Int(groups), b.Int(3)});
+}
+
+void SmallProducts(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const bool is_wide = b.quantized() && dice.Chance(0.3);
+  const int rows = dice.Between(1, is_wide ? 2 : 5);
+  const int depth = is_wide ? 40 : dice.Between(1, 9);
+  const int columns = is_wide ? 1001 : dice.Pick({1, 7, 16, 21, 67});
+  const bool turn_left = dice.Chance(0.5);
+  const bool turn_right = !is_wide && dice.Chance(0.5);
+  b.Apply(ANEURALNETWORKS_BATCH_MATMUL,
+          {b.Input(turn_left ? Shape{3, depth, rows} : Shape{3, rows, depth}, {-1, 1}),
+           b.Input(turn_right ? Shape{3, columns, depth} : Shape{3, depth, columns}, {-1, 2}),
+           b.Bool(turn_left), b.Bool(turn_right)},
+          Format::Spanning(b.type(), {-6, 6}));
+}
+
 void Means(CaseBuilder& b) { Mean(b, ManyRows(b), {b.dice().Between(0, 1)}, true); }
 
 void Normalizations(CaseBuilder& b) {
@@ -251,6 +297,22 @@ void TransposedConvolution(CaseBuilder& b) {
   b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D,
           {x, filter.weights, filter.bias, padding(), padding(), padding(), padding(), b.Int(2),
            b.Int(2), b.Int(kLinear), b.Bool(false)});
+}
+
+// Each phase of the rows is a product of its own. The larger images stream.
+void WideTransposedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int stride = dice.Between(2, 3);
+  const int size = stride + dice.Between(0, 3);
+  const Id x = b.Input({dice.Between(1, 2), dice.Pick({3, 40}), dice.Pick({4, 33}), 3});
+  const Filter filter = MakeFilter(b, x, {{dice.Pick({16, 35}), size, size, 3}, 3 * size * size});
+  Ids inputs = {x, filter.weights, filter.bias};
+  for (int axis = 0; axis < 2; ++axis) {
+    const int before = dice.Between(0, (size - stride) / 2);
+    inputs.insert(inputs.end(), {b.Int(before), b.Int(size - stride - before)});
+  }
+  inputs.insert(inputs.end(), {b.Int(stride), b.Int(stride), b.Int(kLinear), b.Bool(false)});
+  b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D, inputs);
 }
 
 void GroupedConvolution(CaseBuilder& b) {
@@ -286,8 +348,10 @@ void Scattering(CaseBuilder& b) {
   const int length = Awkward(b.dice());
   const int function =
       b.dice().Pick({NNSL_FUNCTION_ADD, NNSL_FUNCTION_MAXIMUM, NNSL_FUNCTION_REPLACE});
-  b.Apply(Own(NNSL_SCATTER_ND),
-          {b.Input({3, 3, length}), Whole(b, {7, 2}, 0, 2), b.Input({7, length}), b.Int(function)});
+  const int count = b.dice().Pick({7, 600});
+  const int last = b.dice().Between(0, 2);  // With 0, all updates meet.
+  b.Apply(Own(NNSL_SCATTER_ND), {b.Input({3, 3, length}), Whole(b, {count, 2}, 0, last),
+                                 b.Input({count, length}, {0, 1}), b.Int(function)});
 }
 
 void Suppression(CaseBuilder& b) {
@@ -378,11 +442,17 @@ const Recipe kCorners[] = {
     {"Pooling", kFloatAndUint8, Pooling, "pool|reduce", 20},
     {"TallAverages", kBytes, TallAverages, "pool", 6},
     {"Resampling", kReals, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
-    {"Extremes", kFloatAndUint8, Extremes, "reduce|elementwise", 16},
+    {"Extremes", kFloatAndUint8, Extremes, "extremes|elementwise", 16},
+    {"ExtremesOfColumns", kOrderable, ExtremesOfColumns, "extremes", 16},
+    {"Truths", kOnlyFloat32, Truths, "reduce", 12},
+    {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
+    {"SmallProducts", kFloatAndInt8, SmallProducts, "(copy; )?(elementwise; )?small product(; elementwise)?", 24},
+    {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution,
+     "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
     {"Means", kFloatAndBytes, Means, "(reduce|copy|table)", 16},
     {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
-     "(convolution|winograd); copy(; copy|; view)?"},
+     "(convolution|winograd); copy(; copy|; view)?; view"},
     {"GroupedConvolution", kFloatAndBytes, GroupedConvolution,
      "((copy|view|convolution|winograd); )+(view|concatenate)"},
     {"Largest", kFloatAndBytes, Largest, "(elementwise; )?top k(; elementwise)?"},

@@ -282,7 +282,7 @@ const Recipe kRecipes[] = {
     {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm(; view)*"},
     {"NarrowedEnlargement", kOnlyFloat32, NarrowedEnlargement, "dense; resize"},
     {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
-    {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy"},
+    {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy; view"},
     {"Winograd3x3", kOnlyFloat32, Winograd<3, 3>, "winograd \\+ residual", 3},
     {"Winograd5x5", kOnlyFloat32, Winograd<5, 5>, "winograd \\+ residual", 2},
     {"Winograd1x3", kOnlyFloat32, Winograd<1, 3>, "winograd \\+ residual", 2},

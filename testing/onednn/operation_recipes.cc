@@ -68,8 +68,8 @@ void ManyClasses(CaseBuilder& b) {
 // decay is left to the conformance recipes, since its rounding could reorder such scores.
 void LongSelection(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const int boxes = dice.Pick({40, 300});
-  const int classes = dice.Pick({2, 9, 16});
+  const int boxes = dice.Pick({40, 300, 1500});
+  const int classes = dice.Pick({2, 9, 32});
   const Id scores = b.Input({boxes, classes}, {0, 1});
   b.ApplyMany(ANEURALNETWORKS_BOX_WITH_NMS_LIMIT,
               {scores, WholeBoxes(b, boxes, classes, dice.Pick({3, 30})), TwoImages(b, boxes),
@@ -193,7 +193,7 @@ void WideQuantizedLstm(CaseBuilder& b) {
 
 const Recipe kOperations[] = {
     {"WideRegions", kFloatAndBytes, WideRegions, ".*regions.*", 12},
-    {"WideHeatmaps", kFloatAndBytes, WideHeatmaps, ".*reduce; .*keypoints.*"},
+    {"WideHeatmaps", kFloatAndBytes, WideHeatmaps, ".*extremes; .*keypoints.*"},
     {"ManyClasses", kFloatAndUint8, ManyClasses, ".*adjust boxes.*", 4},
     {"LongSelection", kFloatsAndUint8, LongSelection, ".*select boxes.*"},
     {"LongProposals", kFloatsAndUint8, LongProposals, ".*propose.*", 4},

@@ -177,13 +177,23 @@ void ReverseSequence(const Operator& op) {
   const int64_t batch = x.shape().Axis(options.batch_dim());
   const int64_t time = x.shape().Axis(options.seq_dim());
   Require(batch != time, "the batch and the sequence are both axis ", batch);
-  const Tensor lengths = ExpandAxis(ToIndices(op.input(1, 1)), 1);
-  const Tensor steps = op.graph().Iota(x.extent(time));
-  const Tensor sources = Select(Compare(ANEURALNETWORKS_LESS, steps, lengths),
-                                lengths - op.graph().Int(1) - steps, steps);
+  Graph& graph = op.graph();
   const int64_t swapped_time = time == 0 ? batch : time;
-  op.SetOutput(
-      SwapAxes(GatherInBatches(SwapAxes(x, 0, batch), swapped_time, sources, 1), 0, batch));
+  const Tensor sequences = SwapAxes(SwapAxes(x, 0, batch), 1, swapped_time);
+  const int64_t count = x.extent(batch);
+  const int64_t extent = x.extent(time);
+  Require(op.input(1, 1).count() == count, op.input(1).type(), " is not one length for each of ",
+          count, " sequences");
+  if (x.count() == 0) return op.SetOutput(x);
+  // Looking each length up fails the run if it is out of range.
+  const Tensor lengths = ExpandAxis(Gather(graph.Iota(extent + 1), 0, op.input(1)), 1);
+  const Tensor steps = graph.Iota(extent);
+  // 1 within a sequence's length, and 0 behind it.
+  const Tensor is_inside = Cast(Compare(ANEURALNETWORKS_LESS, steps, lengths), Element::kInt32);
+  const Tensor sources = is_inside * (lengths - graph.Iota(extent, 1, 2)) +
+                         Reshape(graph.Iota(count * extent), {count, extent});
+  const Tensor reversed = Gather(Reshape(sequences, {count * extent, x.count() / (count * extent)}), 0, sources);
+  op.SetOutput(SwapAxes(SwapAxes(Reshape(reversed, sequences.shape()), 1, swapped_time), 0, batch));
 }
 
 // `matrices` with `diagonals` on their main diagonals.

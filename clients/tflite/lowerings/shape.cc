@@ -60,7 +60,7 @@ void Fill(const Operator& op) {
 }
 
 void ZerosLike(const Operator& op) {
-  op.SetOutput(op.graph().Zeros({op.output_format(), op.input(0).shape()}));
+  op.SetOutput(BroadcastTo(op.graph().Zeros({op.output_format(), {}}), op.input(0).shape()));
 }
 
 void RangeOf(const Operator& op) {

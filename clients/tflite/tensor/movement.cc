@@ -345,16 +345,18 @@ Tensor Replace(Tensor x, const Tensors& positions, Tensor updates) {
     return FromBytes(Replace(AsBytes(x), positions, AsBytes(updates)), x.format());
   }
   const int64_t depth = std::ssize(positions);
-  const Shape grid = updates.shape().Part(0, depth);
-  Tensors coordinates;
-  for (int64_t axis = 0; axis < depth; ++axis) {
-    const Tensor along = Reshape(positions[axis], {1, grid[axis], 1});
-    const Shape spread{grid.Product(0, axis), grid[axis], grid.Product(axis + 1, depth)};
-    coordinates.push_back(Flatten(BroadcastTo(along, spread)));
+  Graph& graph = x.graph();
+  const Shape slice = x.shape().Part(depth, x.rank());
+  Tensor numbers = ExpandAxis(positions[0], 1);
+  for (int64_t axis = 1; axis < depth; ++axis) {
+    numbers = ExpandAxis(Flatten(numbers * graph.Int(x.extent(axis)) + positions[axis]), 1);
   }
-  const Tensor slices = Reshape(updates, Join({grid.count()}, x.shape().Part(depth, x.rank())));
-  return x.graph().Add(NNSL_SCATTER_ND, {x, Stack(coordinates, 1), slices, NNSL_FUNCTION_REPLACE},
-                       x.type());
+  const Tensor slices = Reshape(x, Join({x.shape().Product(0, depth)}, slice));
+  return Reshape(graph.Add(NNSL_SCATTER_ND,
+                           {slices, numbers, Reshape(updates, Join({numbers.count()}, slice)),
+                            NNSL_FUNCTION_REPLACE},
+                           slices.type()),
+                 x.shape());
 }
 
 Tensor Tile(Tensor x, const Integers& multiples) {

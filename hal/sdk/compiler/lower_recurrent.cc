@@ -132,12 +132,8 @@ absl::Status LowerFixedPoint(Builder& builder) {
   return absl::OkStatus();
 }
 
-// The first elements of rows that are `pitch` apart, from `offset` on.
-TensorId EmitColumns(Builder& builder, TensorId input, int64_t offset, int64_t pitch,
-                     const Shape& shape) {
-  const std::array extents = {static_cast<int32_t>(shape.Product(0, shape.rank - 1)), shape.back()};
-  return builder.Emit(MakeCopy(extents, std::array<int64_t, 2>{pitch, 1}, offset), {input},
-                      builder.Floats(shape));
+absl::Status CheckSvdf(Operation operation, const Capabilities& capabilities) {
+  return CheckRecurrent(operation, {.recurrent = capabilities.recurrent && capabilities.irregular});
 }
 
 absl::Status LowerSvdf(Builder& builder) {
@@ -145,18 +141,23 @@ absl::Status LowerSvdf(Builder& builder) {
   const auto in = [&](int position) { return builder.AsFloats(builder.In(position)); };
   const int32_t filters = params.units * params.rank;
   const Shape whole = {params.batches, filters, params.memory};
-  const Shape kept = {params.batches, filters, params.memory - 1};
   const TensorId responses = builder.Emit(Dense{}, {in(0), in(1), AddZeros(builder, filters)},
                                           builder.Floats({params.batches, filters}));
-  TensorId memory = builder.Reshaped(responses, {params.batches, filters, 1});
-  if (params.memory == 1) {
-    builder.Fill(0, builder.Out(0));
-  } else {
-    const TensorId earlier = EmitColumns(builder, in(4), 0, params.memory, kept);
-    memory = builder.Emit(Concatenate{2}, {earlier, memory}, builder.Floats(whole));
-    const TensorId later = EmitColumns(builder, memory, 1, params.memory, kept);
-    builder.Store(builder.Emit(Pad{}, {later}, builder.Floats(whole)), builder.Out(0));
-  }
+  // As one long vector, the state ages by moving down one place, which is a plain copy.
+  const auto count = static_cast<int32_t>(whole.count());
+  const int32_t ends = params.batches * filters;
+  std::vector<int32_t> places(ends);
+  for (int32_t i = 0; i < ends; ++i) places[i] = (i + 1) * params.memory - 1;
+  const TensorId newest = builder.graph().AddConstant(Type::kInt32, {ends, 1}, std::move(places));
+  const auto with_newest = [&](TensorId state, TensorId values) {
+    return builder.Emit(Scatter{Scatter::kReplace}, {state, newest, values}, builder.Floats({count}));
+  };
+  const TensorId flat = with_newest(builder.Reshaped(in(4), {count}), responses);
+  const TensorId longer = builder.Emit(Pad{}, {flat}, builder.Floats({count + 1}));
+  const TensorId aged = builder.Emit(MakeCopy(std::array{count}, std::array<int64_t, 1>{1}, 1),
+                                     {longer}, builder.Floats({count}));
+  builder.Store(with_newest(aged, AddZeros(builder, ends)), builder.Out(0));
+  const TensorId memory = builder.Reshaped(flat, whole);
   const TensorId rows =
       builder.Reshaped(EmitBinary(builder, Opcode::kMultiply, memory, in(2)),
                        {params.batches, params.units, params.rank * params.memory});
@@ -171,7 +172,7 @@ constexpr Lowering kLowerRecurrentLowerings[] = {
     {ANEURALNETWORKS_RNN, LowerLayer, CheckRecurrent},
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN, LowerLayer, CheckSequence},
     {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_RNN, LowerLayer, CheckSequence},
-    {ANEURALNETWORKS_SVDF, LowerSvdf, CheckRecurrent},
+    {ANEURALNETWORKS_SVDF, LowerSvdf, CheckSvdf},
     {ANEURALNETWORKS_LSTM, LowerLayer, CheckRecurrent},
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_LSTM, LowerLayer, CheckSequence},
     {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_LSTM, LowerLayer, CheckSequence},

@@ -146,8 +146,7 @@ absl::Status LowerBoxWithNms(Builder& builder) {
   NNSL_ASSIGN_OR_RETURN(const BoxWithNmsParams params, DecodeBoxWithNms(builder.operation()));
   // Every box may be in an image of its own.
   const int32_t most = params.boxes * std::min(params.classes - 1, params.limit);
-  const TensorId scores = most == 0 ? builder.In() : builder.AsFloats(builder.In());
-  EmitCounted(builder, SelectBoxes{params}, {scores, builder.In(1), builder.In(2)},
+  EmitCounted(builder, SelectBoxes{params}, {builder.In(0), builder.In(1), builder.In(2)},
               BoxWithNmsShapes(most));
   return absl::OkStatus();
 }

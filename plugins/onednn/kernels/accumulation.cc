@@ -6,6 +6,9 @@
 #include <type_traits>
 
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/slice_numbers.h"
+#include "plugins/onednn/simd/movement.h"
+#include "plugins/onednn/simd/reductions.h"
 #include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
@@ -105,80 +108,75 @@ class Scatter final : public Kernel {
  public:
   explicit Scatter(const KernelSource& source)
       : kind_(source.node.as<ir::Scatter>()->kind),
-        data_(source.input().shape),
+        extents_(std::span(source.input().shape.begin(), source.input(1).shape[1])),
         updates_(source.input(1).shape[0]),
-        depth_(source.input(1).shape[1]),
-        element_bytes_(ElementBytes(source.input().type)) {
+        slice_bytes_(static_cast<int64_t>(source.input().bytes()) / extents_.count()) {
     traits_ = {.name = "scatter", .access = std::vector(3, Access::kWhole)};
   }
 
   bool Run(const Task& task) const override {
-    if (task.Input<void>(0) != task.Output<void>()) {
-      std::memcpy(task.Output<void>(), task.Input<void>(0), data_.count() * element_bytes_);
+    void* output = task.Output<void>();
+    if (task.Input<void>(0) != output) {
+      std::memcpy(output, task.Input<void>(0), extents_.count() * slice_bytes_);
     }
-    const int64_t length = data_.Product(depth_, data_.rank);
-    if (kind_ == ir::Scatter::kReplace) return Replace(task, length * element_bytes_);
-    const auto combine = [&](const auto& function) {
-      return Update<float>(task, length, [&](float* slice, const float* update) {
-        std::transform(slice, slice + length, update, slice, function);
-      });
-    };
-    if (length >= kWorthACall) {
-      using enum ir::Opcode;
-      const ir::Instruction how = {kind_ == ir::Scatter::kAdd        ? kAdd
-                                   : kind_ == ir::Scatter::kMultiply ? kMultiply
-                                   : kind_ == ir::Scatter::kMinimum  ? kMinimum
-                                                                     : kMaximum};
-      return Update<float>(task, length, [&](float* slice, const float* update) {
-        simd::Apply(how, slice, update, update, length, slice);
-      });
-    }
-    switch (kind_) {
-      case ir::Scatter::kAdd:
-        return combine(std::plus());
-      case ir::Scatter::kMultiply:
-        return combine(std::multiplies());
-      case ir::Scatter::kMinimum:
-        return combine([](float old, float update) { return std::min(old, update); });
-      default:
-        return combine([](float old, float update) { return std::max(old, update); });
-    }
-  }
-
- private:
-  bool Replace(const Task& task, int64_t bytes) const {
-    const auto replace = [&](auto size) {
-      return Update<std::byte>(task, size, [=](std::byte* slice, const std::byte* update) {
-        std::memcpy(slice, update, size);
-      });
-    };
-    if (bytes == 1) return replace(std::integral_constant<int64_t, 1>());
-    return bytes == 4 ? replace(std::integral_constant<int64_t, 4>()) : replace(bytes);
-  }
-
-  // Calls body(slice, update) for each update, where both are `length` elements.
-  template <typename Element, typename Body>
-  bool Update(const Task& task, int64_t length, const Body& body) const {
-    const auto* indices = task.Input<int32_t>(1);
-    const auto* updates = task.Input<Element>(2);
-    auto* output = task.Output<Element>();
-    for (int64_t update = 0; update < updates_; ++update, updates += length) {
-      int64_t number = 0;
-      for (int axis = 0; axis < depth_; ++axis) {
-        const int32_t index = *indices++;
-        if (index < 0 || index >= data_[axis]) return false;
-        number = number * data_[axis] + index;
+    std::array<int32_t, 512> room;
+    for (int64_t first = 0; first < updates_; first += std::ssize(room)) {
+      const std::span numbers(room.data(), std::min(updates_ - first, std::ssize(room)));
+      if (!NumberSlices(extents_, task.Input<int32_t>(1) + first * extents_.rank, numbers)) {
+        return false;
       }
-      body(output + number * length, updates);
+      const void* updates = task.Input<std::byte>(2) + first * slice_bytes_;
+      if (kind_ == ir::Scatter::kReplace) {
+        simd::ReplacePicks({slice_bytes_, numbers}, updates, output);
+      } else {
+        Combine(numbers, static_cast<const float*>(updates), static_cast<float*>(output));
+      }
     }
     return true;
   }
 
+ private:
+  void Combine(std::span<const int32_t> numbers, const float* updates, float* output) const {
+    const int64_t length = slice_bytes_ / int64_t{sizeof(float)};
+    const auto combine = [&](simd::Fold fold, const auto& function) {
+      if (length >= kWorthACall) return FoldRuns(fold, numbers, updates, output);
+      for (const int32_t number : numbers) {
+        float* slice = output + number * length;
+        std::transform(slice, slice + length, updates, slice, function);
+        updates += length;
+      }
+    };
+    switch (kind_) {
+      case ir::Scatter::kAdd:
+        return combine(simd::Fold::kSum, std::plus());
+      case ir::Scatter::kMultiply:
+        return combine(simd::Fold::kProduct, std::multiplies());
+      case ir::Scatter::kMinimum:
+        return combine(simd::Fold::kMinimum, [](float a, float b) { return std::min(a, b); });
+      default:
+        return combine(simd::Fold::kMaximum, [](float a, float b) { return std::max(a, b); });
+    }
+  }
+
+  // Consecutive updates of one slice, as a segment's are, meet in the registers.
+  void FoldRuns(simd::Fold fold, std::span<const int32_t> numbers, const float* updates,
+                float* output) const {
+    const int64_t length = slice_bytes_ / int64_t{sizeof(float)};
+    std::array<const void*, 16> rows;
+    for (size_t first = 0, count = 0; first < numbers.size(); first += count) {
+      const size_t most = std::min(rows.size(), numbers.size() - first);
+      for (count = 0; count < most && numbers[first + count] == numbers[first]; ++count) {
+        rows[count] = updates + (first + count) * length;
+      }
+      simd::FoldRows({fold, Type::kFloat32, true}, std::span(rows).first(count), length,
+                     output + numbers[first] * length);
+    }
+  }
+
   ir::Scatter::Kind kind_;
-  Shape data_;
+  Shape extents_;  // That the indices are within.
   int64_t updates_;
-  int depth_;
-  int64_t element_bytes_;
+  int64_t slice_bytes_;
 };
 
 }  // namespace

@@ -7,12 +7,14 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <optional>
-#include <span>
+#include <ranges>
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/kernels/ranking.h"
 #include "plugins/onednn/simd/regions.h"
+#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 
@@ -28,6 +30,54 @@ inline float Overlap(const Box& a, const Box& b) {
   return height * width / (area(a) + area(b) - height * width);
 }
 
+// Real values that are stored as float32 or as uint8.
+class Scores {
+ public:
+  Scores(const void* data, size_t size, const simd::Format& format = {})
+      : data_(data), size_(size), format_(format) {}
+
+  size_t size() const { return size_; }
+  float operator[](size_t i) const {
+    return has_floats() ? static_cast<const float*>(data_)[i]
+                        : RealOf(static_cast<const uint8_t*>(data_)[i]);
+  }
+
+  // Calls visit(position) for those above the bar, or all if there is none, in the blocks that begin
+  // at multiples of `step`. It stops early if that returns false.
+  static constexpr size_t kBlock = simd::kMostToSearch;
+  template <typename Visit>
+  void ForEachAbove(std::optional<float> bar, size_t step, const Visit& visit) const {
+    const auto bytes = std::views::iota(0, 256);
+    const auto stays_out = [&](int byte) { return bar && !(RealOf(byte) > *bar); };
+    const int byte_bar = has_floats() ? 0 : std::ranges::partition_point(bytes, stays_out) - bytes.begin() - 1;
+    const bool takes_all = !bar || byte_bar < 0;
+    std::array<int32_t, kBlock + kVectorBytes> above;
+    for (size_t first = 0; first < size_; first += step) {
+      size_t count = std::min(kBlock, size_ - first);
+      if (takes_all) {
+        std::iota(above.begin(), above.begin() + count, 0);
+      } else if (has_floats()) {
+        count = simd::FindAbove({static_cast<const float*>(data_) + first, count}, *bar, above.data());
+      } else {
+        count = simd::FindAbove({static_cast<const uint8_t*>(data_) + first, count}, byte_bar, above.data());
+      }
+      for (size_t i = 0; i < count; ++i) {
+        if (!visit(first + above[i])) return;
+      }
+    }
+  }
+
+ private:
+  bool has_floats() const { return format_.type == Type::kFloat32; }
+  float RealOf(int byte) const {
+    return static_cast<float>(byte - format_.zero_point) * format_.scale;
+  }
+
+  const void* data_;
+  size_t size_;
+  simd::Format format_;
+};
+
 struct OwnPosition {
   int64_t operator()(int64_t position) const { return position; }
 };
@@ -41,9 +91,15 @@ template <typename NumberOf = OwnPosition>
 class Candidates {
  public:
   // `room` has a place for each score. With no threshold every score counts, even a NaN.
-  Candidates(std::span<const float> scores, std::optional<float> threshold, Rank* room,
+  // `expected` is roughly how many will be taken.
+  Candidates(const Scores& scores, std::optional<float> threshold, size_t expected, Rank* room,
              NumberOf number_of = {})
-      : scores_(scores), threshold_(threshold), number_of_(number_of), heap_(room), end_(room) {
+      : scores_(scores),
+        threshold_(threshold),
+        number_of_(number_of),
+        heap_(room),
+        end_(room),
+        wanted_(std::clamp<size_t>(expected + expected / 2, kSamples, 4 * kSamples)) {
     Admit();
   }
 
@@ -69,7 +125,6 @@ class Candidates {
 
  private:
   static constexpr size_t kSamples = 128;
-  static constexpr size_t kBlock = 1024;
   static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
   // Goes on until no score outside the heap can beat its top.
@@ -80,54 +135,69 @@ class Candidates {
       if (exhausted_) bar = threshold_;
       Gather(bar);
       ceiling_ = bar.value_or(0);
+      wanted_ *= 4;
       std::make_heap(heap_, end_);
     }
   }
 
   // Nothing if it is not worth stopping short of the end.
-  std::optional<float> NextBar() {
-    wanted_ *= 4;
+  std::optional<float> NextBar() const {
+    constexpr size_t kFirmRank = 3;
+    constexpr size_t kShare = 16;
     if (2 * wanted_ > scores_.size()) return std::nullopt;
     const size_t stride = scores_.size() / kSamples;
     std::array<float, kSamples> samples;
+    const auto at_rank = [&](size_t rank, size_t count) {
+      const auto nth = samples.begin() + std::min(rank, count - 1);
+      std::nth_element(samples.begin(), nth, samples.begin() + count, std::greater());
+      return std::min(*nth, ceiling_);
+    };
     for (size_t i = 0; i < kSamples; ++i) {
       // The offsets keep the samples from falling in step with the channels.
-      const size_t position = i * stride + i * i % stride;
+      const size_t position = i * stride + static_cast<uint32_t>(i * i) % static_cast<uint32_t>(stride);
       const float score = scores_[position];
       samples[i] = number_of_(position) < 0 || std::isnan(score) ? -kInfinity : score;
     }
-    const auto nth = samples.begin() + std::min(wanted_ / stride, kSamples - 1);
-    std::ranges::nth_element(samples, nth, std::greater());
-    return std::min(*nth, ceiling_);
+    const float rough = at_rank(std::max(wanted_ / stride, kFirmRank), kSamples);
+    if (wanted_ / stride >= kFirmRank) return rough;
+
+    // So few of them would pass that they say little. A share of the scores has more.
+    size_t count = 0;
+    size_t reached = 0;
+    scores_.ForEachAbove(rough, kShare * Scores::kBlock, [&](size_t position) {
+      reached = position;
+      samples[count] = scores_[position];
+      count += number_of_(position) >= 0 && !std::isnan(samples[count]) ? 1 : 0;
+      return count < kSamples;
+    });
+    const size_t seen = reached / (kShare * Scores::kBlock) * Scores::kBlock + reached % Scores::kBlock;
+    const size_t rank = wanted_ * seen / scores_.size();
+    return rank < count ? at_rank(rank, count) : rough;
   }
 
   // Adds the scores above the bar that no earlier wave took.
   void Gather(std::optional<float> bar) {
-    std::array<int32_t, kBlock + kVectorBytes> above;
-    for (size_t first = 0; first < scores_.size(); first += kBlock) {
-      const std::span block = scores_.subspan(first, std::min(kBlock, scores_.size() - first));
-      const size_t count = bar ? simd::FindAbove(block, *bar, above.data()) : block.size();
-      for (size_t i = 0; i < count; ++i) {
-        const size_t position = first + (bar ? above[i] : i);
-        const float score = scores_[position];
-        // A caller who changes the scores meanwhile must not overfill the heap.
-        if (score > ceiling_ || admitted_ == scores_.size()) continue;
-        const int64_t number = number_of_(position);
-        *end_ = RankOf(score, ~static_cast<uint32_t>(number));
-        end_ += number >= 0;
-        admitted_ += number >= 0;
-      }
-    }
+    scores_.ForEachAbove(bar, Scores::kBlock, [&](size_t position) {
+      const float score = scores_[position];
+      if (score > ceiling_) return true;
+      // A caller who changes the scores meanwhile must not overfill the heap.
+      if (admitted_ == scores_.size()) return false;
+      const int64_t number = number_of_(position);
+      *end_ = RankOf(score, ~static_cast<uint32_t>(number));
+      end_ += number >= 0;
+      admitted_ += number >= 0;
+      return true;
+    });
   }
 
-  std::span<const float> scores_;
+  Scores scores_;
   std::optional<float> threshold_;
   NumberOf number_of_;
   Rank* heap_;
   Rank* end_;
+  size_t wanted_;  // How many should have entered after the next wave.
   float ceiling_ = kInfinity;  // All scores above it have entered.
   bool exhausted_ = false;
-  size_t wanted_ = 128;  // How many should have entered.
   size_t admitted_ = 0;
 };
 

@@ -182,7 +182,7 @@ class ByteArithmetic final : public Kernel {
         values[i] =
             inputs_[i].Fetch(task.Input<void>(i), block, task.Scratch<std::byte>(i * kBlockBytes));
       }
-      simd::Evaluate(polynomial_, values[0], values[1], block.size(),
+      simd::ApplyToRows(polynomial_, {values[0]}, {values[1]}, 1, block.size(),
                      task.Output<uint8_t>() + block.begin);
     }
     return true;
@@ -241,28 +241,29 @@ struct JointWalk {
   std::vector<Axis> axes;  // At least two, from the last to the first.
 };
 
+// Short rows would leave lanes idle, and the other kernels spread a short period only once.
+bool SuitsRows(const KernelSource& source, const JointWalk& walk) {
+  const int64_t columns = walk.axes[0].extent;
+  const int64_t lanes = 4 * ThisMachine().lanes / ElementBytes(source.output().type);
+  const bool has_short_period = source.output().type == Type::kFloat32 && walk.axes.size() == 2 &&
+                                columns < 8 * lanes &&
+                                std::ranges::count(walk.axes[0].strides, 0) == 0;
+  return columns >= lanes && columns * walk.axes[1].extent >= 8 * lanes && !has_short_period;
+}
+
 // The interpreter first spreads an input that repeats over a block, and packs truths in a pass of
 // their own. Meanwhile the memory idles.
+template <typename Function>
 class BinaryRows final : public Kernel {
  public:
-  BinaryRows(const KernelSource& source, const simd::Binary& binary, JointWalk walk)
-      : binary_(binary),
+  BinaryRows(const KernelSource& source, const Function& function, JointWalk walk)
+      : function_(function),
         axes_(std::move(walk.axes)),
-        input_bytes_(ElementBytes(binary.type)),
+        input_bytes_(ElementBytes(source.input().type)),
         output_bytes_(ElementBytes(source.output().type)) {
     traits_ = ElementwiseTraits(source);
     traits_.name = "elementwise";
     traits_.cycles = static_cast<double>(traits_.units * input_bytes_) / ThisMachine().lanes;
-  }
-
-  // Short rows would leave lanes idle, and the interpreter spreads a short period only once.
-  static bool Suits(const KernelSource& source, const JointWalk& walk) {
-    const int64_t columns = walk.axes[0].extent;
-    const int64_t lanes = 4 * ThisMachine().lanes / ElementBytes(source.output().type);
-    const bool has_short_period = source.output().type == Type::kFloat32 && walk.axes.size() == 2 &&
-                                  columns < 8 * lanes &&
-                                  std::ranges::count(walk.axes[0].strides, 0) == 0;
-    return columns >= lanes && columns * walk.axes[1].extent >= 8 * lanes && !has_short_period;
   }
 
   bool Run(const Task& task) const override {
@@ -288,7 +289,7 @@ class BinaryRows final : public Kernel {
       const int64_t columns = std::min(width - position[0], left);
       int64_t rows = columns < width ? 1 : axes_[1].extent - position[1];
       if (rows * columns > left) rows = left / width;
-      simd::ApplyToRows(binary_, arguments[0], arguments[1], rows, columns,
+      simd::ApplyToRows(function_, arguments[0], arguments[1], rows, columns,
                         task.Output<std::byte>() + at * output_bytes_);
       at += rows * columns;
     }
@@ -296,7 +297,7 @@ class BinaryRows final : public Kernel {
   }
 
  private:
-  simd::Binary binary_;
+  Function function_;
   std::vector<JointWalk::Axis> axes_;
   int64_t input_bytes_;
   int64_t output_bytes_;
@@ -312,11 +313,16 @@ KernelPointer MakeElementwise(const KernelSource& source) {
     return std::make_unique<TableLookup>(source);
   }
   if (const std::optional<simd::Binary> binary = BinaryOf(source)) {
+    JointWalk walk(source);
     if (const auto polynomial = PolynomialOf(*binary, source)) {
+      // Its arithmetic takes so long that it pays to spread any but long rows, and a period.
+      if (walk.axes.size() > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes}) {
+        return std::make_unique<BinaryRows<simd::BytePolynomial>>(source, *polynomial, std::move(walk));
+      }
       return std::make_unique<ByteArithmetic>(source, *polynomial);
     }
-    if (JointWalk walk(source); RowsTake(*binary, source) && BinaryRows::Suits(source, walk)) {
-      return std::make_unique<BinaryRows>(source, *binary, std::move(walk));
+    if (RowsTake(*binary, source) && SuitsRows(source, walk)) {
+      return std::make_unique<BinaryRows<simd::Binary>>(source, *binary, std::move(walk));
     }
   }
   return std::make_unique<Elementwise>(source);

@@ -29,12 +29,17 @@ KernelPointer MakeDynamicQuantization(const KernelSource& source);
 KernelPointer MakePrimitive(const KernelSource& source);
 // What MakePrimitive gives for a window that oneDNN is not made for.
 KernelPointer MakeDirectConvolution(const KernelSource& source);
+// For a MatMul whose left matrices are float32, and whose right ones are not transposed.
+KernelPointer MakeSmallProduct(const KernelSource& source);
+bool IsSmallProduct(const ir::Graph& graph, const ir::Node& node);
 
 KernelPointer MakePool(const KernelSource& source);
 KernelPointer MakeResize(const KernelSource& source);
 // Whether a Resize node has several pixels to a vector, which only its float32 form exploits.
 bool ResizesNarrowPixels(const ir::Graph& graph, const ir::Node& node);
+// The kinds of Reduce that give values, and those that give positions.
 KernelPointer MakeReduce(const KernelSource& source);
+KernelPointer MakeExtremes(const KernelSource& source);
 // Softmax and Normalize, along the last axes.
 KernelPointer MakeNormalization(const KernelSource& source);
 KernelPointer MakeAttention(const KernelSource& source);

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "hal/sdk/compiler/walk.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/slice_numbers.h"
 #include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
@@ -35,12 +35,27 @@ ir::Copy AxesOf(const ir::Copy& copy, int first, int last, int64_t element_bytes
 
 int64_t LastStride(const ir::Copy& copy) { return copy.strides[copy.extents.rank - 1]; }
 
+// Whether each row of the output is made from the input's row with that number.
+bool StaysInRows(const ir::Copy& copy, const Shape& input, const Shape& output) {
+  const int64_t rows = RowCount(output);
+  if (RowCount(input) != rows || copy.extents[0] % rows != 0 ||
+      copy.strides[0] * copy.extents[0] != input.count()) {
+    return false;
+  }
+  int64_t lowest = copy.offset;
+  int64_t highest = copy.offset;
+  for (int axis = 1; axis < copy.extents.rank; ++axis) {
+    (copy.strides[axis] < 0 ? lowest : highest) += copy.strides[axis] * (copy.extents[axis] - 1);
+  }
+  return lowest >= 0 && highest < copy.strides[0];
+}
+
 // An item is a run that both sides have in common. The items' last axis gives a plane's columns,
 // and its rows are the axis along which the input's items are consecutive, or else the one before.
 // The units are the positions up to the rows' axis.
 class Copy final : public Kernel {
  public:
-  Copy(const ir::Copy& copy, const ir::Tensor& output) {
+  Copy(const ir::Copy& copy, const ir::Tensor& input, const ir::Tensor& output) {
     const int64_t element = ElementBytes(output.type);
     int rank = copy.extents.rank;
     const int64_t run = rank > 1 && LastStride(copy) == 1 ? copy.extents[--rank] : 1;
@@ -64,7 +79,9 @@ class Copy final : public Kernel {
                .units = units,
                .unit_multiple = plane_.from.row == plane_.bytes ? 16 : 1,
                .by_rows = by_rows,
-               .access = {Access::kWhole},
+               .access = {by_rows && StaysInRows(copy, input.shape, output.shape)
+                              ? Access::kSameRows
+                              : Access::kWhole},
                .cycles = MovingCycles(output.bytes(), output.shape.count() / run / 4)};
   }
 
@@ -214,11 +231,13 @@ class Pad final : public Kernel {
 class Gather final : public Kernel {
  public:
   explicit Gather(const KernelSource& source)
-      : axes_(source.node.as<ir::Gather>()->axes),
-        table_(source.input().shape),
-        slice_bytes_(axes_.Inner(table_) * ElementBytes(source.output().type)),
-        positions_(source.input(1).shape.count() / (axes_.last - axes_.first)) {
-    const int64_t slices = axes_.Outer(table_) * positions_;
+ {
+    const ir::Axes axes = source.node.as<ir::Gather>()->axes;
+    const Shape& table = source.input().shape;
+    extents_ = Shape(std::span(table.begin() + axes.first, table.begin() + axes.last));
+    slice_bytes_ = axes.Inner(table) * ElementBytes(source.output().type);
+    positions_ = source.input(1).shape.count() / extents_.rank;
+    const int64_t slices = axes.Outer(table) * positions_;
     traits_ = {.name = "gather",
                .units = slices,
                .access = {Access::kWhole, Access::kWhole},
@@ -227,12 +246,14 @@ class Gather final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const int64_t table_bytes = axes_.Extent(table_) * slice_bytes_;
+    const int64_t table_bytes = extents_.count() * slice_bytes_;
     for (int64_t unit = task.units.begin; unit < task.units.end;) {
       const int64_t first = unit % positions_;
       const int64_t left = task.units.end - unit;
       const std::span numbers(task.Scratch<int32_t>(), std::min(positions_ - first, left));
-      if (!Number(task.Input<int32_t>(1), first, numbers)) return false;
+      if (!NumberSlices(extents_, task.Input<int32_t>(1) + first * extents_.rank, numbers)) {
+        return false;
+      }
       const int64_t tables = first == 0 ? std::max<int64_t>(left / positions_, 1) : 1;
       simd::CopyPicks({slice_bytes_, numbers, tables, table_bytes},
                       task.Input<std::byte>(0) + unit / positions_ * table_bytes,
@@ -243,31 +264,7 @@ class Gather final : public Kernel {
   }
 
  private:
-  // Finds the slice of each position from `first` on. Each index is read once, since the caller
-  // could change it between a check and a use.
-  bool Number(const int32_t* indices, int64_t first, std::span<int32_t> numbers) const {
-    const auto number = [&](auto depth) {
-      const int32_t* next = indices + first * depth;
-      uint32_t outside = 0;  // No branch, so that the compiler vectorises it.
-      const Shape extents(std::span(table_.begin() + axes_.first, table_.begin() + axes_.last));
-      for (int32_t& slice : numbers) {
-        uint32_t sum = 0;
-        for (int axis = 0; axis < depth; ++axis) {
-          const auto index = static_cast<uint32_t>(*next++);
-          outside |= index >= static_cast<uint32_t>(extents[axis]) ? 1 : 0;
-          sum = sum * extents[axis] + index;
-        }
-        slice = static_cast<int32_t>(sum);
-      }
-      return outside == 0;
-    };
-    const int depth = axes_.last - axes_.first;
-    if (depth == 1) return number(std::integral_constant<int, 1>());
-    return depth == 2 ? number(std::integral_constant<int, 2>()) : number(depth);
-  }
-
-  ir::Axes axes_;
-  Shape table_;
+  Shape extents_;  // That the indices are within.
   int64_t slice_bytes_;
   int64_t positions_;
 };
@@ -293,7 +290,7 @@ class Concatenate final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const int64_t band = BandOf(unit_bytes_);
+    const int64_t band = std::max<int64_t>(BandOf(unit_bytes_), 32);
     for (int64_t unit = task.units.begin; unit < task.units.end; unit += band) {
       for (const Part& part : parts_) {
         simd::CopyPlane({.bytes = part.bytes,
@@ -338,7 +335,7 @@ class Narrow final : public Kernel {
 }  // namespace
 
 KernelPointer MakeCopy(const KernelSource& source) {
-  return std::make_unique<Copy>(*source.node.as<ir::Copy>(), source.output());
+  return std::make_unique<Copy>(*source.node.as<ir::Copy>(), source.input(), source.output());
 }
 
 KernelPointer MakeRetype(const KernelSource& source) {
@@ -346,7 +343,7 @@ KernelPointer MakeRetype(const KernelSource& source) {
   if (source.node.as<ir::Retype>()->kind == ir::Retype::kNarrow) {
     return std::make_unique<Narrow>(output);
   }
-  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), output);
+  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), source.input(), output);
 }
 
 KernelPointer MakePad(const KernelSource& source) { return std::make_unique<Pad>(source); }

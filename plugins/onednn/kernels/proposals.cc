@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <span>
 
@@ -45,9 +46,9 @@ class SparseTensor {
   }
 
   // To the output at that position.
-  void WriteRow(const Task& task, int64_t row, std::span<const float> values) const {
+  void Write(const Task& task, int64_t first, std::span<const float> values) const {
     simd::Encode(format_, values.data(), values.size(),
-                 task.Output<std::byte>(position_) + row * std::ssize(values) * bytes_);
+                 task.Output<std::byte>(position_) + first * bytes_);
   }
 
  private:
@@ -62,9 +63,10 @@ class ScoredBoxes {
   explicit ScoredBoxes(const KernelSource& source)
       : scores_(source.output(), 0), boxes_(source.graph.tensors[source.node.outputs[1]], 1) {}
 
-  void Write(const Task& task, int64_t row, float score, const Box& box) const {
-    scores_.WriteRow(task, row, {&score, 1});
-    boxes_.WriteRow(task, row, box);
+  void Write(const Task& task, int64_t row, std::span<const float> scores,
+             std::span<const float> corners) const {
+    scores_.Write(task, row, scores);
+    boxes_.Write(task, 4 * row, corners);
   }
 
  private:
@@ -108,12 +110,16 @@ class SelectBoxes final : public Kernel {
  public:
   explicit SelectBoxes(const KernelSource& source)
       : params_(source.node.as<ir::SelectBoxes>()->params),
+        scores_(simd::Format::Of(source.input())),
         boxes_(source.input(1), 1),
         results_(source) {
     const size_t scores = size_t{1} * params_.boxes * params_.classes;
     traits_ = {.name = "select boxes", .access = std::vector(3, Access::kWhole)};
     ReserveScratch(scores * sizeof(Rank));
-    kept_ = ReserveScratch(std::min<size_t>(scores, params_.limit) * sizeof(Kept));
+    const size_t most = std::min<size_t>(scores, params_.limit);
+    kept_ = ReserveScratch(most * sizeof(Kept));
+    sorted_ = ReserveScratch(most * (sizeof(float) + sizeof(Box)));
+    places_ = ReserveScratch(params_.classes * sizeof(int32_t));
     latest_ = ReserveScratch(params_.classes * sizeof(Kept*));
   }
 
@@ -125,12 +131,19 @@ class SelectBoxes final : public Kernel {
       while (last < params_.boxes && images[last] == image) ++last;
       const std::span kept = Select(task, first, last - first);
       // Within a class, they stay in the order of their selection.
-      std::ranges::sort(kept, {}, [](const Kept& one) { return std::pair(one.label, one.turn); });
+      const std::span places(task.Scratch<int32_t>(places_), params_.classes);
+      std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
+      const std::span scores(task.Scratch<float>(sorted_), kept.size());
+      const std::span corners(scores.data() + kept.size(), 4 * kept.size());
       for (const Kept& one : kept) {
-        results_.Write(task, row, one.score, one.box);
-        task.Output<int32_t>(2)[row] = one.label;
-        task.Output<int32_t>(3)[row++] = image;
+        const int64_t place = places[one.label]++;
+        scores[place] = one.score;
+        std::ranges::copy(one.box, &corners[4 * place]);
+        task.Output<int32_t>(2)[row + place] = one.label;
+        task.Output<int32_t>(3)[row + place] = image;
       }
+      results_.Write(task, row, scores, corners);
+      row += std::ssize(kept);
     }
     *task.Output<int32_t>(4) = static_cast<int32_t>(row);
     return true;
@@ -141,21 +154,24 @@ class SelectBoxes final : public Kernel {
     Box box;
     float score;
     int32_t label;
-    int32_t turn;
     const Kept* previous;  // Of its class.
   };
 
+  // It leaves the number of each class in `places_`.
   std::span<Kept> Select(const Task& task, int64_t first, uint32_t boxes) const {
     const uint32_t classes = params_.classes;
-    const std::span scores(task.Input<float>(0) + first * classes, boxes * classes);
+    const Scores scores(task.Input<std::byte>(0) + first * classes * ElementBytes(scores_.type),
+ size_t{boxes} * classes, scores_);
     // Numbers go class by class, and are negative for the background.
-    Candidates candidates(scores, params_.score_threshold, task.Scratch<Rank>(),
+    Candidates candidates(scores, params_.score_threshold, params_.limit, task.Scratch<Rank>(),
                           [&](uint32_t position) -> int64_t {
                             const uint32_t label = position % classes;
                             return (int64_t{label} - 1) * boxes + position / classes;
                           });
     const std::span latest(task.Scratch<const Kept*>(latest_), classes);
     std::ranges::fill(latest, nullptr);
+    const std::span counts(task.Scratch<int32_t>(places_), classes);
+    std::ranges::fill(counts, 0);
     auto* kept = task.Scratch<Kept>(kept_);
     int32_t count = 0;
     while (!candidates.empty() && count < params_.limit) {
@@ -163,9 +179,10 @@ class SelectBoxes final : public Kernel {
       const auto label = static_cast<int32_t>(number / boxes + 1);
       const int64_t position = number % boxes * classes + label;
       Kept next = {boxes_.Read<4>(task, 4 * (first * classes + position)), scores[position], label,
-                   count, latest[label]};
+                   latest[label]};
       if (!Survives(next) || candidates.Yields(number, next.score)) continue;
       latest[label] = &(kept[count++] = next);
+      ++counts[label];
     }
     return {kept, kept + count};
   }
@@ -185,9 +202,12 @@ class SelectBoxes final : public Kernel {
   }
 
   BoxWithNmsParams params_;
+  simd::Format scores_;
   SparseTensor boxes_;
   ScoredBoxes results_;
   size_t kept_;
+  size_t sorted_;
+  size_t places_;
   size_t latest_;
 };
 
@@ -211,8 +231,8 @@ class Propose final : public Kernel {
     auto* kept = task.Scratch<float>(kept_);
     int64_t row = 0;
     for (int32_t image = 0; image < params_.scores.batches; ++image) {
-      const std::span scores(task.Input<float>(0) + image * anchors_, anchors_);
-      Candidates candidates(scores, std::nullopt, task.Scratch<Rank>());
+      const Scores scores(task.Input<float>(0) + image * anchors_, anchors_);
+      Candidates candidates(scores, std::nullopt, 2 * limit_, task.Scratch<Rank>());
       for (int64_t seen = 0, count = 0;
            !candidates.empty() && seen < params_.limit_before && count < limit_; ++seen) {
         const int32_t position = candidates.Pop();
@@ -223,7 +243,7 @@ class Propose final : public Kernel {
         }
         for (int i = 0; i < 4; ++i) kept[i * limit_ + count] = box[i];
         ++count;
-        results_.Write(task, row, scores[position], box);
+        results_.Write(task, row, std::array{scores[position]}, box);
         task.Output<int32_t>(2)[row++] = image;
       }
     }

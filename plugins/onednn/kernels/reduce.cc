@@ -20,7 +20,6 @@ simd::Fold FoldOf(ir::Reduce::Kind kind) {
     case ir::Reduce::kProduct:
       return simd::Fold::kProduct;
     case ir::Reduce::kMaximum:
-    case ir::Reduce::kArgMaximum:
       return simd::Fold::kMaximum;
     default:
       return simd::Fold::kMinimum;
@@ -30,13 +29,12 @@ simd::Fold FoldOf(ir::Reduce::Kind kind) {
 class Reduce final : public Kernel {
  public:
   explicit Reduce(const KernelSource& source)
-      : type_(source.input().type),
+      : type_(source.input().type == Type::kBool ? Type::kUint8 : source.input().type),
         element_bytes_(ElementBytes(type_)),
         output_(simd::Format::Of(source.output())) {
     const ir::Reduce& reduce = *source.node.as<ir::Reduce>();
     const ir::Tensor& input = source.input();
     fold_ = FoldOf(reduce.kind);
-    finds_ = reduce.kind == ir::Reduce::kArgMaximum || reduce.kind == ir::Reduce::kArgMinimum;
     extent_ = reduce.axes.Extent(input.shape);
     inner_ = reduce.axes.Inner(input.shape);
     const float terms = fold_ == simd::Fold::kSum ? static_cast<float>(extent_) : 1;
@@ -47,7 +45,7 @@ class Reduce final : public Kernel {
     while (group_ * 2 <= extent_ && group_ * inner_ < kWideEnough && group_ * inner_ % at_once != 0)
       group_ *= 2;
 
-    const int64_t longest_short_row = element_bytes_ == 1 ? 128 : finds_ ? 40 : 16;
+    const int64_t longest_short_row = element_bytes_ == 1 ? 128 : 16;
     if (inner_ == 1 && extent_ <= longest_short_row) columns_.emplace(extent_, element_bytes_);
 
     SplitEvenly(source.graph, source.node, reduce.axes.Outer(input.shape));
@@ -75,13 +73,9 @@ class Reduce final : public Kernel {
           task.Input<std::byte>(0) + (unit * extent_ * inner_ + slice.begin) * element_bytes_;
       void* output =
           task.Output<std::byte>() + (unit * inner_ + slice.begin) * ElementBytes(output_.type);
-      if (columns_) columns_->FromRows(input, count, task.Scratch<void>(matrix_));
-      if (finds_) {
-        Find(task, input, count, static_cast<int32_t*>(output));
-        continue;
-      }
       auto* folded = task.Scratch<std::byte>(groups_);
       if (columns_) {
+        columns_->FromRows(input, count, task.Scratch<void>(matrix_));
         Fold(type_, task.Scratch<std::byte>(matrix_), extent_, columns_->pitch, count, false,
              folded);
         simd::Decode({folded_type()}, folded, count, values);
@@ -102,13 +96,6 @@ class Reduce final : public Kernel {
   static constexpr int64_t kSliceColumns = 64;
 
   Type folded_type() const { return fold_ == simd::Fold::kSum ? Type::kFloat32 : type_; }
-
-  void Find(const Task& task, const std::byte* rows, int64_t count, int32_t* to) const {
-    if (!columns_) return simd::FindExtremes(fold_, type_, rows, count, extent_, to);
-    simd::FindExtremesOfColumns(fold_, type_, task.Scratch<void>(matrix_), extent_, count,
-                                columns_->pitch, task.Scratch<int32_t>());
-    std::copy_n(task.Scratch<int32_t>(), count, to);
-  }
 
   // Folds the first `length` elements of `count` rows, which are `pitch` elements apart.
   void Fold(Type type, const std::byte* rows, int64_t count, int64_t pitch, int64_t length,
@@ -141,7 +128,6 @@ class Reduce final : public Kernel {
   int64_t element_bytes_;
   simd::Format output_;
   simd::Fold fold_;
-  bool finds_;
   int64_t extent_;
   int64_t inner_;
   int64_t group_ = 1;

@@ -130,7 +130,8 @@ class Resize final : public WindowKernel {
     const int64_t pixel_bytes = input_.channels * ElementBytes(type_);
     for (int64_t y = rows.begin; y < rows.end; ++y) {
       std::byte* to = OutputRow(task, image, y);
-      if (y > rows.begin && rows_[y].first == rows_[y - 1].first) {
+      // Wide pixels come as quickly from the input's row, which is the likelier to be in the cache.
+      if (y > rows.begin && rows_[y].first == rows_[y - 1].first && pixel_bytes < 128) {
         std::memcpy(to, OutputRow(task, image, y - 1), output_.width * pixel_bytes);
         continue;
       }

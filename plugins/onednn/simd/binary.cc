@@ -96,21 +96,19 @@ void ChooseBytes(bool greater, Argument a, Argument b, int64_t rows, size_t colu
 
 // combine(a, b) is the polynomial on unsigned bytes, saturated.
 template <typename Combine>
-HWY_INLINE void MapBytes(const BytePolynomial& polynomial, const void* a, const void* b,
-                         size_t size, uint8_t* to, const Combine combine) {
+HWY_INLINE void MapBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to, const Combine combine) {
   const Bytes flip_a = hn::Set(kByte, polynomial.flips[0]);
   const Bytes flip_b = hn::Set(kByte, polynomial.flips[1]);
   const Bytes flip_result = hn::Set(kByte, polynomial.flips[2]);
   const Bytes low = hn::Set(kByte, polynomial.low);
   const Bytes high = hn::Set(kByte, polynomial.high);
-  MapRows<uint8_t>({a}, {b}, 1, size, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
+  MapRows<uint8_t>(a, b, rows, columns, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
     return hn::Xor(hn::Clamp(combine(hn::Xor(xs, flip_a), hn::Xor(ys, flip_b)), low, high),
                    flip_result);
   });
 }
 
-void EvaluateInFloats(const BytePolynomial& polynomial, const void* a, const void* b, size_t size,
-                      uint8_t* to) {
+void EvaluateInFloats(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
   const Floats one = Splat(polynomial.terms[0]);
   const Floats of_a = Splat(polynomial.terms[1]);
   const Floats of_b = Splat(polynomial.terms[2]);
@@ -129,7 +127,7 @@ void EvaluateInFloats(const BytePolynomial& polynomial, const void* a, const voi
   alignas(16) static constexpr uint8_t kOrder[] = {0, 4, 8,  12, 1, 5, 9,  13,
                                                    2, 6, 10, 14, 3, 7, 11, 15};
   const Bytes order = hn::LoadDup128(kByte, kOrder);
-  MapBytes(polynomial, a, b, size, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
+  MapBytes(polynomial, a, b, rows, columns, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
     return hn::TableLookupBytes(NarrowInBlocks(quarter(0, xs, ys), quarter(8, xs, ys),
                                                quarter(16, xs, ys), quarter(24, xs, ys)),
                                 order);
@@ -137,8 +135,7 @@ void EvaluateInFloats(const BytePolynomial& polynomial, const void* a, const voi
 }
 
 // With a and b as the two words of a lane, one product of pairs weighs and adds them.
-void EvaluateInWords(const BytePolynomial& polynomial, const void* a, const void* b, size_t size,
-                     uint8_t* to) {
+void EvaluateInWords(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
   const auto [one, of_a, of_b] = polynomial.fixed->terms;
   const auto factors = hn::OddEven(hn::Set(kShort, static_cast<int16_t>(of_b)),
                                    hn::Set(kShort, static_cast<int16_t>(of_a)));
@@ -148,7 +145,7 @@ void EvaluateInWords(const BytePolynomial& polynomial, const void* a, const void
     const Ints sums = hn::WidenMulPairwiseAdd(kInt, hn::BitCast(kShort, words), factors);
     return hn::ShiftRightSame(hn::Add(sums, offset), shift);
   };
-  MapBytes(polynomial, a, b, size, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
+  MapBytes(polynomial, a, b, rows, columns, to, [=](Bytes xs, Bytes ys) NNSL_INLINE_LAMBDA {
     const Bytes zero = hn::Zero(kByte);
     const Bytes lower = hn::InterleaveLower(kByte, xs, ys);
     const Bytes upper = hn::InterleaveUpper(kByte, xs, ys);
@@ -161,9 +158,8 @@ void EvaluateInWords(const BytePolynomial& polynomial, const void* a, const void
 
 }  // namespace
 
-void EvaluateOnBytes(const BytePolynomial& polynomial, const void* a, const void* b, size_t size,
-                     uint8_t* to) {
-  (polynomial.fixed ? EvaluateInWords : EvaluateInFloats)(polynomial, a, b, size, to);
+void EvaluateOnBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+  (polynomial.fixed ? EvaluateInWords : EvaluateInFloats)(polynomial, a, b, rows, columns, to);
 }
 
 void ApplyToEachRow(const Binary& how, Argument a, Argument b, int64_t rows, int64_t columns,
@@ -194,9 +190,8 @@ namespace nnsl::cpu::simd {
 HWY_EXPORT(ApplyToEachRow);
 HWY_EXPORT(EvaluateOnBytes);
 
-void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
-              uint8_t* to) {
-  HWY_DYNAMIC_DISPATCH(EvaluateOnBytes)(polynomial, a, b, count, to);
+void ApplyToRows(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+  HWY_DYNAMIC_DISPATCH(EvaluateOnBytes)(polynomial, a, b, rows, columns, to);
 }
 
 void ApplyToRows(const Binary& how, Argument a, Argument b, int64_t rows, int64_t columns,

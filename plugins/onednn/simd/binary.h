@@ -46,8 +46,8 @@ struct BytePolynomial {
   };
   std::optional<Fixed> fixed;
 };
-void Evaluate(const BytePolynomial& polynomial, const void* a, const void* b, size_t count,
-              uint8_t* to);
+void ApplyToRows(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                 int64_t columns, void* to);
 
 }  // namespace nnsl::cpu::simd
 

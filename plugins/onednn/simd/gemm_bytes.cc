@@ -63,7 +63,7 @@ HWY_INLINE Ints Saturated(hn::Vec<decltype(kShort)> lowest) {
       hn::Store(hn::Load(kInt, header + i), kInt, sums + r * width + i);
   }
   TrySentinel(rows, count, panel, [&](int32_t first, auto lowest) NNSL_INLINE_LAMBDA {
-    uint64_t risky = hn::BitsFromMask(kInt, hn::Ne(Saturated(lowest), hn::Zero(kInt)));
+    uint64_t risky = LaneBits(kInt, hn::Ne(Saturated(lowest), hn::Zero(kInt)));
     for (; risky != 0; risky &= risky - 1) {
       const int32_t step = first + std::countr_zero(risky);
       for (int r = 0; r < count; ++r) {

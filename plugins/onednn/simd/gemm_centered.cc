@@ -113,7 +113,7 @@ class CenteredRows {
       hn::StoreU(hn::Xor(centered, aside), kByte, row + i);
       HWY_ALIGN int32_t lanes[kLanes];
       hn::Store(hn::BitCast(kInt, aside), kInt, lanes);
-      uint64_t steps = hn::BitsFromMask(kInt, hn::Ne(hn::BitCast(kInt, aside), hn::Zero(kInt)));
+      uint64_t steps = LaneBits(kInt, hn::Ne(hn::BitCast(kInt, aside), hn::Zero(kInt)));
       for (; steps != 0; steps &= steps - 1, ++outliers_end_) {
         const int lane = std::countr_zero(steps);
         *outliers_end_ = {starts_end_, lanes[lane], static_cast<uint32_t>(i / 4 + lane),

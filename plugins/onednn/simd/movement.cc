@@ -1,6 +1,7 @@
 #include "plugins/onednn/simd/movement.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -56,11 +57,13 @@ struct MoveVectors {
 template <typename Body>
 HWY_INLINE void WithMover(int64_t bytes, const Body& body) {
   if (bytes == 1) return body(MoveExactly<1>());
+  if (bytes == 2) return body(MoveExactly<2>());
   if (bytes == 4) return body(MoveExactly<4>());
   if (bytes == 8) return body(MoveExactly<8>());
   if (bytes < 4) return body(MoveEnds<2>{bytes});
   if (bytes < 8) return body(MoveEnds<4>{bytes});
-  if (bytes <= 16) return body(MoveEnds<8>{bytes});
+  if (bytes == 16) return body(MoveExactly<16>());
+  if (bytes < 16) return body(MoveEnds<8>{bytes});
   if (bytes <= 32) return body(MoveEnds<16>{bytes});
   if (bytes <= 64) return body(MoveEnds<32>{bytes});
   body(MoveVectors{bytes});
@@ -86,6 +89,24 @@ void MoveItems(const Plane plane, const uint8_t* from, uint8_t* to) {
       }
     }
   });
+}
+
+// Items of an odd size move as the next power of two, where the next item overwrites the excess and
+// the source is sure to have it.
+bool MoveItemsWithExcess(const Plane& plane, const uint8_t* from, uint8_t* to) {
+  const auto size = static_cast<uint64_t>(plane.bytes);
+  if (size > 16 || std::has_single_bit(size) || plane.columns < 8 ||
+      plane.to.column != plane.bytes || plane.from.column < plane.bytes) {
+    return false;
+  }
+  Plane most = plane;
+  most.bytes = static_cast<int64_t>(std::bit_ceil(size));
+  --most.columns;
+  MoveItems(most, from, to);
+  Plane last = Turned(plane);
+  last.rows = 1;
+  MoveItems(last, from + most.columns * plane.from.column, to + most.columns * plane.to.column);
+  return true;
 }
 
 // Short rows of small items go column by column, in bands that stay in the cache.
@@ -137,15 +158,18 @@ void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   }
 }
 
-// The loads ascend, for the sake of the prefetcher.
+// The processor does not foresee loads that descend. What comes soon is in a later row if rows are
+// short, and otherwise further down.
 template <typename Tag>
 void ReverseRows(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kWidth = hn::MaxLanes(Tag());
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
+  const int64_t ahead = plane.columns * kBytes > 2048 ? -512 : 2048;
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
     ForEachPiece<kWidth>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
-      const auto lanes = LoadAt(tag, from - (plane.columns - 1 - i) * kBytes);
-      StoreAt(hn::Reverse(tag, lanes), to + (plane.columns - kWidth - i) * kBytes);
+      const uint8_t* source = from - (i + kWidth - 1) * kBytes;
+      __builtin_prefetch(source + ahead);
+      StoreAt(hn::Reverse(tag, LoadAt(tag, source)), to + i * kBytes);
     });
   }
 }
@@ -163,52 +187,56 @@ HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const uint8_t* from, int64_t stride)
   }
 }
 
+// The rows of the target that are transposed at once.
+template <typename Tag>
+constexpr int kSideOf = std::min<int>(hn::MaxLanes(Tag()), 16 / sizeof(hn::TFromD<Tag>));
+
 // Shuffles are cheap only within a block, so each block of a vector is loaded from a small square
 // of its own. Interleaving row i with the one half that square away, log2(side) times over,
 // transposes it.
 template <typename Tag>
-HWY_INLINE void TransposeSquare(Tag tag, const uint8_t* from, int64_t from_stride, uint8_t* to,
-                                int64_t to_stride) {
-  constexpr int kWidth = hn::MaxLanes(Tag());
-  constexpr int kSide = std::min<int>(kWidth, 16 / sizeof(hn::TFromD<Tag>));
+HWY_INLINE void TransposeSquares(Tag tag, const uint8_t* from, int64_t from_stride, uint8_t* to,
+                                 int64_t to_stride) {
+  constexpr int kSide = kSideOf<Tag>;
   constexpr int kRounds = hwy::CeilLog2(kSide);
+  hn::Vec<Tag> rows[kSide];
   NNSL_UNROLL
-  for (int top = 0; top < kWidth; top += kSide, from += 16) {
-    hn::Vec<Tag> rows[kSide];
-    NNSL_UNROLL
-    for (int i = 0; i < kSide; ++i) {
-      rows[i] = LoadBlocks(tag, from + i * from_stride, kSide * from_stride);
-    }
-    NNSL_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      hn::Vec<Tag> mixed[kSide];
-      NNSL_UNROLL
-      for (int i = 0; i < kSide; i += 2) {
-        mixed[i] = hn::InterleaveLower(tag, rows[i / 2], rows[(i + kSide) / 2]);
-        mixed[i + 1] = hn::InterleaveUpper(tag, rows[i / 2], rows[(i + kSide) / 2]);
-      }
-      NNSL_UNROLL
-      for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
-    }
-    NNSL_UNROLL
-    for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + (top + i) * to_stride);
+  for (int i = 0; i < kSide; ++i) {
+    rows[i] = LoadBlocks(tag, from + i * from_stride, kSide * from_stride);
   }
+  NNSL_UNROLL
+  for (int round = 0; round < kRounds; ++round) {
+    hn::Vec<Tag> mixed[kSide];
+    NNSL_UNROLL
+    for (int i = 0; i < kSide; i += 2) {
+      mixed[i] = hn::InterleaveLower(tag, rows[i / 2], rows[(i + kSide) / 2]);
+      mixed[i + 1] = hn::InterleaveUpper(tag, rows[i / 2], rows[(i + kSide) / 2]);
+    }
+    NNSL_UNROLL
+    for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+  }
+  NNSL_UNROLL
+  for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + i * to_stride);
 }
 
-// In strips of columns, so that each cache line on either side is used up while it is near.
+// In strips of columns and bands of rows, so that each cache line on either side is used up while
+// it is near.
 template <typename Tag>
 void Transpose(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
-  constexpr int64_t kSide = hn::MaxLanes(Tag());
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
   constexpr int64_t kStrip = 64;
+  constexpr int64_t kBand = 16;
   for (int64_t left = 0; left < plane.columns; left += kStrip) {
     const int64_t right = std::min(left + kStrip, plane.columns);
-    ForEachPiece<kSide>(0, plane.rows, [&](int64_t y) NNSL_INLINE_LAMBDA {
-      ForEachPiece<kSide>(left, right, [&](int64_t x) NNSL_INLINE_LAMBDA {
-        TransposeSquare(tag, from + x * plane.from.column + y * kBytes, plane.from.column,
-                        to + y * plane.to.row + x * kBytes, plane.to.row);
+    for (int64_t top = 0; top < plane.rows; top += kBand) {
+      const int64_t bottom = std::min(top + kBand, plane.rows);
+      ForEachPiece<hn::MaxLanes(Tag())>(left, right, [&](int64_t x) NNSL_INLINE_LAMBDA {
+        ForEachPiece<kSideOf<Tag>>(top, bottom, [&](int64_t y) NNSL_INLINE_LAMBDA {
+          TransposeSquares(tag, from + x * plane.from.column + y * kBytes, plane.from.column,
+                           to + y * plane.to.row + x * kBytes, plane.to.row);
+        });
       });
-    });
+    }
   }
 }
 
@@ -255,6 +283,29 @@ bool TransposeChannels(const Plane plane, const uint8_t* from, uint8_t* to) {
   return true;
 }
 
+// Eight rows of bytes are four rows of their pairs.
+bool InterleaveEightRows(const Plane plane, const uint8_t* from, uint8_t* to) {
+  constexpr hn::Full128<uint8_t> kTag;
+  constexpr hn::Full128<uint16_t> kPairs;
+  if (plane.bytes != 1 || plane.columns != 8 || plane.rows < 16 || plane.from.row != 1 ||
+      plane.to.column != 1 || plane.to.row != 8) {
+    return false;
+  }
+  ForEachPiece<16>(0, plane.rows, [&](int64_t y) NNSL_INLINE_LAMBDA {
+    const auto at = [&](int x) NNSL_INLINE_LAMBDA {
+      return LoadAt(kTag, from + x * plane.from.column + y);
+    };
+    const auto lower = [&](int x)
+                           NNSL_INLINE_LAMBDA { return hn::ZipLower(kPairs, at(x), at(x + 1)); };
+    const auto upper = [&](int x)
+                           NNSL_INLINE_LAMBDA { return hn::ZipUpper(kPairs, at(x), at(x + 1)); };
+    auto* target = reinterpret_cast<uint16_t*>(to + 8 * y);
+    hn::StoreInterleaved4(lower(0), lower(2), lower(4), lower(6), kPairs, target);
+    hn::StoreInterleaved4(upper(0), upper(2), upper(4), upper(6), kPairs, target + 32);
+  });
+  return true;
+}
+
 template <typename Lane>
 bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kBytes = sizeof(Lane);
@@ -270,8 +321,10 @@ bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
     return WithFittingTag(kWidest, plane.columns,
                           [&](auto tag) { ReverseRows(tag, plane, from, to); });
   }
+  // With fewer rows than a block has lanes, the vectors must be as short as that.
+  const int64_t lanes = plane.rows * kBytes >= 16 ? plane.columns : std::min(plane.rows, plane.columns);
   return transposes &&
-         WithFittingTag(hn::CappedTag<Lane, 16>(), std::min(plane.rows, plane.columns),
+         WithFittingTag(hn::CappedTag<Lane, kBytes == 4 ? 16 : 32 / kBytes>(), lanes,
                         [&](auto tag) { Transpose(tag, plane, from, to); });
 }
 
@@ -285,7 +338,11 @@ void MovePlane(Plane plane, const uint8_t* from, uint8_t* to) {
     }
     if (plane.columns == 1) plane = Turned(plane);
   }
-  if (MoveLanes<uint32_t>(plane, from, to) || MoveLanes<uint8_t>(plane, from, to)) return;
+  if (MoveLanes<uint32_t>(plane, from, to) || MoveLanes<uint16_t>(plane, from, to) ||
+      InterleaveEightRows(plane, from, to) || MoveLanes<uint8_t>(plane, from, to) ||
+      MoveItemsWithExcess(plane, from, to)) {
+    return;
+  }
   MoveItemsInBestOrder(plane, from, to);
 }
 
@@ -301,6 +358,15 @@ void MovePicks(const Picks picks, const uint8_t* from, uint8_t* to) {
   });
 }
 
+void MoveToPicks(const Picks picks, const uint8_t* from, uint8_t* to) {
+  WithMover(picks.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+    for (const int32_t number : picks.numbers) {
+      move(from, to + number * picks.bytes);
+      from += picks.bytes;
+    }
+  });
+}
+
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -309,6 +375,7 @@ namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MovePlane);
 HWY_EXPORT(MovePicks);
+HWY_EXPORT(MoveToPicks);
 
 void CopyPlane(const Plane& plane, const void* from, void* to) {
   HWY_DYNAMIC_DISPATCH(MovePlane)(plane, static_cast<const uint8_t*>(from),
@@ -318,6 +385,11 @@ void CopyPlane(const Plane& plane, const void* from, void* to) {
 void CopyPicks(const Picks& picks, const void* from, void* to) {
   HWY_DYNAMIC_DISPATCH(MovePicks)(picks, static_cast<const uint8_t*>(from),
                                   static_cast<uint8_t*>(to));
+}
+
+void ReplacePicks(const Picks& picks, const void* from, void* to) {
+  HWY_DYNAMIC_DISPATCH(MoveToPicks)(picks, static_cast<const uint8_t*>(from),
+                                    static_cast<uint8_t*>(to));
 }
 
 }  // namespace nnsl::cpu::simd

@@ -1,5 +1,5 @@
 // Moves items of any size between strided places. Nothing needs to be aligned, and each function
-// touches exactly the items that it is given.
+// writes exactly the items that it is given. It may also read what lies between two of them.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_MOVEMENT_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_MOVEMENT_H_
 
@@ -35,6 +35,8 @@ struct Picks {
 };
 
 void CopyPicks(const Picks& picks, const void* from, void* to);
+// The other way round, for one table.
+void ReplacePicks(const Picks& picks, const void* from, void* to);
 
 // Writes column j of a matrix of 4-byte elements as row j of another. Strides are in bytes.
 inline void TransposeWords(const void* from, int64_t from_stride, int64_t rows, int64_t columns,

@@ -1,6 +1,7 @@
 #include "plugins/onednn/simd/reductions.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <limits>
 
@@ -196,7 +197,7 @@ struct Folder {
                             int32_t* to) {
     constexpr hn::ScalableTag<Element> kTag;
     constexpr hn::RebindToUnsigned<decltype(kTag)> kPosition;
-    for (size_t i = 0; i < columns; i += hn::MaxLanes(kTag)) {
+    ForEachWholeVector<hn::MaxLanes(kTag)>(columns, [&](size_t i) NNSL_INLINE_LAMBDA {
       auto best = hn::LoadU(kTag, matrix + i);
       auto where = hn::Zero(kPosition);
       auto position = where;
@@ -215,7 +216,7 @@ struct Folder {
       } else {
         hn::StoreU(hn::BitCast(kInt, where), kInt, to + i);
       }
-    }
+    });
   }
 
   template <typename Element>
@@ -228,14 +229,20 @@ struct Folder {
       }
     }
     const Floats extreme = hn::Set(kFloat, Along(row, length));
-    const auto find = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
-      return hn::FindFirstTrue(
+    const auto matches = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+      return LaneBits(
           kFloat, hn::And(hn::FirstN(kFloat, count), hn::Eq(LoadFloats(row + i, count), extreme)));
     };
-    if (length < kLanes) return static_cast<int32_t>(std::max<intptr_t>(find(0, length), 0));
-    for (size_t first = 0; first < length; first += kLanes) {
-      const size_t i = std::min(first, length - kLanes);
-      if (const intptr_t lane = find(i, Whole()); lane >= 0) return static_cast<int32_t>(i + lane);
+    if (length < kLanes) return std::countr_zero(matches(0, length)) % 64;
+    // Where the extreme lies is anyone's guess, so there is one branch for a whole word of bits.
+    for (size_t next = 0; next < length; next += 64) {
+      const size_t first = std::min(next, length - kLanes);
+      uint64_t bits = 0;
+      for (size_t i = first; i < std::min(first + 64, length); i += kLanes) {
+        const size_t at = std::min(i, length - kLanes);
+        bits |= matches(at, Whole()) << (at - first);
+      }
+      if (bits != 0) return static_cast<int32_t>(first + std::countr_zero(bits));
     }
     return 0;  // A NaN equals nothing.
   }

@@ -41,8 +41,9 @@ void FoldEachRow(Fold fold, Type type, const void* rows, size_t count, size_t le
 // The position of the first extreme of each row. These rows may also be int32.
 void FindExtremes(Fold fold, Type type, const void* rows, size_t count, size_t length, int32_t* to);
 
-// The same for each column of a matrix with at most 256 rows. Its pitch is in elements, and holds
-// whole vectors, as must `to`.
+// The same for each column of a matrix, whose pitch is in elements. Fewer columns than a vector are
+// read and written as a whole one.
+inline constexpr int64_t kTallestColumn = 256;
 void FindExtremesOfColumns(Fold fold, Type type, const void* matrix, size_t rows, size_t columns,
                            size_t pitch, int32_t* to);
 

@@ -183,6 +183,16 @@ HWY_INLINE void Hide(Scalar& scalar) {
   asm("" : "+r"(scalar));
 }
 
+// A bit for each 32-bit lane. Left to widen AVX-512's 16 bits itself, GCC 12 may spill them and
+// reload 64.
+template <typename Tag>
+HWY_INLINE uint64_t LaneBits(Tag tag, hn::Mask<Tag> mask) {
+  static_assert(sizeof(hn::TFromD<Tag>) == 4);
+  auto bits = static_cast<uint16_t>(hn::BitsFromMask(tag, mask));
+  Hide(bits);
+  return bits;
+}
+
 // Keeps a vector in one register. Without it, GCC gives an integer accumulator a second register
 // for each type that Highway casts it to, and spills.
 template <typename Vector>

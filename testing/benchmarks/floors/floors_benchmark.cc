@@ -70,18 +70,27 @@ struct Timing {
   double arithmetic;
 
   double ratio() const { return microseconds / std::max(memory, arithmetic); }
+
+  void KeepLeast(const Timing& other) {
+    microseconds = std::min(microseconds, other.microseconds);
+    memory = std::min(memory, other.memory);
+    arithmetic = std::min(arithmetic, other.arithmetic);
+  }
 };
 
 class Bench {
  public:
-  Bench() {
+  // Keeps the highest so far.
+  void MeasureRates() {
+    cycles_ = std::max(cycles_, CyclesPerMicrosecond());
     for (const Type type : {Type::kFloat32, Type::kInt8}) {
       constexpr int kSide = 384;
       const Workload product = {"a matrix product", type, [](CaseBuilder& b) {
                                   Dense(b, b.Input({kSide, kSide}), kSide);
                                   return Work{};
                                 }};
-      products_[IsQuantized(type)] = std::pow(kSide, 3) / Time(product).microseconds;
+      double& rate = products_[IsQuantized(type)];
+      rate = std::max(rate, std::pow(kSide, 3) / Time(product).microseconds);
     }
   }
 
@@ -132,24 +141,32 @@ class Bench {
   const ANeuralNetworksDevice* onednn_ = OpenDevice(library_, "onednn", "nnsl-onednn").value();
   const ANeuralNetworksDevice* reference_ =
       OpenDevice(library_, kReferenceDriver, kReferenceDevice).value();
-  double cycles_ = CyclesPerMicrosecond();
+  double cycles_ = 1;
   std::array<double, 2> products_ = {1, 1};  // In a microsecond: of floats, and of bytes.
 };
 
 int Report(std::span<char*> patterns) {
   constexpr double kLimit = 10;
-  const Bench bench;
-  bench.PrintRates();
-  std::vector<Timing> timings;
-  for (const Workload& workload : Workloads()) {
+  constexpr int kRounds = 8;  // A shared machine's speed changes from one second to the next.
+  std::vector<Workload> workloads = Workloads();
+  std::erase_if(workloads, [&](const Workload& workload) {
     const auto matches = [&](const char* pattern) {
       return fnmatch(pattern, workload.name.c_str(), 0) == 0;
     };
-    if (patterns.empty() || std::ranges::any_of(patterns, matches)) {
-      timings.push_back(bench.Time(workload));
+    return !patterns.empty() && std::ranges::none_of(patterns, matches);
+  });
+  if (workloads.empty()) return 1;
+  Bench bench;
+  std::vector<Timing> timings;
+  for (int round = 0; round < kRounds; ++round) {
+    bench.MeasureRates();
+    for (size_t i = 0; i < workloads.size(); ++i) {
+      const Timing timing = bench.Time(workloads[i]);
+      if (round == 0) timings.push_back(timing);
+      timings[i].KeepLeast(timing);
     }
   }
-  if (timings.empty()) return 1;
+  bench.PrintRates();
   std::ranges::sort(timings, std::greater(), &Timing::ratio);
   std::cout << "| case | driver | us | memory floor | arithmetic floor | ratio |\n"
                "|---|---|--:|--:|--:|--:|\n";

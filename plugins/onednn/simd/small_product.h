@@ -1,0 +1,25 @@
+// A product of two matrices that are read as they lie, for where packing one would not pay.
+#ifndef NNSL_PLUGINS_ONEDNN_SIMD_SMALL_PRODUCT_H_
+#define NNSL_PLUGINS_ONEDNN_SIMD_SMALL_PRODUCT_H_
+
+#include <cstdint>
+
+#include "plugins/onednn/simd/spans.h"
+
+namespace nnsl::cpu::simd {
+
+// The right matrix is [depth, columns], of float32 or of either kind of byte.
+struct SmallProduct {
+  int64_t depth;
+  int64_t columns;
+  int64_t row_step;  // These two are in the left matrix.
+  int64_t depth_step;
+  Format right;
+};
+
+void Multiply(const SmallProduct& product, int64_t rows, const float* left, const void* right,
+              float* to);
+
+}  // namespace nnsl::cpu::simd
+
+#endif  // NNSL_PLUGINS_ONEDNN_SIMD_SMALL_PRODUCT_H_
