@@ -183,7 +183,8 @@ bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node) {
 
   // Until the reshape, each tensor has a row for each row of cells, so that they can stream.
   const int32_t run = x.stride * output[3];
-  const ir::TensorId lines = graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
+  const ir::TensorId lines =
+      graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
   std::vector<ir::TensorId> parts;
   parts.reserve(rows.size());
   for (const Phases& some : rows) parts.push_back(EmitPhases(editor, node, some, x));

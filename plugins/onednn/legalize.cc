@@ -190,13 +190,11 @@ bool MoveAxesLast(Editor& editor, const Node& node) {
   const Shape rows = {static_cast<int32_t>(outer), static_cast<int32_t>(inner),
                       static_cast<int32_t>(extent)};
   *axes = {2, 3};
-  moved.inputs[0] = EmitCopy(editor, node.inputs[0],
-                             Transposition(outer, extent, inner), rows);
+  moved.inputs[0] = EmitCopy(editor, node.inputs[0], Transposition(outer, extent, inner), rows);
   const TensorId result = moved.outputs[0] = editor.graph().AddLike(node.output(), rows);
   editor.Emit(std::move(moved));
-  editor.Emit({.kind = Transposition(outer, inner, extent),
-               .inputs = {result},
-               .outputs = node.outputs});
+  editor.Emit(
+      {.kind = Transposition(outer, inner, extent), .inputs = {result}, .outputs = node.outputs});
   return true;
 }
 
@@ -304,9 +302,10 @@ void Legalize(ir::Graph& graph) {
   ir::Rewrite(graph, KeepHybridProductsInBytes);
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
-  for (const auto rule : {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases,
-                          SplitIntoGroups, SpreadOverChannels, RepeatChannels,
-                          SkipColumnsAfterwards, TransposeSmallMatrices, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+  for (const auto rule :
+       {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases, SplitIntoGroups,
+        SpreadOverChannels, RepeatChannels, SkipColumnsAfterwards, TransposeSmallMatrices,
+        ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.

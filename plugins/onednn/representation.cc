@@ -101,7 +101,8 @@ bool NeedsFloat(const ir::Graph& graph, const Node& node) {
   if (node.has_filter()) return !HasPackedKernel(graph, node);
   if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node);
   if (const auto* regions = node.as<ir::Regions>()) return regions->kind == ir::Regions::kMean;
-  return !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>() || node.is<ir::SelectBoxes>());
+  return !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>() ||
+           node.is<ir::SelectBoxes>());
 }
 
 const Node* WriterThroughReshapes(const Editor& editor, TensorId id) {

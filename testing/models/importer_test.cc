@@ -175,7 +175,8 @@ TEST(ImporterTest, RefusesEndlessRecursion) {
 TEST(ImporterTest, RefusesToComputeTooManyConstants) {
   ModelBuilder b;
   const TensorSpec wide{schema::TensorType::INT64, {}, {7}};
-  const int ones = b.Apply("BROADCAST_TO", {b.Tensor(wide), b.Tensor(I32({1}, {1e8}))}, {wide.type});
+  const int ones =
+      b.Apply("BROADCAST_TO", {b.Tensor(wide), b.Tensor(I32({1}, {1e8}))}, {wide.type});
   b.EndSubgraph({b.Apply("ADD", {ones, ones}, {wide.type})});
   EXPECT_THAT(BuiltModel(b.Finish()).Failure(), HasSubstr("above the limit of 1 GiB"));
 }

@@ -59,8 +59,9 @@ TEST(SignalsTest, ComputesALongSpectrum) {
 
 std::vector<uint8_t> SpectrumModel(int height, int width) {
   ModelBuilder b;
-  b.EndSubgraph({b.Apply("RFFT2D", {b.Input(F32({1, 1})), b.Tensor(I32({2}, {1. * height, 1. * width}))},
-                         {schema::TensorType::COMPLEX64})});
+  b.EndSubgraph(
+      {b.Apply("RFFT2D", {b.Input(F32({1, 1})), b.Tensor(I32({2}, {1. * height, 1. * width}))},
+               {schema::TensorType::COMPLEX64})});
   return b.Finish();
 }
 

@@ -242,10 +242,10 @@ void Truths(CaseBuilder& b) {
   const int axis = dice.Between(0, 1);
   std::vector<double> values(shape.count());
   for (double& value : values) value = dice.Chance(0.7 / shape[axis]) == any ? 1 : 0;
-  b.Apply(any ? ANEURALNETWORKS_REDUCE_ANY : ANEURALNETWORKS_REDUCE_ALL,
-          {b.Tensor({Type::kBool}, shape, std::move(values)), b.Ints(std::vector{axis}),
-           b.Bool(false)},
-          {Type::kBool});
+  b.Apply(
+      any ? ANEURALNETWORKS_REDUCE_ANY : ANEURALNETWORKS_REDUCE_ALL,
+      {b.Tensor({Type::kBool}, shape, std::move(values)), b.Ints(std::vector{axis}), b.Bool(false)},
+      {Type::kBool});
 }
 
 void Shuffling(CaseBuilder& b) {
@@ -446,7 +446,8 @@ const Recipe kCorners[] = {
     {"ExtremesOfColumns", kOrderable, ExtremesOfColumns, "extremes", 16},
     {"Truths", kOnlyFloat32, Truths, "reduce", 12},
     {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
-    {"SmallProducts", kFloatAndInt8, SmallProducts, "(copy; )?(elementwise; )?small product(; elementwise)?", 24},
+    {"SmallProducts", kFloatAndInt8, SmallProducts,
+     "(copy; )?(elementwise; )?small product(; elementwise)?", 24},
     {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution,
      "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
     {"Means", kFloatAndBytes, Means, "(reduce|copy|table)", 16},

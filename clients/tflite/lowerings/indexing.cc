@@ -192,7 +192,8 @@ void ReverseSequence(const Operator& op) {
   const Tensor is_inside = Cast(Compare(ANEURALNETWORKS_LESS, steps, lengths), Element::kInt32);
   const Tensor sources = is_inside * (lengths - graph.Iota(extent, 1, 2)) +
                          Reshape(graph.Iota(count * extent), {count, extent});
-  const Tensor reversed = Gather(Reshape(sequences, {count * extent, x.count() / (count * extent)}), 0, sources);
+  const Tensor reversed =
+      Gather(Reshape(sequences, {count * extent, x.count() / (count * extent)}), 0, sources);
   op.SetOutput(SwapAxes(SwapAxes(Reshape(reversed, sequences.shape()), 1, swapped_time), 0, batch));
 }
 

@@ -265,8 +265,8 @@ struct Detect {
 struct AdjustBoxes {};
 
 // As BOX_WITH_NMS_LIMIT, where decay never raises a score, and as GENERATE_PROPOSALS. The scores
-// that Propose takes are float32. The outputs have room for the most rows that there can be, and one more
-// output is the number that there are.
+// that Propose takes are float32. The outputs have room for the most rows that there can be, and
+// one more output is the number that there are.
 struct SelectBoxes {
   BoxWithNmsParams params;
 };

@@ -150,7 +150,8 @@ absl::Status LowerSvdf(Builder& builder) {
   for (int32_t i = 0; i < ends; ++i) places[i] = (i + 1) * params.memory - 1;
   const TensorId newest = builder.graph().AddConstant(Type::kInt32, {ends, 1}, std::move(places));
   const auto with_newest = [&](TensorId state, TensorId values) {
-    return builder.Emit(Scatter{Scatter::kReplace}, {state, newest, values}, builder.Floats({count}));
+    return builder.Emit(Scatter{Scatter::kReplace}, {state, newest, values},
+                        builder.Floats({count}));
   };
   const TensorId flat = with_newest(builder.Reshaped(in(4), {count}), responses);
   const TensorId longer = builder.Emit(Pad{}, {flat}, builder.Floats({count + 1}));

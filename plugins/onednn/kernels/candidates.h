@@ -42,14 +42,15 @@ class Scores {
                         : RealOf(static_cast<const uint8_t*>(data_)[i]);
   }
 
-  // Calls visit(position) for those above the bar, or all if there is none, in the blocks that begin
-  // at multiples of `step`. It stops early if that returns false.
+  // Calls visit(position) for those above the bar, or all if there is none, in the blocks that
+  // begin at multiples of `step`. It stops early if that returns false.
   static constexpr size_t kBlock = simd::kMostToSearch;
   template <typename Visit>
   void ForEachAbove(std::optional<float> bar, size_t step, const Visit& visit) const {
     const auto bytes = std::views::iota(0, 256);
     const auto stays_out = [&](int byte) { return bar && !(RealOf(byte) > *bar); };
-    const int byte_bar = has_floats() ? 0 : std::ranges::partition_point(bytes, stays_out) - bytes.begin() - 1;
+    const int byte_bar =
+        has_floats() ? 0 : std::ranges::partition_point(bytes, stays_out) - bytes.begin() - 1;
     const bool takes_all = !bar || byte_bar < 0;
     std::array<int32_t, kBlock + kVectorBytes> above;
     for (size_t first = 0; first < size_; first += step) {
@@ -57,9 +58,11 @@ class Scores {
       if (takes_all) {
         std::iota(above.begin(), above.begin() + count, 0);
       } else if (has_floats()) {
-        count = simd::FindAbove({static_cast<const float*>(data_) + first, count}, *bar, above.data());
+        count =
+            simd::FindAbove({static_cast<const float*>(data_) + first, count}, *bar, above.data());
       } else {
-        count = simd::FindAbove({static_cast<const uint8_t*>(data_) + first, count}, byte_bar, above.data());
+        count = simd::FindAbove({static_cast<const uint8_t*>(data_) + first, count}, byte_bar,
+                                above.data());
       }
       for (size_t i = 0; i < count; ++i) {
         if (!visit(first + above[i])) return;
@@ -154,7 +157,8 @@ class Candidates {
     };
     for (size_t i = 0; i < kSamples; ++i) {
       // The offsets keep the samples from falling in step with the channels.
-      const size_t position = i * stride + static_cast<uint32_t>(i * i) % static_cast<uint32_t>(stride);
+      const size_t position =
+          i * stride + static_cast<uint32_t>(i * i) % static_cast<uint32_t>(stride);
       const float score = scores_[position];
       samples[i] = number_of_(position) < 0 || std::isnan(score) ? -kInfinity : score;
     }
@@ -170,7 +174,8 @@ class Candidates {
       count += number_of_(position) >= 0 && !std::isnan(samples[count]) ? 1 : 0;
       return count < kSamples;
     });
-    const size_t seen = reached / (kShare * Scores::kBlock) * Scores::kBlock + reached % Scores::kBlock;
+    const size_t seen =
+        reached / (kShare * Scores::kBlock) * Scores::kBlock + reached % Scores::kBlock;
     const size_t rank = wanted_ * seen / scores_.size();
     return rank < count ? at_rank(rank, count) : rough;
   }
@@ -195,7 +200,7 @@ class Candidates {
   NumberOf number_of_;
   Rank* heap_;
   Rank* end_;
-  size_t wanted_;  // How many should have entered after the next wave.
+  size_t wanted_;              // How many should have entered after the next wave.
   float ceiling_ = kInfinity;  // All scores above it have entered.
   bool exhausted_ = false;
   size_t admitted_ = 0;

@@ -183,7 +183,7 @@ class ByteArithmetic final : public Kernel {
             inputs_[i].Fetch(task.Input<void>(i), block, task.Scratch<std::byte>(i * kBlockBytes));
       }
       simd::ApplyToRows(polynomial_, {values[0]}, {values[1]}, 1, block.size(),
-                     task.Output<uint8_t>() + block.begin);
+                        task.Output<uint8_t>() + block.begin);
     }
     return true;
   }
@@ -317,7 +317,8 @@ KernelPointer MakeElementwise(const KernelSource& source) {
     if (const auto polynomial = PolynomialOf(*binary, source)) {
       // Its arithmetic takes so long that it pays to spread any but long rows, and a period.
       if (walk.axes.size() > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes}) {
-        return std::make_unique<BinaryRows<simd::BytePolynomial>>(source, *polynomial, std::move(walk));
+        return std::make_unique<BinaryRows<simd::BytePolynomial>>(source, *polynomial,
+                                                                  std::move(walk));
       }
       return std::make_unique<ByteArithmetic>(source, *polynomial);
     }

@@ -70,7 +70,8 @@ class ExtremesOfColumns final : public Extremes {
  public:
   explicit ExtremesOfColumns(const KernelSource& source)
       : Extremes(source),
-        group_(std::max(CeilDivide(kVector, inner_), std::min(4 * kVector / inner_, extent_ / 32))) {
+        group_(
+            std::max(CeilDivide(kVector, inner_), std::min(4 * kVector / inner_, extent_ / 32))) {
     ReserveScratch(group_ * inner_ * sizeof(int32_t));
     if (group_ == 1 && traits_.units < ThisMachine().threads) {
       traits_.slices = std::max<int64_t>(inner_ / (4 * kVector), 1);

@@ -75,14 +75,14 @@ class Copy final : public Kernel {
               .to = {static_cast<int64_t>(output.bytes()) / units, run * element}};
     // Threads do not part the rows of one transposed square.
     const bool by_rows = units % RowCount(output.shape) == 0;
-    traits_ = {.name = "copy",
-               .units = units,
-               .unit_multiple = plane_.from.row == plane_.bytes ? 16 : 1,
-               .by_rows = by_rows,
-               .access = {by_rows && StaysInRows(copy, input.shape, output.shape)
-                              ? Access::kSameRows
-                              : Access::kWhole},
-               .cycles = MovingCycles(output.bytes(), output.shape.count() / run / 4)};
+    traits_ = {
+        .name = "copy",
+        .units = units,
+        .unit_multiple = plane_.from.row == plane_.bytes ? 16 : 1,
+        .by_rows = by_rows,
+        .access = {by_rows && StaysInRows(copy, input.shape, output.shape) ? Access::kSameRows
+                                                                           : Access::kWhole},
+        .cycles = MovingCycles(output.bytes(), output.shape.count() / run / 4)};
   }
 
   bool Run(const Task& task) const override {
@@ -230,8 +230,7 @@ class Pad final : public Kernel {
 // The units are the slices that are picked.
 class Gather final : public Kernel {
  public:
-  explicit Gather(const KernelSource& source)
- {
+  explicit Gather(const KernelSource& source) {
     const ir::Axes axes = source.node.as<ir::Gather>()->axes;
     const Shape& table = source.input().shape;
     extents_ = Shape(std::span(table.begin() + axes.first, table.begin() + axes.last));
@@ -343,7 +342,8 @@ KernelPointer MakeRetype(const KernelSource& source) {
   if (source.node.as<ir::Retype>()->kind == ir::Retype::kNarrow) {
     return std::make_unique<Narrow>(output);
   }
-  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), source.input(), output);
+  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), source.input(),
+                                output);
 }
 
 KernelPointer MakePad(const KernelSource& source) { return std::make_unique<Pad>(source); }

@@ -161,7 +161,7 @@ class SelectBoxes final : public Kernel {
   std::span<Kept> Select(const Task& task, int64_t first, uint32_t boxes) const {
     const uint32_t classes = params_.classes;
     const Scores scores(task.Input<std::byte>(0) + first * classes * ElementBytes(scores_.type),
- size_t{boxes} * classes, scores_);
+                        size_t{boxes} * classes, scores_);
     // Numbers go class by class, and are negative for the background.
     Candidates candidates(scores, params_.score_threshold, params_.limit, task.Scratch<Rank>(),
                           [&](uint32_t position) -> int64_t {

@@ -31,7 +31,8 @@ class Suppressor : public Kernel {
   template <typename BoxOf>
   std::span<const Selected> Select(const Task& task, const float* scores, float threshold,
                                    const BoxOf& box_of) const {
-    Candidates candidates(Scores(scores, params_.boxes), threshold, size_t{2} * params_.limit, task.Scratch<Rank>(heap_));
+    Candidates candidates(Scores(scores, params_.boxes), threshold, size_t{2} * params_.limit,
+                          task.Scratch<Rank>(heap_));
     auto* selected = task.Scratch<Selected>(selected_);
     size_t count = 0;
     while (!candidates.empty() && std::cmp_less(count, params_.limit)) {

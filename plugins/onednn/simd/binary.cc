@@ -96,7 +96,8 @@ void ChooseBytes(bool greater, Argument a, Argument b, int64_t rows, size_t colu
 
 // combine(a, b) is the polynomial on unsigned bytes, saturated.
 template <typename Combine>
-HWY_INLINE void MapBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to, const Combine combine) {
+HWY_INLINE void MapBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                         int64_t columns, void* to, const Combine combine) {
   const Bytes flip_a = hn::Set(kByte, polynomial.flips[0]);
   const Bytes flip_b = hn::Set(kByte, polynomial.flips[1]);
   const Bytes flip_result = hn::Set(kByte, polynomial.flips[2]);
@@ -108,7 +109,8 @@ HWY_INLINE void MapBytes(const BytePolynomial& polynomial, Argument a, Argument 
   });
 }
 
-void EvaluateInFloats(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+void EvaluateInFloats(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                      int64_t columns, void* to) {
   const Floats one = Splat(polynomial.terms[0]);
   const Floats of_a = Splat(polynomial.terms[1]);
   const Floats of_b = Splat(polynomial.terms[2]);
@@ -135,7 +137,8 @@ void EvaluateInFloats(const BytePolynomial& polynomial, Argument a, Argument b, 
 }
 
 // With a and b as the two words of a lane, one product of pairs weighs and adds them.
-void EvaluateInWords(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+void EvaluateInWords(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                     int64_t columns, void* to) {
   const auto [one, of_a, of_b] = polynomial.fixed->terms;
   const auto factors = hn::OddEven(hn::Set(kShort, static_cast<int16_t>(of_b)),
                                    hn::Set(kShort, static_cast<int16_t>(of_a)));
@@ -158,7 +161,8 @@ void EvaluateInWords(const BytePolynomial& polynomial, Argument a, Argument b, i
 
 }  // namespace
 
-void EvaluateOnBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+void EvaluateOnBytes(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                     int64_t columns, void* to) {
   (polynomial.fixed ? EvaluateInWords : EvaluateInFloats)(polynomial, a, b, rows, columns, to);
 }
 
@@ -190,7 +194,8 @@ namespace nnsl::cpu::simd {
 HWY_EXPORT(ApplyToEachRow);
 HWY_EXPORT(EvaluateOnBytes);
 
-void ApplyToRows(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows, int64_t columns, void* to) {
+void ApplyToRows(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
+                 int64_t columns, void* to) {
   HWY_DYNAMIC_DISPATCH(EvaluateOnBytes)(polynomial, a, b, rows, columns, to);
 }
 

@@ -322,10 +322,10 @@ bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
                           [&](auto tag) { ReverseRows(tag, plane, from, to); });
   }
   // With fewer rows than a block has lanes, the vectors must be as short as that.
-  const int64_t lanes = plane.rows * kBytes >= 16 ? plane.columns : std::min(plane.rows, plane.columns);
-  return transposes &&
-         WithFittingTag(hn::CappedTag<Lane, kBytes == 4 ? 16 : 32 / kBytes>(), lanes,
-                        [&](auto tag) { Transpose(tag, plane, from, to); });
+  const int64_t lanes =
+      plane.rows * kBytes >= 16 ? plane.columns : std::min(plane.rows, plane.columns);
+  return transposes && WithFittingTag(hn::CappedTag<Lane, kBytes == 4 ? 16 : 32 / kBytes>(), lanes,
+                                      [&](auto tag) { Transpose(tag, plane, from, to); });
 }
 
 }  // namespace
