@@ -260,6 +260,11 @@ std::vector<Case> Movements() {
        "EMBEDDING_LOOKUP",
        {I32({2}, {1, 0}), Const(S8({1, 0.5}, 0, {2, 2}, {1, 2, 3, 4}))},
        {F32({2, 2}, {1.5, 2, 1, 2})}},
+  };
+}
+
+std::vector<Case> Indexings() {
+  return {
       {"ClampsItsStart",
        "DYNAMIC_UPDATE_SLICE",
        {F32({2, 3}, Counting(6)), F32({1, 2}, {8, 9}), I32({2}, {1, 7})},
@@ -414,6 +419,7 @@ const testing::PrintToStringParamName kName;
 INSTANTIATE_TEST_SUITE_P(Layers, OperatorTest, testing::ValuesIn(Layers()), kName);
 INSTANTIATE_TEST_SUITE_P(Numbers, OperatorTest, testing::ValuesIn(Numbers()), kName);
 INSTANTIATE_TEST_SUITE_P(Movements, OperatorTest, testing::ValuesIn(Movements()), kName);
+INSTANTIATE_TEST_SUITE_P(Indexings, OperatorTest, testing::ValuesIn(Indexings()), kName);
 INSTANTIATE_TEST_SUITE_P(Widths, OperatorTest, testing::ValuesIn(Widths()), kName);
 INSTANTIATE_TEST_SUITE_P(Varying, OperatorTest, testing::ValuesIn(Varying()), kName);
 

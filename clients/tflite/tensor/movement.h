@@ -57,7 +57,8 @@ Tensor Gather(Tensor x, int64_t axis, Tensor indices);
 Tensor GatherNd(Tensor x, Tensor coordinates);
 
 // `x` with the updates in place of a grid of its slices. There is a list of positions for each of
-// its leading axes, and the updates have the shape of the grid followed by that of a slice.
+// its leading axes, which must be within it. The updates have the shape of the grid followed by
+// that of a slice.
 Tensor Replace(Tensor x, const Tensors& positions, Tensor updates);
 
 Tensor Tile(Tensor x, const Integers& multiples);

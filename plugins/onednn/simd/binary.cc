@@ -26,7 +26,8 @@ class RowReader {
     row_ = repeated_;
   }
 
-  HWY_INLINE const Lane* At(size_t column) const { return row_ + (column & mask_); }
+  HWY_INLINE size_t StepFor(size_t columns) const { return columns & mask_; }
+  HWY_INLINE const Lane* At(size_t column) const { return row_ + StepFor(column); }
 
  private:
   static constexpr hn::ScalableTag<Lane> kTag = {};
@@ -63,12 +64,19 @@ HWY_INLINE void MapRows(Argument a, Argument b, int64_t rows, size_t columns, vo
               function(LoadPart(kTag, x.At(0), columns), LoadPart(kTag, y.At(0), columns)), row,
               columns);
         }
-        const auto one = [&](size_t i) NNSL_INLINE_LAMBDA {
-          hn::StoreU(function(hn::LoadU(kTag, x.At(i)), hn::LoadU(kTag, y.At(i))), kTag, row + i);
+        const auto one = [&](const Lane* left, const Lane* right, Lane* result) NNSL_INLINE_LAMBDA {
+          hn::StoreU(function(hn::LoadU(kTag, left), hn::LoadU(kTag, right)), kTag, result);
         };
+        // Addresses without an index take fewer slots in the processor.
         const size_t last = columns - kWidth;
-        _Pragma("GCC unroll 2") for (size_t i = 0; i < last; i += kWidth) one(i);
-        one(last);
+        const Lane* left = x.At(0);
+        const Lane* right = y.At(0);
+        for (Lane* result = row; result < row + last; result += kWidth) {
+          one(left, right, result);
+          left += x.StepFor(kWidth);
+          right += y.StepFor(kWidth);
+        }
+        one(x.At(last), y.At(last), row + last);
       });
 }
 
