@@ -26,7 +26,7 @@ from single_operator import Operator, write_chain
 from timing_cases import FAMILIES
 
 SHORTEST_COUNTED_US = 20
-ROUNDS = 3
+ROUNDS = 12  # Short turns, so that both runtimes see a shared machine at its quietest.
 BATCH_SECONDS = 2e-4  # Long enough that reading the clock adds nothing.
 
 
@@ -97,7 +97,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench --operators", description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'TRANSPOSE int8*'")
     parser.add_argument("--rows", type=int, default=30, help="how many of the worst cases to list")
-    parser.add_argument("--seconds", type=float, default=0.006, help="for each case and runtime")
+    parser.add_argument("--seconds", type=float, default=0.018, help="for each case and runtime")
     parser.add_argument("--driver", default="onednn")
     parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
     options = parser.parse_args()
