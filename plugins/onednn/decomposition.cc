@@ -8,7 +8,6 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/legalize.h"
-#include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -155,10 +154,10 @@ ir::TensorId EmitPhases(ir::Editor& editor, const ir::Node& node, const Phases& 
 
 // Each phase of the rows on its own, if that leaves the products wide enough, and otherwise all.
 std::vector<Phases> PhasesOfRows(const ir::WindowAxis& axis, int32_t outputs, int64_t channels) {
+  constexpr int64_t kLeastChannels = 32;
   constexpr int32_t kMostPhases = 4;
   std::vector<Phases> each;
-  if (channels >= 2 * int64_t{ThisMachine().lanes} && outputs % axis.stride == 0 &&
-      axis.stride <= kMostPhases) {
+  if (channels >= kLeastChannels && outputs % axis.stride == 0 && axis.stride <= kMostPhases) {
     for (int32_t first = 0; first < axis.stride; ++first) {
       each.push_back(Phases::One(axis, outputs, first));
     }
