@@ -40,13 +40,15 @@ std::unique_ptr<Producer> Producer::CreateExporting(const NnApiSupportLibrary& l
   return producer->Prepare() ? std::move(producer) : nullptr;
 }
 
-Producer::~Producer() {
+Producer::~Producer() { Join(); }
+
+void Producer::Join() {
   if (worker_.joinable()) worker_.join();
 }
 
 // A driver that exports sync files could hand over one of those instead, with no thread.
 int Producer::Fill(uint32_t pattern, std::function<bool()> gate) {
-  if (worker_.joinable()) worker_.join();
+  Join();
   int fence = -1;
   NnslFenceSignal* signal = nullptr;
   if (library_.nnsl_create_fence(&fence, &signal) != ANEURALNETWORKS_NO_ERROR) return -1;

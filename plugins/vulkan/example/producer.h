@@ -31,6 +31,8 @@ class Producer {
   // Starts to write `pattern` to every word of the buffer, and returns a fence for the caller to
   // close. The work begins once `gate` has returned, and fails if that gives false.
   int Fill(uint32_t pattern, std::function<bool()> gate = [] { return true; });
+  // Returns once the last fill is over and its end of the fence is closed.
+  void Join();
 
   bool copies() const { return staged_ != nullptr; }
   const NnslOpaqueMemory& exported() const { return exported_; }

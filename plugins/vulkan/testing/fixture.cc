@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iterator>
+#include <string>
 
 #include "testing/conformance/case.h"
 
@@ -80,8 +81,10 @@ int CountDescriptors() {
   int count = 0;
   for (const fs::path& link : fs::directory_iterator("/proc/self/fd")) {
     std::error_code closed;
-    const fs::path target = fs::read_symlink(link, closed);
-    count += closed || fs::is_regular_file(target) ? 0 : 1;
+    const std::string target = fs::read_symlink(link, closed);
+    const bool is_stored = target.starts_with('/') && !target.starts_with("/memfd:") &&
+                           !target.starts_with("/dev/") && !target.starts_with("/dmabuf:");
+    count += closed || is_stored ? 0 : 1;
   }
   return count;
 }

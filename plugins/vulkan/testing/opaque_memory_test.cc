@@ -33,6 +33,7 @@ class OpaqueMemoryTest : public VulkanTest, public testing::WithParamInterface<b
     const int fence = producer_->Fill(0x07070707);
     EXPECT_EQ(client::Event(Library(), fence).Wait(), kOk);
     close(fence);
+    producer_->Join();  // Or it could still hold a descriptor when a test counts them.
   }
 
   client::Memory Import(const char* device, size_t offset, size_t length) const {
