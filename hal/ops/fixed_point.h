@@ -35,7 +35,7 @@ inline int32_t FixedProduct(int32_t a, int32_t b) {
 int32_t FixedSigmoid(int32_t x, int integer_bits);
 int32_t FixedTanh(int32_t x, int integer_bits);
 
-// A real factor, as mantissa * 2^(exponent - 31).
+// A real factor that is not negative, as mantissa * 2^(exponent - 31) with a mantissa up to 2^31.
 struct Multiplier {
   int64_t mantissa = 0;
   int exponent = 0;
@@ -49,7 +49,7 @@ struct Multiplier {
     int64_t raised = SaturateTo32Bits(x);
     if (exponent > 0) raised = SaturateTo32Bits(raised << exponent);
     const int64_t product = (raised * mantissa + (int64_t{1} << 30)) >> 31;
-    return SaturateTo32Bits(RoundingShift(product, std::clamp(-exponent, 0, 62)));
+    return static_cast<int32_t>(RoundingShift(product, std::clamp(-exponent, 0, 62)));
   }
 };
 

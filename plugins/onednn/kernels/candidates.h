@@ -39,7 +39,7 @@ class Scores {
   size_t size() const { return size_; }
   float operator[](size_t i) const {
     return has_floats() ? static_cast<const float*>(data_)[i]
-                        : RealOf(static_cast<const uint8_t*>(data_)[i]);
+                        : format_.RealOf(static_cast<const uint8_t*>(data_)[i]);
   }
 
   // Calls visit(position) for those above the bar, or all if there is none, in the blocks that
@@ -48,7 +48,7 @@ class Scores {
   template <typename Visit>
   void ForEachAbove(std::optional<float> bar, size_t step, const Visit& visit) const {
     const auto bytes = std::views::iota(0, 256);
-    const auto stays_out = [&](int byte) { return bar && !(RealOf(byte) > *bar); };
+    const auto stays_out = [&](int byte) { return bar && !(format_.RealOf(byte) > *bar); };
     const int byte_bar =
         has_floats() ? 0 : std::ranges::partition_point(bytes, stays_out) - bytes.begin() - 1;
     const bool takes_all = !bar || byte_bar < 0;
@@ -72,9 +72,6 @@ class Scores {
 
  private:
   bool has_floats() const { return format_.type == Type::kFloat32; }
-  float RealOf(int byte) const {
-    return static_cast<float>(byte - format_.zero_point) * format_.scale;
-  }
 
   const void* data_;
   size_t size_;

@@ -182,7 +182,7 @@ class ByteArithmetic final : public Kernel {
         values[i] =
             inputs_[i].Fetch(task.Input<void>(i), block, task.Scratch<std::byte>(i * kBlockBytes));
       }
-      simd::ApplyToRows(polynomial_, {values[0]}, {values[1]}, 1, block.size(),
+      simd::ApplyToRows(polynomial_, {values[0]}, {values[1]}, {block.size()},
                         task.Output<uint8_t>() + block.begin);
     }
     return true;
@@ -231,21 +231,23 @@ struct JointWalk {
         axes.push_back(next);
       }
     }
-    axes.resize(std::max<size_t>(axes.size(), 2));
+    rank = axes.size();
+    axes.resize(std::max<size_t>(rank, 3));
   }
 
   struct Axis {
     int64_t extent = 1;
     std::array<int64_t, 2> strides = {};
   };
-  std::vector<Axis> axes;  // At least two, from the last to the first.
+  std::vector<Axis> axes;  // From the last to the first, and then as many of 1 as make three.
+  size_t rank;             // Without those.
 };
 
 // Short rows would leave lanes idle, and the other kernels spread a short period only once.
 bool SuitsRows(const KernelSource& source, const JointWalk& walk) {
   const int64_t columns = walk.axes[0].extent;
   const int64_t lanes = 4 * ThisMachine().lanes / ElementBytes(source.output().type);
-  const bool has_short_period = source.output().type == Type::kFloat32 && walk.axes.size() == 2 &&
+  const bool has_short_period = source.output().type == Type::kFloat32 && walk.rank <= 2 &&
                                 columns < 8 * lanes &&
                                 std::ranges::count(walk.axes[0].strides, 0) == 0;
   return columns >= lanes && columns * walk.axes[1].extent >= 8 * lanes && !has_short_period;
@@ -267,36 +269,43 @@ class BinaryRows final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const int64_t width = axes_[0].extent;
-    // The end of one row, whole rows of one plane at a time, and the start of another row.
     for (int64_t at = task.units.begin; at < task.units.end;) {
-      std::array<simd::Argument, 2> arguments;
       std::array<int64_t, 2> offsets = {};
-      std::array<int64_t, 2> position = {};
+      std::array<int64_t, 3> position = {};
       auto rest = static_cast<uint32_t>(at);  // Division is faster in 32 bits.
       for (size_t axis = 0; axis < axes_.size() && rest > 0; ++axis) {
         const auto extent = static_cast<uint32_t>(axes_[axis].extent);
         const int64_t index = rest % extent;
         rest /= extent;
-        if (axis < 2) position[axis] = index;
+        if (axis < position.size()) position[axis] = index;
         for (int i = 0; i < 2; ++i) offsets[i] += index * axes_[axis].strides[i];
       }
-      for (int i = 0; i < 2; ++i) {
-        arguments[i] = {task.Input<std::byte>(i) + offsets[i] * input_bytes_, axes_[1].strides[i],
-                        axes_[0].strides[i] == 0};
-      }
-      const int64_t left = task.units.end - at;
-      const int64_t columns = std::min(width - position[0], left);
-      int64_t rows = columns < width ? 1 : axes_[1].extent - position[1];
-      if (rows * columns > left) rows = left / width;
-      simd::ApplyToRows(function_, arguments[0], arguments[1], rows, columns,
+      const auto argument = [&](int i) -> simd::Argument {
+        return {task.Input<std::byte>(i) + offsets[i] * input_bytes_, axes_[0].strides[i] == 0,
+                axes_[1].strides[i], axes_[2].strides[i]};
+      };
+      const auto [columns, rows, planes] = LargestBlock(position, task.units.end - at);
+      simd::ApplyToRows(function_, argument(0), argument(1), {columns, rows, planes},
                         task.Output<std::byte>() + at * output_bytes_);
-      at += rows * columns;
+      at += columns * rows * planes;
     }
     return true;
   }
 
  private:
+  // The extents of as many consecutive elements from that position on as make a block: part of a
+  // row, whole rows of a plane, or whole planes.
+  std::array<int64_t, 3> LargestBlock(const std::array<int64_t, 3>& position, int64_t most) const {
+    std::array<int64_t, 3> block = {1, 1, 1};
+    int64_t step = 1;
+    for (size_t axis = 0; axis < block.size(); step *= block[axis++]) {
+      block[axis] = axes_[axis].extent - position[axis];
+      if (block[axis] * step > most) block[axis] = most / step;
+      if (block[axis] < axes_[axis].extent) break;
+    }
+    return block;
+  }
+
   Function function_;
   std::vector<JointWalk::Axis> axes_;
   int64_t input_bytes_;
@@ -316,7 +325,7 @@ KernelPointer MakeElementwise(const KernelSource& source) {
     JointWalk walk(source);
     if (const auto polynomial = PolynomialOf(*binary, source)) {
       // Its arithmetic takes so long that it pays to spread any but long rows, and a period.
-      if (walk.axes.size() > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes}) {
+      if (walk.rank > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes}) {
         return std::make_unique<BinaryRows<simd::BytePolynomial>>(source, *polynomial,
                                                                   std::move(walk));
       }

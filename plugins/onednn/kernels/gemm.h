@@ -53,7 +53,7 @@ struct ProductSize {
   int64_t columns;
 };
 
-// // For words, weights are packed without their zero point. So are bytes for a dot product if few
+// For words, weights are packed without their zero point. So are bytes for a dot product if few
 // of them then need nine bits, as is usual: the steps that have those are repeated for the excess.
 // Otherwise unsigned ones are packed as signed ones 128 lower, and what is left of their zero point
 // is corrected with the sum of each row.

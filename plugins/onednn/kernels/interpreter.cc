@@ -130,15 +130,20 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     steps_.push_back(step);
   }
   undecoded_ = allocate(block_);
-  // One instruction on the tensors themselves uses no scratch that would have to stay in the cache.
+  if (!UsesScratch()) block_ *= 16;  // Then no block has to stay in the cache.
+}
+
+// One instruction or one conversion works on the tensors themselves.
+bool Interpreter::UsesScratch() const {
   const auto is_in_place = [](const Step& step) {
     return step.instruction.opcode == Opcode::kResult ||
            (step.fetch == Fetch::kLanes && step.source.is_whole());
   };
-  if (ArgumentCount(code.back().opcode) > 0 && output.type == lane_type &&
-      std::all_of(steps_.begin(), steps_.end() - 1, is_in_place)) {
-    block_ *= 16;
-  }
+  const Step& last = steps_.back();
+  const bool is_stored_directly = output_.type == (integer_ ? Type::kInt32 : Type::kFloat32) &&
+                                  (ArgumentCount(last.instruction.opcode) > 0 ||
+                                   (last.fetch == Fetch::kDecoded && last.source.is_whole()));
+  return !std::all_of(steps_.begin(), steps_.end() - (is_stored_directly ? 1 : 0), is_in_place);
 }
 
 double Interpreter::cycles_per_element() const {
@@ -191,7 +196,7 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
       if (step.fetch == Fetch::kLanes || step.fetch == Fetch::kDecoded) {
         values[i] = Load(step, inputs[instruction.input], block, scratch, lanes);
       } else if (ArgumentCount(instruction.opcode) == 0) {
-        values[i] = scratch + step.lanes + first % step.period;
+        values[i] = scratch + step.lanes + (step.period > 1 ? first % step.period : 0);
       } else {
         const Lane* a = values[instruction.a];
         const Lane* b = values[instruction.b];

@@ -47,6 +47,7 @@ class Interpreter {
     BroadcastInput source;
   };
 
+  bool UsesScratch() const;
   template <typename Lane>
   void RunAs(const void* const* inputs, void* output, Range elements, Lane* scratch) const;
   template <typename Lane>

@@ -289,6 +289,7 @@ class Concatenate final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
+    // Wide parts gain more from being read in long runs than from a band that stays in the cache.
     const int64_t band = std::max<int64_t>(BandOf(unit_bytes_), 32);
     for (int64_t unit = task.units.begin; unit < task.units.end; unit += band) {
       for (const Part& part : parts_) {

@@ -25,8 +25,7 @@ class SparseTensor {
     std::array<float, kCount> values;
     const std::byte* from = task.Input<std::byte>(position_) + first * bytes_;
     const auto dequantize = [&]<typename Stored>(const Stored* stored) {
-      for (float& value : values)
-        value = static_cast<float>(*stored++ - format_.zero_point) * format_.scale;
+      for (float& value : values) value = format_.RealOf(*stored++);
     };
     // The vector code is slow to take so few.
     if (format_.type == Type::kFloat32) {
@@ -224,34 +223,55 @@ class Propose final : public Kernel {
         results_(source) {
     traits_ = {.name = "propose", .access = std::vector(4, Access::kWhole)};
     ReserveScratch(anchors_ * sizeof(Rank));
-    kept_ = ReserveScratch(4 * limit_ * sizeof(float));
+    sides_ = ReserveScratch(limit_ * sizeof(Box));
+    corners_ = ReserveScratch(limit_ * sizeof(Box));
+    scores_ = ReserveScratch(limit_ * sizeof(float));
   }
 
   bool Run(const Task& task) const override {
-    auto* kept = task.Scratch<float>(kept_);
     int64_t row = 0;
     for (int32_t image = 0; image < params_.scores.batches; ++image) {
-      const Scores scores(task.Input<float>(0) + image * anchors_, anchors_);
-      Candidates candidates(scores, std::nullopt, 2 * limit_, task.Scratch<Rank>());
-      for (int64_t seen = 0, count = 0;
-           !candidates.empty() && seen < params_.limit_before && count < limit_; ++seen) {
-        const int32_t position = candidates.Pop();
-        const Box box = Place(task, image, position);
-        if (!(box[2] - box[0] > params_.min_size && box[3] - box[1] > params_.min_size) ||
-            simd::OverlapsAny(box, kept, limit_, count, params_.overlap_threshold)) {
-          continue;
-        }
-        for (int i = 0; i < 4; ++i) kept[i * limit_ + count] = box[i];
-        ++count;
-        results_.Write(task, row, std::array{scores[position]}, box);
-        task.Output<int32_t>(2)[row++] = image;
-      }
+      const size_t count = Select(task, image);
+      results_.Write(task, row, {task.Scratch<float>(scores_), count},
+                     {task.Scratch<float>(corners_), 4 * count});
+      std::fill_n(task.Output<int32_t>(2) + row, count, image);
+      row += static_cast<int64_t>(count);
     }
     *task.Output<int32_t>(3) = static_cast<int32_t>(row);
     return true;
   }
 
  private:
+  // So many are placed before any is tested, since the one waits for memory and the other guesses.
+  static constexpr int64_t kAtOnce = 16;
+
+  // Returns how many boxes it has left in the scratch area.
+  int64_t Select(const Task& task, int64_t image) const {
+    const Scores scores(task.Input<float>(0) + image * anchors_, anchors_);
+    Candidates candidates(scores, std::nullopt, 2 * limit_, task.Scratch<Rank>());
+    auto* sides = task.Scratch<float>(sides_);
+    int64_t count = 0;
+    for (int64_t seen = 0; !candidates.empty() && seen < params_.limit_before && count < limit_;) {
+      const int64_t most = std::min({kAtOnce, params_.limit_before - seen, limit_ - count});
+      std::array<int32_t, kAtOnce> positions;
+      std::array<Box, kAtOnce> boxes;
+      int64_t taken = 0;
+      while (taken < most && !candidates.empty()) positions[taken++] = candidates.Pop();
+      for (int64_t i = 0; i < taken; ++i) boxes[i] = Place(task, image, positions[i]);
+      for (int64_t i = 0; i < taken; ++i, ++seen) {
+        const Box& box = boxes[i];
+        if (!(box[2] - box[0] > params_.min_size && box[3] - box[1] > params_.min_size) ||
+            simd::OverlapsAny(box, sides, limit_, count, params_.overlap_threshold)) {
+          continue;
+        }
+        for (int side = 0; side < 4; ++side) sides[side * limit_ + count] = box[side];
+        std::ranges::copy(box, task.Scratch<float>(corners_) + 4 * count);
+        task.Scratch<float>(scores_)[count++] = scores[positions[i]];
+      }
+    }
+    return count;
+  }
+
   Box Place(const Task& task, int64_t image, int32_t position) const {
     const int64_t anchor = position % params_.scores.depth;
     const int32_t x = position / params_.scores.depth % params_.scores.width;
@@ -277,7 +297,9 @@ class Propose final : public Kernel {
   SparseTensor shapes_;  // Of the anchors at one pixel.
   SparseTensor sizes_;
   ScoredBoxes results_;
-  size_t kept_;
+  size_t sides_;    // The kept boxes, as the columns of a matrix ...
+  size_t corners_;  // ... and one after another.
+  size_t scores_;
 };
 
 }  // namespace

@@ -23,12 +23,19 @@ struct Binary {
 
 struct Argument {
   const void* data;
-  int64_t row_step;  // In elements.
-  bool repeats;      // Each row is one element over and over.
+  bool repeats = false;  // Each row is one element over and over. At most one argument's does.
+  int64_t row_step = 0;  // These are in elements.
+  int64_t plane_step = 0;
+};
+
+struct Extents {
+  int64_t columns;
+  int64_t rows = 1;
+  int64_t planes = 1;
 };
 
 // Writes consecutive rows. They overlap neither argument.
-void ApplyToRows(const Binary& how, Argument a, Argument b, int64_t rows, int64_t columns,
+void ApplyToRows(const Binary& how, const Argument& a, const Argument& b, const Extents& extents,
                  void* to);
 
 // clamp(floor(terms . (1, a, b, a * b)), low, high), for unsigned bytes. Each of a, b and the
@@ -46,8 +53,8 @@ struct BytePolynomial {
   };
   std::optional<Fixed> fixed;
 };
-void ApplyToRows(const BytePolynomial& polynomial, Argument a, Argument b, int64_t rows,
-                 int64_t columns, void* to);
+void ApplyToRows(const BytePolynomial& polynomial, const Argument& a, const Argument& b,
+                 const Extents& extents, void* to);
 
 }  // namespace nnsl::cpu::simd
 

@@ -140,7 +140,7 @@ void EncodeBytes(const Format& format, const float* from, size_t size, uint8_t* 
   const Floats offset = Splat(static_cast<float>(format.zero_point + flip) + 0.5F);
   StoreBytes(size, flip, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     const Floats scaled = hn::MulAdd(NanToZero(LoadLanes(from + i, count)), factor, offset);
-    return hn::ConvertInRangeTo(kInt, Clamp(scaled, Splat(0), Splat(255)));
+    return hn::ConvertInRangeTo(kInt, hn::Min(scaled, Splat(255)));  // StoreBytes stops at 0.
   });
 }
 
@@ -161,6 +161,38 @@ class ByteFunction {
 
  private:
   Bytes parts_[4];
+};
+#elif HWY_TARGET == HWY_AVX3
+// Only words permute across a vector here. So the table is four vectors of pairs: a key's upper
+// seven bits find its pair, and its lowest bit chooses within that.
+class ByteFunction {
+ public:
+  explicit ByteFunction(const uint8_t* table) {
+    for (int i = 0; i < 4; ++i) parts_[i] = hn::BitCast(kWord, hn::LoadU(kByte, table + 64 * i));
+  }
+
+  HWY_INLINE Bytes operator()(Bytes keys) const {
+    const Words words = hn::BitCast(kWord, keys);
+    const auto pairs = [&](Words index, auto is_upper) NNSL_INLINE_LAMBDA {
+      const auto lanes = hn::IndicesFromVec(kWord, hn::And(index, hn::Set(kWord, 63)));
+      return hn::BitCast(
+          kByte, hn::IfThenElse(hn::RebindMask(kWord, is_upper),
+                                hn::TwoTablesLookupLanes(kWord, parts_[2], parts_[3], lanes),
+                                hn::TwoTablesLookupLanes(kWord, parts_[0], parts_[1], lanes)));
+    };
+    const Bytes even = pairs(hn::ShiftRight<1>(words), hn::TestBit(words, hn::Set(kWord, 0x80)));
+    const Bytes odd = pairs(hn::ShiftRight<9>(words), hn::IsNegative(hn::BitCast(kShort, keys)));
+    const Bytes starts =
+        hn::And(hn::Iota(kByte, 0), hn::Set(kByte, 14));  // Of the words in a block.
+    const Bytes within = hn::OrAnd(starts, keys, hn::Set(kByte, 1));
+    return hn::OddEven(hn::TableLookupBytes(odd, within), hn::TableLookupBytes(even, within));
+  }
+
+ private:
+  static constexpr hn::ScalableTag<uint16_t> kWord = {};
+  using Words = hn::Vec<decltype(kWord)>;
+
+  Words parts_[4];
 };
 #else
 // A key's low four bits look up each sixteenth of the table, and its other bits choose among the

@@ -31,6 +31,9 @@ struct Format {
   static Format Of(const Tensor& tensor) {
     return {tensor.type, tensor.scale, tensor.zero_point};
   }
+
+  // For a quantized type.
+  float RealOf(int32_t stored) const { return static_cast<float>(stored - zero_point) * scale; }
 };
 
 // From and to float32, as an ir::Expression loads and stores.
