@@ -2,6 +2,9 @@
 hal_headers_dep = declare_dependency(include_directories: include_directories('include'))
 install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
 
+# At -O2, GCC vectorises only loops whose length it knows, which those over tensors are not.
+vectorise_args = meson.get_compiler('cpp').get_supported_arguments('-fvect-cost-model=dynamic')
+
 subdir('graph')
 subdir('ops')
 subdir('host')

@@ -78,12 +78,19 @@ int32_t FixedTanh(int32_t x, int integer_bits) {
   return x > 0 ? positive : -positive;
 }
 
+// A smaller exponent than -31 leaves nothing of any product.
+Multiplier::Multiplier(int64_t mantissa, int exponent)
+    : mantissa_(exponent < -31 ? 0 : mantissa),
+      left_(std::max(exponent, 0)),
+      most_(INT32_MAX >> left_),
+      right_(std::clamp(-exponent, 0, 31)),
+      half_((uint32_t{1} << right_) / 2) {}
+
 Multiplier Multiplier::Of(double factor) {
   constexpr double kLargest = 0x1p30;  // Anything but 0 saturates long before.
-  Multiplier multiplier;
-  const double fraction = std::frexp(factor < kLargest ? factor : kLargest, &multiplier.exponent);
-  multiplier.mantissa = std::llround(std::ldexp(fraction, 31));
-  return multiplier;
+  int exponent = 0;
+  const double fraction = std::frexp(factor < kLargest ? factor : kLargest, &exponent);
+  return {std::llround(std::ldexp(fraction, 31)), exponent};
 }
 
 // Android leaves this mantissa between 1/8 and 1/4 or so, which moves the first rounding.

@@ -6,6 +6,7 @@
 #define NNSL_HAL_OPS_FIXED_POINT_H_
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 
 namespace nnsl {
@@ -13,8 +14,9 @@ namespace nnsl {
 // The nearest that a number with no integer bits comes to 1.
 inline constexpr int32_t kFixedOne = 32767;
 
-inline int32_t SaturateTo16Bits(int64_t x) {
-  return static_cast<int32_t>(std::clamp<int64_t>(x, INT16_MIN, INT16_MAX));
+template <std::signed_integral Integer>
+int32_t SaturateTo16Bits(Integer x) {
+  return static_cast<int32_t>(std::clamp<Integer>(x, INT16_MIN, INT16_MAX));
 }
 
 inline int32_t SaturateTo32Bits(int64_t x) {
@@ -35,22 +37,37 @@ inline int32_t FixedProduct(int32_t a, int32_t b) {
 int32_t FixedSigmoid(int32_t x, int integer_bits);
 int32_t FixedTanh(int32_t x, int integer_bits);
 
-// A real factor that is not negative, as mantissa * 2^(exponent - 31) with a mantissa up to 2^31.
-struct Multiplier {
-  int64_t mantissa = 0;
-  int exponent = 0;
-
+// A real factor that is not negative.
+class Multiplier {
+ public:
+  Multiplier() = default;
   static Multiplier Of(double factor);
   // 1 / sqrt(x), for a positive x.
   static Multiplier InverseRoot(int64_t x);
 
-  // Rounds after the mantissa and again after the exponent. Saturates to 32 bits.
-  int32_t operator()(int64_t x) const {
-    int64_t raised = SaturateTo32Bits(x);
-    if (exponent > 0) raised = SaturateTo32Bits(raised << exponent);
-    const int64_t product = (raised * mantissa + (int64_t{1} << 30)) >> 31;
-    return static_cast<int32_t>(RoundingShift(product, std::clamp(-exponent, 0, 62)));
+  // A positive exponent is applied first, and saturates. Ties go up after the mantissa, and away
+  // from zero after a negative exponent. It is in terms that even SSE2 has, so that loops over it
+  // vectorise: the one wide product is unsigned, of x + 2^31.
+  int32_t operator()(int32_t x) const {
+    const int32_t raised = x > most_ ? INT32_MAX : x < ~most_ ? INT32_MIN : x << left_;
+    const uint64_t wide = uint64_t{static_cast<uint32_t>(raised) ^ kSignBit} * mantissa_;
+    const uint32_t product = static_cast<uint32_t>((wide + kSignBit / 2) >> 31) - mantissa_;
+    const uint32_t sign = static_cast<int32_t>(product) >> 31;
+    const uint32_t magnitude = ((product ^ sign) - sign + half_) >> right_;
+    return static_cast<int32_t>((magnitude ^ sign) - sign);
   }
+
+ private:
+  static constexpr uint32_t kSignBit = uint32_t{1} << 31;
+
+  // mantissa * 2^(exponent - 31), with a mantissa of up to 2^31.
+  Multiplier(int64_t mantissa, int exponent);
+
+  uint32_t mantissa_ = 0;
+  int left_ = 0;
+  int32_t most_ = INT32_MAX;  // That can be shifted left.
+  int right_ = 0;
+  uint32_t half_ = 0;
 };
 
 }  // namespace nnsl

@@ -49,6 +49,21 @@ const Squash& SquashOfGate(int index) {
   return index == kCellGate ? TanhOf(kGateIntegerBits) : SquashOf<FixedSigmoid, kGateIntegerBits>();
 }
 
+int32_t SaturatingSum(int32_t a, int32_t b) { return SaturateTo32Bits(int64_t{a} + b); }
+
+void Rescale(const Multiplier factor, std::span<int32_t> values) {
+  for (int32_t& value : values) value = SaturateTo16Bits(factor(value));
+}
+
+// Adds factor(product(i)) to each sum. A term beyond 17 bits saturates it all the same.
+template <typename Product>
+void AddRescaled(const Multiplier factor, std::span<int32_t> sums, const Product product) {
+  size_t i = 0;
+  for (int32_t& sum : sums) {
+    sum = SaturateTo16Bits(sum + std::clamp(factor(product(i++)), -(1 << 16), 1 << 16));
+  }
+}
+
 int32_t Limited(int32_t x, int32_t limit) { return limit > 0 ? std::clamp(x, -limit, limit) : x; }
 
 }  // namespace
@@ -121,8 +136,8 @@ void FixedPointCell::Advance(std::span<int32_t> from_input, std::span<const int3
   const Squash& tanh = TanhOf(cell_integer_bits_);
   const Multiplier rescale = to_hidden_;
   for (size_t i = 0; i < cell.size(); ++i) {
-    result[i] = std::clamp(rescale(int64_t{output[i]} * tanh(cell[i])),
-                           INT8_MIN - hidden_zero_point_, INT8_MAX - hidden_zero_point_) +
+    result[i] = std::clamp(rescale(output[i] * tanh(cell[i])), INT8_MIN - hidden_zero_point_,
+                           INT8_MAX - hidden_zero_point_) +
                 unprojected_shift_;
   }
 }
@@ -137,7 +152,7 @@ void FixedPointCell::AdvanceIn16Bits(std::span<int32_t> from_input,
     const Squash& squash = SquashOfGate(index);
     for (size_t i = 0, at = index * units; i < units; ++i, ++at) {
       const int64_t sum = int64_t{gates_[index].bias[i]} + from_input[at] + from_hidden[at];
-      from_input[at] = squash(SaturateTo16Bits(rescale(sum)));
+      from_input[at] = squash(SaturateTo16Bits(rescale(SaturateTo32Bits(sum))));
     }
   }
   const Squash& tanh = TanhOf(kGateIntegerBits);
@@ -159,19 +174,15 @@ std::span<const int32_t> FixedPointCell::OpenGate(GateIndex index, std::span<int
   const GateConstants& gate = gates_[index];
   const size_t first = (index - first_gate_) * cell.size();
   const std::span sums = from_input.subspan(first, cell.size());
-  const auto add = [sums](Multiplier rescale, const auto& product) {
-    for (size_t i = 0; i < sums.size(); ++i) {
-      sums[i] = SaturateTo16Bits(int64_t{sums[i]} + rescale(product(i)));
-    }
-  };
-  const Multiplier rescale = gate.from_input;
   const bool normalized = !gate.norm.empty();
-  for (size_t i = 0; i < sums.size(); ++i) {
-    sums[i] = SaturateTo16Bits(rescale(int64_t{sums[i]} + (normalized ? 0 : gate.bias[i])));
-  }
-  add(gate.from_hidden, [&](size_t i) { return from_hidden[first + i]; });
+  if (!normalized) std::ranges::transform(sums, gate.bias, sums.begin(), SaturatingSum);
+  Rescale(gate.from_input, sums);
+  AddRescaled(gate.from_hidden, sums, [at = &from_hidden[first]](size_t i) { return at[i]; });
   if (!gate.peephole.empty()) {
-    add(gate.from_cell, [&](size_t i) { return gate.peephole[i] * cell[i]; });
+    AddRescaled(gate.from_cell, sums,
+                [weights = gate.peephole.data(), state = cell.data()](size_t i) {
+                  return weights[i] * state[i];
+                });
   }
   if (normalized) Normalize(gate, sums);
   const Squash& squash = SquashOfGate(index);
@@ -194,17 +205,19 @@ void FixedPointCell::Normalize(const GateConstants& gate, std::span<int32_t> sum
   const int64_t mean = (total << kBits) / count;
   const int64_t variance = (squares * (kSquaredOne / count) - mean * mean) / kSquaredOne;
   const Multiplier divide = Multiplier::InverseRoot(std::max<int64_t>(variance, 1));
-  const Multiplier rescale = gate.from_norm;
+  for (int32_t& sum : sums) sum = divide((sum << kBits) - static_cast<int32_t>(mean));
   for (int64_t i = 0; i < count; ++i) {
-    const int64_t weighted = int64_t{divide((int64_t{sums[i]} << kBits) - mean)} * gate.norm[i];
-    sums[i] = SaturateTo16Bits(rescale(RoundingShift(weighted + gate.bias[i], kBits)));
+    sums[i] =
+        SaturateTo32Bits(RoundingShift(int64_t{sums[i]} * gate.norm[i] + gate.bias[i], kBits));
   }
+  Rescale(gate.from_norm, sums);
 }
 
 void FixedPointCell::FinishProjection(std::span<int32_t> products) const {
   const Multiplier rescale = to_output_;
   for (size_t i = 0; i < products.size(); ++i) {
-    products[i] = Limited(rescale(int64_t{products[i]} + projection_bias_[i]), projection_limit_);
+    products[i] =
+        Limited(rescale(SaturatingSum(products[i], projection_bias_[i])), projection_limit_);
   }
 }
 

@@ -31,6 +31,7 @@ ops_lib = static_library(
   'slots.cc',
   'transpose.cc',
   'weights.cc',
+  cpp_args: vectorise_args,
   dependencies: graph_dep,
 )
 ops_dep = declare_dependency(link_with: ops_lib, dependencies: graph_dep)

@@ -1,6 +1,3 @@
-# At -O2, GCC vectorises only loops whose length it knows, and folding and packing weights are not.
-vectorise_args = meson.get_compiler('cpp').get_supported_arguments('-fvect-cost-model=dynamic')
-
 subdir('compiler')
 
 # Since it is installed, Meson puts the static libraries that it uses into the same archive.
