@@ -5,42 +5,7 @@
 namespace nnsl::ir {
 
 std::string_view Node::name() const {
-  static constexpr std::string_view kNames[] = {"elementwise",
-                                                "dense",
-                                                "convolution",
-                                                "depthwise",
-                                                "transposed convolution",
-                                                "matmul",
-                                                "pool",
-                                                "reduce",
-                                                "softmax",
-                                                "normalize",
-                                                "resize",
-                                                "dynamic quantization",
-                                                "lstm",
-                                                "attention",
-                                                "reshape",
-                                                "copy",
-                                                "pad",
-                                                "concatenate",
-                                                "gather",
-                                                "retype",
-                                                "function",
-                                                "running sum",
-                                                "scatter",
-                                                "top k",
-                                                "suppress",
-                                                "detect",
-                                                "fixed-point lstm",
-                                                "adjust boxes",
-                                                "select boxes",
-                                                "propose",
-                                                "regions",
-                                                "keypoints",
-                                                "draw",
-                                                "hashtable"};
-  static_assert(std::size(kNames) == std::variant_size_v<decltype(kind)>);
-  return kNames[kind.index()];
+  return std::visit([](const auto& held) { return held.kName; }, kind);
 }
 
 bool Node::only_moves() const {

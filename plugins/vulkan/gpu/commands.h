@@ -43,8 +43,8 @@ class Commands {
   Context* context_;
   Owned<VkCommandPool> pool_;
   Owned<VkFence> fence_;
-  Owned<VkEvent>
-      ended_;  // The last command sets it. A lost device may signal the fence regardless.
+  // The last command sets it. A lost device may signal the fence regardless.
+  Owned<VkEvent> ended_;
   VkCommandBuffer buffer_ = VK_NULL_HANDLE;
 };
 
