@@ -152,8 +152,22 @@ ir::TensorId EmitPhases(ir::Editor& editor, const ir::Node& node, const Phases& 
                    {output[0], y.cells, x.cells, phases * output[3]});
 }
 
-// Each phase of the rows on its own, if that leaves the products wide enough, and otherwise all.
-std::vector<Phases> PhasesOfRows(const ir::WindowAxis& axis, int32_t outputs, int64_t channels) {
+// The same for one phase of the rows, from a convolution for each of the columns' phases.
+ir::TensorId EmitJoinedPhases(ir::Editor& editor, const ir::Node& node, const Phases& y,
+                              const std::vector<Phases>& columns) {
+  std::vector<ir::TensorId> parts;
+  parts.reserve(columns.size());
+  for (const Phases& x : columns) parts.push_back(EmitPhases(editor, node, y, x));
+  if (parts.size() == 1) return parts[0];
+  Shape shape = editor.tensor(parts[0]).shape;
+  shape[3] *= static_cast<int32_t>(parts.size());
+  const ir::TensorId joined = editor.graph().AddLike(node.output(), shape);
+  editor.Emit({.kind = ir::Concatenate{3}, .inputs = std::move(parts), .outputs = {joined}});
+  return joined;
+}
+
+// Each phase of an axis on its own, if that leaves the products wide enough, and otherwise all.
+std::vector<Phases> SplitPhases(const ir::WindowAxis& axis, int32_t outputs, int64_t channels) {
   constexpr int64_t kLeastChannels = 32;
   constexpr int32_t kMostPhases = 4;
   std::vector<Phases> each;
@@ -174,8 +188,16 @@ bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node) {
   if (transposed == nullptr || !HasConstantFilter(graph, node)) return false;
   const Shape output = graph.output(node).shape;
   const int64_t pixel = output[3];
-  const Phases x = Phases::All(transposed->window.x, output[2]);
-  const std::vector<Phases> rows = PhasesOfRows(transposed->window.y, output[1], x.stride * pixel);
+  const ir::Window& window = transposed->window;
+  const std::vector<Phases> rows = SplitPhases(window.y, output[1], window.x.stride * pixel);
+  // Split columns spare the taps of zeros, but cannot stream. That pays only in deep products.
+  constexpr int32_t kLeastDepth = 64;
+  const bool splits_columns = rows[0].count == 1 && window.x.size % window.x.stride != 0 &&
+                              graph.input(node).shape[3] >= kLeastDepth;
+  const std::vector<Phases> columns = splits_columns
+                                          ? SplitPhases(window.x, output[2], pixel)
+                                          : std::vector{Phases::All(window.x, output[2])};
+  const Phases& x = columns.front();
   const Phases& y = rows.front();
   const Shape whole = {output[0], y.cells, y.stride, x.cells, x.stride, output[3]};
   if (!y.is_convolution() || !x.is_convolution() || whole.count() > INT32_MAX / 4) return false;
@@ -186,7 +208,7 @@ bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node) {
       graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
   std::vector<ir::TensorId> parts;
   parts.reserve(rows.size());
-  for (const Phases& some : rows) parts.push_back(EmitPhases(editor, node, some, x));
+  for (const Phases& some : rows) parts.push_back(EmitJoinedPhases(editor, node, some, columns));
   if (parts.size() > 1) {
     editor.Emit({.kind = ir::Concatenate{2}, .inputs = parts, .outputs = {lines}});
   } else {

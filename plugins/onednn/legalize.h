@@ -24,8 +24,9 @@ void ChangeRepresentation(ir::Graph& graph, Type from, Type to);
 // A product of dynamically quantized activations and dequantized weights keeps both as bytes.
 bool KeepHybridProductsInBytes(ir::Editor& editor, const ir::Node& node);
 // With a constant filter, a transposed convolution is a plain one that computes every phase of its
-// stride as more channels, and a grouped one is a plain one for each few groups.
+// stride as more channels. If those are many, phases have convolutions of their own.
 bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node);
+// With a constant filter, a grouped convolution is a plain one for each few groups.
 bool SplitIntoGroups(ir::Editor& editor, const ir::Node& node);
 // A node that no kernel takes in its types computes in float32, between conversions.
 bool ComputeInFloat(ir::Editor& editor, const ir::Node& node);

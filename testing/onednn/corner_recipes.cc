@@ -79,10 +79,12 @@ void Broadcasting(CaseBuilder& b) {
              b.Input(shape), b.Input(other), AnyFusedActivation(b.dice()));
 }
 
-// Rows on both sides of a vector, against a scalar, a column, a row or a plane.
+// Rows on both sides of a vector, against a scalar, a column, a row or a plane. Threads part the
+// largest in the middle of one.
 void BinaryRows(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const Shape shape = {dice.Between(1, 3), dice.Pick({1, 9, 40}), dice.Pick({5, 17, 67, 150})};
+  const Shape shape = {dice.Pick({1, 2, 23}), dice.Between(1, 3), dice.Pick({1, 9, 40}),
+                       dice.Pick({5, 17, 67, 150})};
   Shape other = shape;
   for (int32_t& extent : other) extent = dice.Chance(0.5) ? 1 : extent;
   const Id x = b.Input(shape);
@@ -299,13 +301,19 @@ void TransposedConvolution(CaseBuilder& b) {
            b.Int(2), b.Int(kLinear), b.Bool(false)});
 }
 
-// Each phase of the rows is a product of its own. The larger images stream.
+// Each phase of the rows is a product of its own, and the larger images stream. In a deep one, so
+// is each phase of the columns.
+template <bool kDeep>
 void WideTransposedConvolution(CaseBuilder& b) {
   Dice& dice = b.dice();
   const int stride = dice.Between(2, 3);
-  const int size = stride + dice.Between(0, 3);
-  const Id x = b.Input({dice.Between(1, 2), dice.Pick({3, 40}), dice.Pick({4, 33}), 3});
-  const Filter filter = MakeFilter(b, x, {{dice.Pick({16, 35}), size, size, 3}, 3 * size * size});
+  const int size = stride + (kDeep ? dice.Pick({1, 1 + stride}) : dice.Between(0, 3));
+  const Id x =
+      b.Input(kDeep ? Shape{dice.Between(1, 2), dice.Between(2, 4), dice.Between(2, 5), 67}
+                    : Shape{dice.Between(1, 2), dice.Pick({3, 40}), dice.Pick({4, 33}), 3});
+  const int depth = b.shape(x).back();
+  const Filter filter = MakeFilter(
+      b, x, {{dice.Pick({kDeep ? 32 : 16, 35}), size, size, depth}, depth * size * size});
   Ids inputs = {x, filter.weights, filter.bias};
   for (int axis = 0; axis < 2; ++axis) {
     const int before = dice.Between(0, (size - stride) / 2);
@@ -448,8 +456,10 @@ const Recipe kCorners[] = {
     {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
     {"SmallProducts", kFloatAndInt8, SmallProducts,
      "(copy; )?(elementwise; )?small product(; elementwise)?", 24},
-    {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution,
+    {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<false>,
      "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
+    {"DeepTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<true>,
+     "(((copy; )?(convolution|winograd|dense); ){2,3}view; ){2,3}concatenate; view", 6},
     {"Means", kFloatAndBytes, Means, "(reduce|copy|table)", 16},
     {"Normalizations", kOnlyFloat32, Normalizations, "softmax|normalize", 32},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
