@@ -5,6 +5,7 @@ endif
 fusion_test = executable(
   'fusion_test',
   'corner_recipes.cc',
+  'fusion_recipes.cc',
   'fusion_test.cc',
   'operation_recipes.cc',
   'product_recipes.cc',

@@ -28,6 +28,8 @@ struct Recipe {
   bool needs_threads = false;
 };
 
+// Several operations that become fewer steps, or that stream.
+std::span<const Recipe> FusionRecipes();
 // Single operations on awkward shapes.
 std::span<const Recipe> CornerRecipes();
 // Single convolutions and dense layers.
