@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "hal/sdk/driver.h"
 #include "hwy/targets.h"
-#include "plugins/onednn/simd/spans.h"
+#include "plugins/onednn/simd/target.h"
 
 namespace nnsl::cpu {
 namespace {

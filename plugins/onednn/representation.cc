@@ -85,25 +85,28 @@ bool TakesAnyType(const Node& node) {
          (resize != nullptr && resize->kind == ir::Resize::kNearest);
 }
 
-bool TakesInt8(const ir::Graph& graph, const Node& node) {
-  const auto* reduce = node.as<ir::Reduce>();
-  if (reduce == nullptr) return node.is<ir::Resize>();
-  return (reduce->kind == ir::Reduce::kSum || reduce->kind == ir::Reduce::kMean) &&
-         reduce->axes.Inner(graph.input(node).shape) > 1;
+enum class ByteTypes { kNone, kUnsigned, kBoth };
+
+// The 8-bit activations that a node's kernel takes, unless it TakesAnyType.
+ByteTypes BytesTakenBy(const ir::Graph& graph, const Node& node) {
+  using enum ByteTypes;
+  if (node.has_filter()) return HasPackedKernel(graph, node) ? kUnsigned : kNone;
+  if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node) ? kNone : kBoth;
+  if (const auto* regions = node.as<ir::Regions>()) {
+    return regions->kind == ir::Regions::kMean ? kNone : kUnsigned;
+  }
+  if (const auto* reduce = node.as<ir::Reduce>()) {
+    const bool sums = reduce->kind == ir::Reduce::kSum || reduce->kind == ir::Reduce::kMean;
+    return sums && reduce->axes.Inner(graph.input(node).shape) > 1 ? kBoth : kUnsigned;
+  }
+  const bool takes_bytes = node.is<ir::Pool>() || node.is<ir::Lstm>() ||
+                           node.is<ir::FixedPointLstm>() || node.is<ir::Retype>() ||
+                           node.is<ir::Function>() || node.is<ir::Keypoints>() ||
+                           node.is<ir::SelectBoxes>();
+  return takes_bytes ? kUnsigned : kNone;
 }
 
-bool NeedsFloat(const ir::Graph& graph, const Node& node) {
-  if (TakesAnyType(node) || node.is<ir::Lstm>() || node.is<ir::FixedPointLstm>() ||
-      node.is<ir::Retype>() || node.is<ir::Function>())
-    return false;
-  const Type type = graph.input(node).type;
-  if (type == Type::kFloat32 || type == Type::kInt32) return false;
-  if (node.has_filter()) return !HasPackedKernel(graph, node);
-  if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node);
-  if (const auto* regions = node.as<ir::Regions>()) return regions->kind == ir::Regions::kMean;
-  return !(node.is<ir::Pool>() || node.is<ir::Reduce>() || node.is<ir::Keypoints>() ||
-           node.is<ir::SelectBoxes>());
-}
+bool EveryKernelTakes(Type type) { return type == Type::kFloat32 || type == Type::kInt32; }
 
 const Node* WriterThroughReshapes(const Editor& editor, TensorId id) {
   const Node* writer = editor.Writer(id);
@@ -133,8 +136,8 @@ std::optional<ir::Tensor> BytesOfFilter(const Editor& editor, TensorId filter) {
 
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
-        const bool takes_it = TakesAnyType(node) || (from == Type::kInt8 && TakesInt8(graph, node));
-        return !takes_it && graph.input(node).type == from;
+        if (TakesAnyType(node) || graph.input(node).type != from) return false;
+        return from != Type::kInt8 || BytesTakenBy(graph, node) != ByteTypes::kBoth;
       })) {
     return;
   }
@@ -199,14 +202,16 @@ bool KeepHybridProductsInBytes(Editor& editor, const Node& node) {
 }
 
 bool ComputeInFloat(Editor& editor, const Node& node) {
-  if (!NeedsFloat(editor.graph(), node)) return false;
+  if (TakesAnyType(node) || EveryKernelTakes(editor.graph().input(node).type) ||
+      BytesTakenBy(editor.graph(), node) != ByteTypes::kNone) {
+    return false;
+  }
   Node changed = node;
   if (node.has_filter()) DequantizeWeights(editor, changed);
   const size_t converted = IsSmallProduct(editor.graph(), node) ? 1 : node.inputs.size();
   EmitConverted(editor, std::move(changed), converted, [&](TensorId id) {
     const ir::Tensor& tensor = editor.tensor(id);
-    const bool stays = tensor.type == Type::kFloat32 || tensor.type == Type::kInt32;
-    return stays ? id : editor.graph().Add(InType(tensor, Type::kFloat32));
+    return EveryKernelTakes(tensor.type) ? id : editor.graph().Add(InType(tensor, Type::kFloat32));
   });
   return true;
 }

@@ -5,11 +5,12 @@
 #include <functional>
 #include <type_traits>
 
+#include "plugins/onednn/kernels/axis.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/slice_numbers.h"
+#include "plugins/onednn/simd/instructions.h"
 #include "plugins/onednn/simd/movement.h"
 #include "plugins/onednn/simd/reductions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -17,16 +18,12 @@ namespace {
 // The elements for which it pays to call the vector code.
 constexpr int64_t kWorthACall = 32;
 
-// The units are the positions before the axis.
 template <typename Number>
-class RunningSum final : public Kernel {
+class RunningSum final : public AxisKernel {
  public:
   explicit RunningSum(const KernelSource& source)
-      : how_(*source.node.as<ir::RunningSum>()),
-        extent_(how_.axes.Extent(source.input().shape)),
-        inner_(how_.axes.Inner(source.input().shape)) {
-    SplitEvenly(source.graph, source.node, how_.axes.Outer(source.input().shape));
-    traits_.name = source.node.name();
+      : AxisKernel(source, source.node.as<ir::RunningSum>()->axes),
+        how_(*source.node.as<ir::RunningSum>()) {
     traits_.cycles = static_cast<double>(source.input().shape.count());
     traits_.failure = "a sum does not fit in 32 bits";
   }
@@ -99,8 +96,6 @@ class RunningSum final : public Kernel {
   }
 
   ir::RunningSum how_;
-  int64_t extent_;
-  int64_t inner_;
 };
 
 // One unit, since any two updates may meet. The data may already be where the output is.

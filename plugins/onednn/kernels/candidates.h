@@ -13,8 +13,8 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/kernels/ranking.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/regions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 

@@ -10,6 +10,7 @@
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/simd/binary.h"
+#include "plugins/onednn/simd/byte_tables.h"
 
 namespace nnsl::cpu {
 namespace {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "plugins/onednn/simd/byte_tables.h"
+
 namespace nnsl::cpu {
 namespace {
 

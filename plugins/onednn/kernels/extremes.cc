@@ -1,8 +1,8 @@
-// Finds where the first extreme of [outer, extent, inner] lies along the middle. The units are the
-// outer positions.
+// Finds where the first extreme of [outer, extent, inner] lies along the middle.
 #include <algorithm>
 #include <optional>
 
+#include "plugins/onednn/kernels/axis.h"
 #include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
@@ -11,24 +11,17 @@
 namespace nnsl::cpu {
 namespace {
 
-class Extremes : public Kernel {
+class Extremes : public AxisKernel {
  protected:
-  explicit Extremes(const KernelSource& source) : type_(source.input().type) {
-    const ir::Reduce& reduce = *source.node.as<ir::Reduce>();
-    const Shape& shape = source.input().shape;
-    fold_ = reduce.kind == ir::Reduce::kArgMaximum ? simd::Fold::kMaximum : simd::Fold::kMinimum;
-    extent_ = reduce.axes.Extent(shape);
-    inner_ = reduce.axes.Inner(shape);
-    SplitEvenly(source.graph, source.node, reduce.axes.Outer(shape));
+  explicit Extremes(const KernelSource& source)
+      : AxisKernel(source, source.node.as<ir::Reduce>()->axes), type_(source.input().type) {
+    const bool greatest = source.node.as<ir::Reduce>()->kind == ir::Reduce::kArgMaximum;
+    fold_ = greatest ? simd::Fold::kMaximum : simd::Fold::kMinimum;
     traits_.name = "extremes";
-    traits_.cycles = 3.0 * static_cast<double>(shape.count()) / ThisMachine().lanes +
-                     8.0 * static_cast<double>(traits_.units);
   }
 
   Type type_;
   simd::Fold fold_;
-  int64_t extent_;
-  int64_t inner_;
 };
 
 class ExtremesOfRows final : public Extremes {

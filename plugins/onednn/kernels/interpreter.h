@@ -12,7 +12,8 @@
 
 #include "plugins/onednn/kernel.h"
 #include "plugins/onednn/kernels/broadcast.h"
-#include "plugins/onednn/simd/spans.h"
+#include "plugins/onednn/simd/conversions.h"
+#include "plugins/onednn/simd/instructions.h"
 
 namespace nnsl::cpu {
 

@@ -9,8 +9,8 @@
 #include "plugins/onednn/kernels/gemm.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/movement.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {

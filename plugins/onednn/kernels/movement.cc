@@ -9,7 +9,7 @@
 #include "hal/sdk/compiler/walk.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/slice_numbers.h"
-#include "plugins/onednn/simd/spans.h"
+#include "plugins/onednn/simd/conversions.h"
 
 namespace nnsl::cpu {
 namespace {

@@ -6,9 +6,9 @@
 #include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/dynamic_quantization.h"
 #include "plugins/onednn/simd/normalizations.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {

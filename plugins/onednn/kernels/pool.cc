@@ -6,9 +6,9 @@
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/movement.h"
 #include "plugins/onednn/simd/reductions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {

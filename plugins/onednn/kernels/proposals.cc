@@ -8,8 +8,8 @@
 
 #include "plugins/onednn/kernels/candidates.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/regions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -21,7 +21,7 @@ class SparseTensor {
       : format_(simd::Format::Of(tensor)), bytes_(ElementBytes(tensor.type)), position_(position) {}
 
   template <size_t kCount>
-  std::array<float, kCount> Read(const Task& task, int64_t first) const {
+  [[gnu::always_inline]] std::array<float, kCount> Read(const Task& task, int64_t first) const {
     std::array<float, kCount> values;
     const std::byte* from = task.Input<std::byte>(position_) + first * bytes_;
     const auto dequantize = [&]<typename Stored>(const Stored* stored) {

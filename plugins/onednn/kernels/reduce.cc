@@ -1,13 +1,14 @@
-// Reductions of [outer, extent, inner] over the middle. The units are the outer positions.
+// Reductions of [outer, extent, inner] over the middle.
 #include <algorithm>
 #include <array>
 #include <optional>
 
+#include "plugins/onednn/kernels/axis.h"
 #include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/reductions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -26,17 +27,16 @@ simd::Fold FoldOf(ir::Reduce::Kind kind) {
   }
 }
 
-class Reduce final : public Kernel {
+class Reduce final : public AxisKernel {
  public:
   explicit Reduce(const KernelSource& source)
-      : type_(source.input().type == Type::kBool ? Type::kUint8 : source.input().type),
+      : AxisKernel(source, source.node.as<ir::Reduce>()->axes),
+        type_(source.input().type == Type::kBool ? Type::kUint8 : source.input().type),
         element_bytes_(ElementBytes(type_)),
         output_(simd::Format::Of(source.output())) {
     const ir::Reduce& reduce = *source.node.as<ir::Reduce>();
     const ir::Tensor& input = source.input();
     fold_ = FoldOf(reduce.kind);
-    extent_ = reduce.axes.Extent(input.shape);
-    inner_ = reduce.axes.Inner(input.shape);
     const float terms = fold_ == simd::Fold::kSum ? static_cast<float>(extent_) : 1;
     zero_ = static_cast<float>(input.zero_point) * terms;
     scale_ = reduce.kind == ir::Reduce::kMean ? input.scale / terms : input.scale;
@@ -48,10 +48,6 @@ class Reduce final : public Kernel {
     const int64_t longest_short_row = element_bytes_ == 1 ? 128 : 16;
     if (inner_ == 1 && extent_ <= longest_short_row) columns_.emplace(extent_, element_bytes_);
 
-    SplitEvenly(source.graph, source.node, reduce.axes.Outer(input.shape));
-    traits_.name = "reduce";
-    traits_.cycles = 3.0 * static_cast<double>(input.shape.count()) / ThisMachine().lanes +
-                     8.0 * static_cast<double>(traits_.units);
     ReserveScratch(std::max({inner_, kBatch, columns_ ? columns_->pitch : 0}) * sizeof(float));
     groups_ = ReserveScratch((columns_ ? columns_->pitch : group_ * inner_) * sizeof(float));
     matrix_ = ReserveScratch(columns_ ? columns_->bytes() : 0);
@@ -128,8 +124,6 @@ class Reduce final : public Kernel {
   int64_t element_bytes_;
   simd::Format output_;
   simd::Fold fold_;
-  int64_t extent_;
-  int64_t inner_;
   int64_t group_ = 1;
   float zero_;  // The real result is (the folded stored values - zero) * scale.
   float scale_;

@@ -9,8 +9,8 @@
 #include "hal/ops/region_geometry.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/reductions.h"
-#include "plugins/onednn/simd/spans.h"
 
 namespace nnsl::cpu {
 namespace {

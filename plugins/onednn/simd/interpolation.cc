@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/interpolation.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
-#include "plugins/onednn/simd/in_place-inl.h"
+#include "plugins/onednn/simd/elementwise-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {

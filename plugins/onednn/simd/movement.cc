@@ -112,7 +112,7 @@ bool MoveItemsWithExcess(const Plane& plane, const uint8_t* from, uint8_t* to) {
 // Short rows of small items go column by column, in bands that stay in the cache.
 void MoveItemsInBestOrder(const Plane& plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kBand = 128;
-  if (plane.columns >= std::min<int64_t>(plane.rows, 8) || plane.bytes > 16) {
+  if (plane.columns >= std::min<int64_t>(plane.rows, 8) || plane.bytes > 64) {
     return MoveItems(plane, from, to);
   }
   Plane band = Turned(plane);

@@ -7,7 +7,7 @@
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
 #include "hwy/contrib/math/math-inl.h"
-#include "plugins/onednn/simd/in_place-inl.h"
+#include "plugins/onednn/simd/elementwise-inl.h"
 #include "plugins/onednn/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();

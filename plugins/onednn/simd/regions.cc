@@ -60,7 +60,9 @@ size_t ListAbove(std::span<const Value> values, Value bar, int32_t* positions) {
   uint32_t firsts[kMostToSearch / kWord];
   size_t count = 0;
   size_t first = 0;
-  for (; first + kWord <= values.size(); first += kWord) {
+  const size_t whole = values.size() - values.size() % kWord;
+#pragma GCC unroll 4
+  for (; first < whole; first += kWord) {
     const uint64_t bits = BitsAbove(&values[first], bar);
     words[count] = bits;
     firsts[count] = first;

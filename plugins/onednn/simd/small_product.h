@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "plugins/onednn/simd/spans.h"
+#include "plugins/onednn/simd/conversions.h"
 
 namespace nnsl::cpu::simd {
 
