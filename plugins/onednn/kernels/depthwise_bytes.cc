@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -54,8 +55,9 @@ class ByteDepthwise final : public WindowKernel {
     traits_.constant_bytes = blocks_ * block_bytes_;
     traits_.cycles = static_cast<double>(traits_.units * (7 + 3 * steps_) *
                                          CeilDivide(output_.width * output_.channels, block_));
-    weights_ = source.pool.Reserve(traits_.constant_bytes,
-                                   [this, source](std::byte* packed) { Pack(source, packed); });
+    weights_ = source.pool.Reserve(traits_.constant_bytes, [this, source](std::byte* packed) {
+      step_taps_ == 2 ? Pack<2>(source, packed) : Pack<4>(source, packed);
+    });
     // Taps move along it only while their windows meet the input, or with vectors that span pixels.
     const size_t row_bytes =
         std::max(input_.width, output_.width * std::min(window_.x.stride, 2)) * input_.channels +
@@ -167,43 +169,52 @@ class ByteDepthwise final : public WindowKernel {
     return spans ? period : CeilDivide(output_.channels, block_);
   }
 
-  // The bias also takes away the input's zero point.
-  void Pack(const KernelSource& source, std::byte* packed) const {
+  // The bias also takes away the input's zero point. Nothing here divides by a variable, which
+  // would take half the time.
+  template <int kStepTaps>
+  void Pack(const KernelSource& source, std::byte* block) const {
+    const int64_t channels = output_.channels;
     const int64_t group_bytes = simd::kVectorsInGroup * block_;
+    const ir::Tensor& filter = source.input(1);
     const auto decode = zeros_.WeightDecoder();
     // What is still to be packed of a channel's weights, behind a zero for fillers.
     std::vector<int> left(1 + int64_t{window_.y.size} * window_.x.size);
-    for (int64_t i = 0; i < blocks_ * block_; ++i) {
-      const int64_t channel = i % output_.channels;
-      uint32_t bias = source.input(2).as<uint32_t>()[channel];
-      for (int64_t place = 0; place + 1 < std::ssize(left); ++place) {
-        left[1 + place] = decode(source.input(1).as<uint8_t>()[place * output_.channels + channel]);
-        bias -= zeros_.activation * left[1 + place];
+    int64_t channel = 0;
+    for (int64_t done = 0; done < blocks_; ++done, block += block_bytes_) {
+      for (int64_t i = 0; i < block_; ++i, channel = channel + 1 < channels ? channel + 1 : 0) {
+        const uint8_t* stored = filter.as<uint8_t>();
+        uint32_t sum = 0;
+        for (int& weight : std::span(left).subspan(1)) {
+          sum += weight = decode(stored[channel]);
+          stored += channels;
+        }
+        const uint32_t bias = source.input(2).as<uint32_t>()[channel] - zeros_.activation * sum;
+        const float factor = epilogue_.Factor(source.input(), filter, channel);
+        std::byte* lane = block + simd::InterleavedOffset(i, block_, sizeof bias);
+        std::memcpy(lane, &bias, sizeof bias);
+        std::memcpy(lane + group_bytes, &factor, sizeof factor);
+        PackSteps<kStepTaps>(left.data() + 1, reinterpret_cast<int8_t*>(block) +
+                                                  simd::kHeaderGroups * group_bytes +
+                                                  simd::InterleavedOffset(i, block_, kStepTaps));
       }
-      std::byte* block = packed + i / block_ * block_bytes_;
-      const float factor = epilogue_.Factor(source.input(), source.input(1), channel);
-      std::byte* lane = block + simd::InterleavedOffset(i % block_, block_, sizeof bias);
-      std::memcpy(lane, &bias, sizeof bias);
-      std::memcpy(lane + group_bytes, &factor, sizeof factor);
-      PackSteps(left.data() + 1, reinterpret_cast<int8_t*>(block) +
-                                     simd::kHeaderGroups * group_bytes +
-                                     simd::InterleavedOffset(i % block_, block_, step_taps_));
     }
   }
 
+  template <int kStepTaps>
   void PackSteps(int* left, int8_t* step) const {
     const int64_t group_bytes = simd::kVectorsInGroup * block_;
-    for (auto place = places_.begin(); place != places_.end(); step += group_bytes) {
-      for (int64_t slot = 0; slot < step_taps_; ++slot) {
-        int& weight = left[*place++];
-        if (step_taps_ == 2) {
+    for (auto place = places_.begin(), end = places_.end(); place != end; step += group_bytes) {
+      for (int slot = 0; slot < kStepTaps; ++slot) {
+        const int weight = left[*place];
+        if constexpr (kStepTaps == 2) {
           constexpr int kHalf = simd::kRadix / 2;
           const int high = (weight + kHalf * (simd::kRadix + 1)) / simd::kRadix - kHalf;
           step[slot] = static_cast<int8_t>(weight - high * simd::kRadix);
           step[slot + group_bytes / 2] = static_cast<int8_t>(high);
         } else {
-          weight -= step[slot] = static_cast<int8_t>(std::clamp(weight, INT8_MIN, INT8_MAX));
+          left[*place] -= step[slot] = static_cast<int8_t>(std::clamp(weight, INT8_MIN, INT8_MAX));
         }
+        ++place;
       }
     }
   }
