@@ -100,10 +100,10 @@ class Reduce final : public AxisKernel {
     const int64_t row_bytes = pitch * ElementBytes(type);
     // The prefetchers follow only so many pages at once.
     const int64_t most = row_bytes <= 512 ? std::ssize(some) : 16;
+    for (int64_t i = 0; i < std::min(most, count); ++i) some[i] = rows + i * row_bytes;
     for (int64_t first = 0; first < count; first += most, accumulate = true) {
-      const int64_t taken = std::min(most, count - first);
-      for (int64_t i = 0; i < taken; ++i) some[i] = rows + (first + i) * row_bytes;
-      simd::FoldRows({fold_, type, accumulate}, std::span(some).first(taken), length, to);
+      simd::FoldRows({fold_, type, accumulate, 1, static_cast<size_t>(first * pitch)},
+                     std::span(some).first(std::min(most, count - first)), length, to);
     }
   }
 

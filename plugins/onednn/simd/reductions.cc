@@ -79,13 +79,13 @@ struct Folder {
   // Calls store(i, finish(i, the fold of the rows' elements from i on)) for vectors that cover
   // [0, length), which is at least one. The last may overlap, and is finished before any is stored.
   template <typename Element, typename Tag, typename Finish, typename Store>
-  static HWY_INLINE void AcrossVectors(Tag tag, std::span<const void* const> rows, size_t length,
-                                       const Finish& finish, const Store& store) {
+  static HWY_INLINE void AcrossVectors(Tag tag, std::span<const void* const> rows, size_t skip,
+                                       size_t length, const Finish& finish, const Store& store) {
     constexpr size_t kWidth = hn::MaxLanes(Tag());
     constexpr int kAtOnce = 4;
     const auto load = [&](const void* row, size_t i) NNSL_INLINE_LAMBDA {
       const auto lanes =
-          hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + i);
+          hn::LoadU(hn::Rebind<Element, Tag>(), static_cast<const Element*>(row) + (skip + i));
       if constexpr (std::is_same_v<Element, hn::TFromD<Tag>>) {
         return lanes;
       } else {
@@ -142,7 +142,7 @@ struct Folder {
     }
     constexpr bool kWidens = !std::is_same_v<Element, hn::TFromD<Tag>>;
     AcrossVectors<Element>(
-        std::conditional_t<kWidens, hn::RebindToSigned<Tag>, Tag>(), rows, length,
+        std::conditional_t<kWidens, hn::RebindToSigned<Tag>, Tag>(), rows, how.skip, length,
         [&](size_t i, auto folded) NNSL_INLINE_LAMBDA { return Results(tag, how, folded, to + i); },
         [&](size_t i, auto results) NNSL_INLINE_LAMBDA { hn::StoreU(results, tag, to + i); });
   }
@@ -161,7 +161,7 @@ struct Folder {
       return Halves{Results(kFloat, how, hn::PromoteLowerTo(kInt, sums), to + i),
                     Results(kFloat, how, hn::PromoteUpperTo(kInt, sums), to + i + kLanes)};
     };
-    AcrossVectors<Byte>(kShort, rows, length, finish,
+    AcrossVectors<Byte>(kShort, rows, how.skip, length, finish,
                         [&](size_t i, Halves results) NNSL_INLINE_LAMBDA {
                           hn::StoreU(results.lower, kFloat, to + i);
                           hn::StoreU(results.upper, kFloat, to + i + kLanes);

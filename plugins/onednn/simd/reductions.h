@@ -20,6 +20,7 @@ struct RowFold {
   Type type;
   bool accumulate = false;
   float factor = 1;
+  size_t skip = 0;  // FoldRows begins so many elements into each row.
 };
 void FoldRows(const RowFold& how, std::span<const void* const> rows, size_t length, void* to);
 
