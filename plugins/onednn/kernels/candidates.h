@@ -153,9 +153,9 @@ class Candidates {
       return std::min(*nth, ceiling_);
     };
     for (size_t i = 0; i < kSamples; ++i) {
-      // The offsets keep the samples from falling in step with the channels.
-      const size_t position =
-          i * stride + static_cast<uint32_t>(i * i) % static_cast<uint32_t>(stride);
+      // Multiples of the golden ratio keep the samples from falling in step with the channels.
+      const auto fraction = static_cast<uint32_t>(i * 0x9E3779B9);
+      const size_t position = i * stride + (fraction * stride >> 32);
       const float score = scores_[position];
       samples[i] = number_of_(position) < 0 || std::isnan(score) ? -kInfinity : score;
     }
