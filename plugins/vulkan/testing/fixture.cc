@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iterator>
-#include <string>
 
 #include "testing/conformance/case.h"
 
@@ -81,10 +80,10 @@ int CountDescriptors() {
   int count = 0;
   for (const fs::path& link : fs::directory_iterator("/proc/self/fd")) {
     std::error_code closed;
-    const std::string target = fs::read_symlink(link, closed);
-    const bool is_stored = target.starts_with('/') && !target.starts_with("/memfd:") &&
-                           !target.starts_with("/dev/") && !target.starts_with("/dmabuf:");
-    count += closed || is_stored ? 0 : 1;
+    const fs::path target = fs::read_symlink(link, closed);
+    // A file may have been renamed since its link was read.
+    const bool has_name = fs::is_regular_file(target) || fs::read_symlink(link, closed) != target;
+    count += closed || has_name ? 0 : 1;
   }
   return count;
 }

@@ -52,8 +52,8 @@ struct PlainRun {
   client::Execution execution;
 };
 
-// Those that the process has open, but for stored files and folders: a thread of the Vulkan driver
-// may be writing, renaming or removing those of its shader cache.
+// Those that the process has open, but for files with a name: a thread of the Vulkan driver may be
+// writing its shader cache.
 int CountDescriptors();
 
 // What the event's fence polls within that time: 0 if it has not signalled.
