@@ -47,9 +47,8 @@ class ByteFunction {
     };
     const Bytes even = pairs(hn::ShiftRight<1>(words), hn::TestBit(words, hn::Set(kWord, 0x80)));
     const Bytes odd = pairs(hn::ShiftRight<9>(words), hn::IsNegative(hn::BitCast(kShort, keys)));
-    const Bytes starts =
-        hn::And(hn::Iota(kByte, 0), hn::Set(kByte, 14));  // Of the words in a block.
-    const Bytes within = hn::OrAnd(starts, keys, hn::Set(kByte, 1));
+    const Bytes word_starts = hn::And(hn::Iota(kByte, 0), hn::Set(kByte, 14));
+    const Bytes within = hn::OrAnd(word_starts, keys, hn::Set(kByte, 1));
     return hn::OddEven(hn::TableLookupBytes(odd, within), hn::TableLookupBytes(even, within));
   }
 

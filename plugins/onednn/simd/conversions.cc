@@ -23,7 +23,7 @@ void EncodeBytes(const Format& format, const float* from, size_t size, uint8_t* 
   const Floats offset = Splat(static_cast<float>(format.zero_point + flip) + 0.5F);
   StoreBytes(size, flip, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     const Floats scaled = hn::MulAdd(NanToZero(LoadLanes(from + i, count)), factor, offset);
-    return hn::ConvertInRangeTo(kInt, hn::Min(scaled, Splat(255)));  // StoreBytes stops at 0.
+    return hn::ConvertInRangeTo(kInt, Clamp(scaled, Splat(0), Splat(255)));
   });
 }
 
