@@ -2,6 +2,8 @@
 #ifndef NNSL_HAL_HOST_FORK_H_
 #define NNSL_HAL_HOST_FORK_H_
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -26,6 +28,14 @@ class Mutex {
   std::mutex mutex_;
   std::atomic<uint32_t> generation_ = ForkGeneration();
 };
+
+// From now on a fork waits for `kMutex`. Hold it around calls that take another library's locks,
+// which a child would otherwise find held for good. Call this once for each mutex.
+template <std::mutex& kMutex>
+void MakeForksWaitFor() {
+  const auto unlock = [] { kMutex.unlock(); };
+  pthread_atfork([] { kMutex.lock(); }, unlock, unlock);
+}
 
 }  // namespace nnsl
 

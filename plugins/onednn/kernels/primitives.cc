@@ -1,8 +1,6 @@
 // Kernels that are one of oneDNN's primitives. They serve where the shapes are too varied or the
 // weights too fleeting for a packed kernel: products of two activations, and convolutions that are
 // grouped, transposed, or have a filter that arrives at run time.
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -16,6 +14,7 @@
 #include <utility>
 
 #include "hal/host/background_thread.h"
+#include "hal/host/fork.h"
 #include "hal/sdk/driver.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/window.h"
@@ -328,10 +327,7 @@ KernelPointer OnNewThread(const Body& body) {
 // A fork waits for this, since oneDNN takes locks of its own while it makes a primitive.
 constinit std::mutex making_mutex;
 
-[[gnu::constructor]] void HoldForksBack() {
-  const auto unlock = [] { making_mutex.unlock(); };
-  pthread_atfork([] { making_mutex.lock(); }, unlock, unlock);
-}
+[[gnu::constructor]] void HoldForksBack() { MakeForksWaitFor<making_mutex>(); }
 
 }  // namespace
 

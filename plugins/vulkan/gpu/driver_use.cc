@@ -9,10 +9,12 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <mutex>
 #include <thread>
 
 #include "hal/graph/status.h"
 #include "hal/host/background_thread.h"
+#include "hal/host/fork.h"
 
 namespace nnsl::vulkan {
 namespace {
@@ -36,7 +38,13 @@ void DrainAtExit() {
   }
 }
 
+// A fork waits for this, since glibc locks its list of handlers and a child's exit needs that lock.
+constinit std::mutex renewal_mutex;
+
+[[gnu::constructor]] void HoldForksBack() { MakeForksWaitFor<renewal_mutex>(); }
+
 void RenewHandler() {
+  const std::lock_guard lock(renewal_mutex);
   if (!forked && !exiting) std::atexit(DrainAtExit);
 }
 
@@ -52,7 +60,7 @@ struct MainThreadWatch {
 
 void DriverUse::WatchProcess() {
   pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  std::atexit(DrainAtExit);
+  RenewHandler();
 }
 
 absl::StatusOr<DriverUse> DriverUse::Begin() {

@@ -24,6 +24,7 @@ test(
     '../compiler/patches_test.cc',
     '../compiler/plan_test.cc',
     '../compiler/tiling_test.cc',
+    '../gpu/driver_use_test.cc',
     '../gpu/probe_test.cc',
     dependencies: [gtest_dep, vulkan_plugin_dep],
     override_options: test_options,
