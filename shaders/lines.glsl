@@ -48,9 +48,14 @@ vec4 Masked(Span span, vec4 values, float spare) {
 }
 
 // One step of a reduction of the given ir::Reduce kind. The kArg kinds take the least of unsigned
-// integers; the others work on the bits of floats.
+// integers; the others work on int32 if that is the input's type, and else on the bits of floats.
 uvec4 Fold(uint kind, uvec4 left, uvec4 right) {
   if (kind >= kArgMaximumReduce) return min(left, right);
+  if (TensorAt(0).format == kInt32) {
+    if (kind == kMaximumReduce) return uvec4(max(ivec4(left), ivec4(right)));
+    if (kind == kMinimumReduce) return uvec4(min(ivec4(left), ivec4(right)));
+    return kind == kProductReduce ? left * right : left + right;
+  }
   const vec4 a = uintBitsToFloat(left);
   const vec4 b = uintBitsToFloat(right);
   if (kind == kMaximumReduce) return floatBitsToUint(max(a, b));

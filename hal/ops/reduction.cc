@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::array kReduce = {kInputUpTo4, IntList("axes"), Flag("keep_dims")};
 constexpr std::array kMean = {kInputUpTo4, IntList("axes"), Int("keep_dims")};
+constexpr std::array kReduceIntegers = {kInput, IntList("axes"), Flag("keep_dims"),
+                                        Int("function")};
+constexpr MainType kWideIntegers[] = {{Type::kInt32}, {Type::kInt64}};
 constexpr std::array kArgExtreme = {kInput, Int("axis")};
 constexpr std::array kIndices = {IntTensor("indices")};
 constexpr std::array kTopK = {kInput, Int("k")};
@@ -36,6 +39,11 @@ constexpr Definition kReductionDefinitions[] = {
     Reduction(NNSL_NNAPI_ID(REDUCE_MIN), kReals),
     Reduction(NNSL_NNAPI_ID(REDUCE_PROD), kFloats),
     Reduction(NNSL_NNAPI_ID(REDUCE_SUM), kFloats),
+    {.id = NNSL_EXTENSION_ID(REDUCE),
+     .since = kLevel3,
+     .types = kWideIntegers,
+     .signature = {kReduceIntegers, kOutput},
+     .infer = InferFrom<DecodeIntegerReduction>},
     ArgExtreme(NNSL_NNAPI_ID(ARGMAX)),
     ArgExtreme(NNSL_NNAPI_ID(ARGMIN)),
     {.id = NNSL_NNAPI_ID(TOPK_V2),
@@ -64,6 +72,17 @@ absl::StatusOr<ReductionParams> DecodeReduction(Operation operation) {
   }
   params.output = AtLeastRankOne(params.output);
   return params;
+}
+
+absl::StatusOr<IntegerReductionParams> DecodeIntegerReduction(Operation operation) {
+  NNSL_ASSIGN_OR_RETURN(const ReductionParams reduction, DecodeReduction(operation));
+  if (operation.input(0).shape().count() == 0) return BadData("the input is empty");
+  const int32_t function = Arguments(operation).Int("function");
+  if (function != NNSL_FUNCTION_ADD && function != NNSL_FUNCTION_MULTIPLY &&
+      function != NNSL_FUNCTION_MINIMUM && function != NNSL_FUNCTION_MAXIMUM) {
+    return BadData("function ", function, " does not reduce");
+  }
+  return IntegerReductionParams{reduction, static_cast<NnslFunction>(function)};
 }
 
 absl::StatusOr<ArgExtremeParams> DecodeArgExtreme(Operation operation) {

@@ -1,4 +1,4 @@
-// MEAN, the REDUCE_ operations, ARGMAX, ARGMIN and TOPK_V2.
+// MEAN, the REDUCE_ operations, NNSL_REDUCE, ARGMAX, ARGMIN and TOPK_V2.
 #ifndef NNSL_HAL_OPS_REDUCTION_H_
 #define NNSL_HAL_OPS_REDUCTION_H_
 
@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "hal/graph/graph.h"
 #include "hal/ops/axis.h"
+#include "nnsl/extension.h"
 
 namespace nnsl {
 
@@ -18,6 +19,12 @@ struct ReductionParams {
 };
 
 absl::StatusOr<ReductionParams> DecodeReduction(Operation operation);
+
+struct IntegerReductionParams : ReductionParams {
+  NnslFunction function = NNSL_FUNCTION_ADD;
+};
+
+absl::StatusOr<IntegerReductionParams> DecodeIntegerReduction(Operation operation);
 
 // Of equal elements, the first wins.
 struct ArgExtremeParams {

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <optional>
 #include <utility>
 
 #include "hal/sdk/compiler/memory_plan.h"
 #include "hal/sdk/compiler/passes.h"
 #include "hal/sdk/compiler/rules.h"
+#include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/filter_product.h"
 #include "plugins/onednn/kernels/kernels.h"
-#include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
@@ -255,48 +254,7 @@ void KeepOverreadsInArena(ir::Graph& graph) {
   });
 }
 
-// A byte kernel converts its scaled sums to int32 before it saturates them.
-bool ScaledSumsFit(const ir::Graph& graph, const Node& node) {
-  const ir::Tensor& filter = graph.input(node, 1);
-  const int channels = graph.output(node).shape.back();
-  const double products = 255.0 * 255.0 * static_cast<double>(filter.shape.count()) / channels;
-  for (int channel = 0; channel < channels; ++channel) {
-    const double largest =
-        products + std::abs(static_cast<double>(graph.input(node, 2).as<int32_t>()[channel]));
-    const double factor =
-        double{graph.input(node).scale} * filter.ScaleOf(channel) / graph.output(node).scale;
-    if (std::min(largest, 0x1p31) * factor > 0x1p30) return false;
-  }
-  return true;
-}
-
-// A kernel's offsets within a window are 32 bits, and its copy of the padding should be modest.
-bool WindowIsModest(const ir::Window& window, const Shape& input, const Shape& output) {
-  const int64_t width = std::max<int64_t>(input[2], Cover(window.x, {0, output[2]}).size());
-  const double rows = static_cast<double>(window.y.span()) + window.y.stride;
-  const auto all_rows = static_cast<double>(Cover(window.y, {0, output[1]}).size());
-  const double line = static_cast<double>(width) * input[3];
-  const double limit = std::max(16 * static_cast<double>(input.Product(1, 4)), 0x1p24);
-  return line * rows < std::min(limit, 0x1p28) && line * all_rows < limit;
-}
-
 }  // namespace
-
-bool HasPackedKernel(const ir::Graph& graph, const Node& node) {
-  if (!node.has_filter() || node.is<ir::TransposedConvolution>() ||
-      !graph.input(node, 1).is_constant() || !graph.input(node, 2).is_constant()) {
-    return false;
-  }
-  const auto* convolution = node.as<ir::Convolution>();
-  if (convolution != nullptr &&
-      (convolution->groups > 1 ||
-       !WindowIsModest(convolution->window, graph.input(node).shape, graph.output(node).shape))) {
-    return false;
-  }
-  // A node gets an epilogue only once it has passed, and its output's scale is then another.
-  return graph.input(node, 2).type == Type::kFloat32 || !node.expression.code.empty() ||
-         ScaledSumsFit(graph, node);
-}
 
 void Legalize(ir::Graph& graph) {
   ir::Rewrite(graph, KeepHybridProductsInBytes);

@@ -11,9 +11,6 @@ namespace nnsl::cpu {
 // and a kernel may read a vector beyond the uint8 input of a node with weights.
 void Legalize(ir::Graph& graph);
 
-// Whether a node with a filter runs on this plugin's packed kernels, and not on a primitive.
-bool HasPackedKernel(const ir::Graph& graph, const ir::Node& node);
-
 // Gives every temporary of type `from` the type `to`, with conversions at the graph's edges. It
 // does nothing if all that use `from` take it as it is, as Elementwise nodes and moves take any
 // type.

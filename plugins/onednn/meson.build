@@ -74,6 +74,7 @@ onednn_simd = static_library(
 
 onednn_plugin = shared_module(
   'onednn',
+  'catalog.cc',
   'counted_program.cc',
   'decomposition.cc',
   'kernels/accumulation.cc',
@@ -92,6 +93,7 @@ onednn_plugin = shared_module(
   'kernels/gemm.cc',
   'kernels/gemm_packing.cc',
   'kernels/hashtable.cc',
+  'kernels/integer_reduce.cc',
   'kernels/interpreter.cc',
   'kernels/lstm.cc',
   'kernels/movement.cc',

@@ -1,61 +1,16 @@
 #include "plugins/onednn/plan.h"
 
 #include <algorithm>
-#include <stdexcept>
-#include <string>
 #include <utility>
 
+#include "hal/sdk/compiler/editor.h"
 #include "hal/sdk/compiler/memory_plan.h"
+#include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/kernels.h"
-#include "plugins/onednn/legalize.h"
 #include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 namespace {
-
-KernelPointer MakeKernel(const KernelSource& source) {
-  const ir::Node& node = source.node;
-  if (HasPackedKernel(source.graph, node)) {
-    if (node.is<ir::Dense>()) return MakeDense(source);
-    if (node.is<ir::Depthwise>()) {
-      return source.input().type == Type::kFloat32 ? MakeFloatDepthwise(source)
-                                                   : MakeByteDepthwise(source);
-    }
-    KernelPointer winograd = MakeWinograd(source);
-    return winograd != nullptr ? std::move(winograd) : MakeConvolution(source);
-  }
-  if (IsSmallProduct(source.graph, node)) return MakeSmallProduct(source);
-  if (node.has_filter() || node.is<ir::MatMul>()) return MakePrimitive(source);
-  if (node.is<ir::Elementwise>()) return MakeElementwise(source);
-  if (node.is<ir::Pool>()) return MakePool(source);
-  if (const auto* reduce = node.as<ir::Reduce>()) {
-    return reduce->kind >= ir::Reduce::kArgMaximum ? MakeExtremes(source) : MakeReduce(source);
-  }
-  if (node.is<ir::Resize>()) return MakeResize(source);
-  if (node.is<ir::DynamicQuantization>()) return MakeDynamicQuantization(source);
-  if (node.is<ir::Lstm>()) return MakeLstm(source);
-  if (node.is<ir::Attention>()) return MakeAttention(source);
-  if (node.is<ir::RunningSum>()) return MakeRunningSum(source);
-  if (node.is<ir::Scatter>()) return MakeScatter(source);
-  if (node.is<ir::TopK>()) return MakeTopK(source);
-  if (node.is<ir::Suppress>()) return MakeSuppress(source);
-  if (node.is<ir::Detect>()) return MakeDetect(source);
-  if (node.is<ir::FixedPointLstm>()) return MakeFixedPointLstm(source);
-  if (node.is<ir::AdjustBoxes>()) return MakeAdjustBoxes(source);
-  if (node.is<ir::SelectBoxes>()) return MakeSelectBoxes(source);
-  if (node.is<ir::Propose>()) return MakePropose(source);
-  if (node.is<ir::Regions>()) return MakeRegions(source);
-  if (node.is<ir::Keypoints>()) return MakeKeypoints(source);
-  if (node.is<ir::Draw>()) return MakeDraw(source);
-  if (node.is<ir::Hashtable>()) return MakeHashtable(source);
-  if (node.is<ir::Function>()) return MakeFunction(source);
-  if (node.is<ir::Retype>()) return MakeRetype(source);
-  if (node.is<ir::Copy>()) return MakeCopy(source);
-  if (node.is<ir::Pad>()) return MakePad(source);
-  if (node.is<ir::Gather>()) return MakeGather(source);
-  if (node.is<ir::Softmax>() || node.is<ir::Normalize>()) return MakeNormalization(source);
-  throw std::logic_error("no kernel for a node of kind " + std::string(node.name()));
-}
 
 class Planner {
  public:
@@ -107,7 +62,7 @@ class Planner {
     if (node.is<ir::Scatter>() && MayBeAnywhere(node.inputs[0])) {
       Nest({node.inputs[0], node.output(), 0});
     }
-    if (!node.is<ir::Concatenate>()) return MakeKernel(source);
+    if (!node.is<ir::Concatenate>()) return ChooseKernel(graph_, node).make(source);
     const std::vector<bool> in_place = NestParts(node);
     return std::ranges::count(in_place, false) == 0 ? nullptr : MakeConcatenate(source, in_place);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/legalize.h"
 
@@ -79,33 +80,6 @@ void DequantizeWeights(Editor& editor, Node& node) {
   }
 }
 
-bool TakesAnyType(const Node& node) {
-  const auto* resize = node.as<ir::Resize>();
-  return node.is<ir::Elementwise>() || node.only_moves() ||
-         (resize != nullptr && resize->kind == ir::Resize::kNearest);
-}
-
-enum class ByteTypes { kNone, kUnsigned, kBoth };
-
-// The 8-bit activations that a node's kernel takes, unless it TakesAnyType.
-ByteTypes BytesTakenBy(const ir::Graph& graph, const Node& node) {
-  using enum ByteTypes;
-  if (node.has_filter()) return HasPackedKernel(graph, node) ? kUnsigned : kNone;
-  if (node.is<ir::Resize>()) return ResizesNarrowPixels(graph, node) ? kNone : kBoth;
-  if (const auto* regions = node.as<ir::Regions>()) {
-    return regions->kind == ir::Regions::kMean ? kNone : kUnsigned;
-  }
-  if (const auto* reduce = node.as<ir::Reduce>()) {
-    const bool sums = reduce->kind == ir::Reduce::kSum || reduce->kind == ir::Reduce::kMean;
-    return sums && reduce->axes.Inner(graph.input(node).shape) > 1 ? kBoth : kUnsigned;
-  }
-  const bool takes_bytes = node.is<ir::Pool>() || node.is<ir::Lstm>() ||
-                           node.is<ir::FixedPointLstm>() || node.is<ir::Retype>() ||
-                           node.is<ir::Function>() || node.is<ir::Keypoints>() ||
-                           node.is<ir::SelectBoxes>();
-  return takes_bytes ? kUnsigned : kNone;
-}
-
 bool EveryKernelTakes(Type type) { return type == Type::kFloat32 || type == Type::kInt32; }
 
 const Node* WriterThroughReshapes(const Editor& editor, TensorId id) {
@@ -136,8 +110,9 @@ std::optional<ir::Tensor> BytesOfFilter(const Editor& editor, TensorId filter) {
 
 void ChangeRepresentation(ir::Graph& graph, Type from, Type to) {
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) {
-        if (TakesAnyType(node) || graph.input(node).type != from) return false;
-        return from != Type::kInt8 || BytesTakenBy(graph, node) != ByteTypes::kBoth;
+        return !node.inputs.empty() && graph.input(node).type == from &&
+               ChooseKernel(graph, node).takes <
+                   (from == Type::kInt8 ? Takes::kInt8 : Takes::kAnyType);
       })) {
     return;
   }
@@ -202,8 +177,8 @@ bool KeepHybridProductsInBytes(Editor& editor, const Node& node) {
 }
 
 bool ComputeInFloat(Editor& editor, const Node& node) {
-  if (TakesAnyType(node) || EveryKernelTakes(editor.graph().input(node).type) ||
-      BytesTakenBy(editor.graph(), node) != ByteTypes::kNone) {
+  if (node.inputs.empty() || EveryKernelTakes(editor.graph().input(node).type) ||
+      ChooseKernel(editor.graph(), node).takes != Takes::kWide) {
     return false;
   }
   Node changed = node;

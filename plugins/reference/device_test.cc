@@ -119,6 +119,10 @@ TEST(Reference, RefusesValuesThatAreOutOfRange) {
        "1 is divided by zero"},
       {{ExtensionCode(NNSL_CUMSUM), {List({2e9, 2e9}), 0, false, false}, {I32({2})}},
        "the result for 2000000000 and 2000000000 does not fit TENSOR_INT32"},
+      {{ExtensionCode(NNSL_REDUCE),
+        {I64({2}, {0x1p32, 0x1p31}), List({0}), false, NNSL_FUNCTION_MULTIPLY},
+        {I64({1})}},
+       "the result for 4294967296 and 2147483648 does not fit TENSOR_INT64"},
   };
   for (const auto& [example, reason] : cases) {
     const ExampleGraph graph(example);

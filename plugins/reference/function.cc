@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <vector>
 
 #include "hal/ops/extension.h"
+#include "hal/ops/reduction.h"
 #include "plugins/reference/index.h"
 #include "plugins/reference/kernel.h"
 
@@ -125,6 +127,26 @@ absl::Status Cumsum(const CumsumParams& params, const Call& call) {
   return status;
 }
 
+absl::Status ReduceIntegers(const IntegerReductionParams& params, const Call& call) {
+  const Input input = call.input(0);
+  const Output output = call.output();
+  const bool wraps = output.type() == Type::kInt32;
+  std::vector<bool> is_begun(output.count());
+  absl::Status status;
+  ForEachIndex(input.shape(), [&](int64_t from, const Index& index) {
+    const int64_t to = BroadcastOffset(params.kept, index, params.kept.rank);
+    if (!is_begun[to]) {
+      output.Copy(to, input, from);
+      is_begun[to] = true;
+    } else if (const absl::Status step =
+                   Apply(params.function, output, to, input, from, output, to);
+               !wraps) {
+      status.Update(step);
+    }
+  });
+  return status;
+}
+
 // The offset in input 0 of the slice that a row of input 1 names.
 absl::StatusOr<int64_t> FindSlice(const SlicesParams& params, const Call& call, int64_t row) {
   const Shape data = call.input(0).shape();
@@ -168,6 +190,7 @@ absl::Status ScatterSlices(const SlicesParams& params, const Call& call) {
 constexpr Kernel kFunctionKernels[] = {
     {ExtensionCode(NNSL_BINARY), Decoded<DecodeFunction, Binary>},
     {ExtensionCode(NNSL_CUMSUM), Decoded<DecodeCumsum, Cumsum>},
+    {ExtensionCode(NNSL_REDUCE), Decoded<DecodeIntegerReduction, ReduceIntegers>},
     {ExtensionCode(NNSL_GATHER_ND), Decoded<DecodeGatherNd, GatherSlices>},
     {ExtensionCode(NNSL_SCATTER_ND), Decoded<DecodeScatterNd, ScatterSlices>},
 };

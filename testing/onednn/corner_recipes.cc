@@ -123,9 +123,9 @@ void UnusualFloats(CaseBuilder& b) {
   for (const int32_t root : {ANEURALNETWORKS_SQRT, ANEURALNETWORKS_RSQRT}) {
     b.Apply(root, {any({0, b.dice().Pick({1e-30, 1e-3, 9.0})})});
   }
-  b.Apply(Own(NNSL_GELU), {Sprinkled(b, {-7, 7}, {0, -1e30, 1e30}), b.Bool(false)});
+  b.Apply(ExtensionCode(NNSL_GELU), {Sprinkled(b, {-7, 7}, {0, -1e30, 1e30}), b.Bool(false)});
   for (const int function : {NNSL_FUNCTION_ATAN2, NNSL_FUNCTION_FLOOR_MODULO}) {
-    b.Apply(Own(NNSL_BINARY), {any({-99, 99}), any({-3, 3}), b.Int(function)});
+    b.Apply(ExtensionCode(NNSL_BINARY), {any({-99, 99}), any({-3, 3}), b.Int(function)});
   }
 }
 
@@ -133,7 +133,7 @@ void UnusualIntegers(CaseBuilder& b) {
   const Id divisors = Sprinkled(b, {2, 40}, {-7, -2, 1, INT32_MIN, INT32_MAX});
   for (const int function : {NNSL_FUNCTION_DIVIDE, NNSL_FUNCTION_FLOOR_DIVIDE,
                              NNSL_FUNCTION_FLOOR_MODULO, NNSL_FUNCTION_SHIFT_RIGHT}) {
-    b.Apply(Own(NNSL_BINARY),
+    b.Apply(ExtensionCode(NNSL_BINARY),
             {Sprinkled(b, {-2e9, 2e9}, {0, INT32_MIN, INT32_MAX}), divisors, b.Int(function)});
   }
 }
@@ -143,7 +143,7 @@ void LargeIntegers(CaseBuilder& b) {
   const Id small = Sprinkled(b, {-1, 1}, {0});
   for (const int function :
        {NNSL_FUNCTION_ADD, NNSL_FUNCTION_SUBTRACT, NNSL_FUNCTION_MULTIPLY, NNSL_FUNCTION_XOR}) {
-    b.Apply(Own(NNSL_BINARY),
+    b.Apply(ExtensionCode(NNSL_BINARY),
             {Sprinkled(b, {-2e9, 2e9}, {INT32_MIN + 1, INT32_MAX - 1}), small, b.Int(function)});
   }
 }
@@ -174,8 +174,9 @@ void Idioms(CaseBuilder& b) {
     const Id ceiling = b.Apply(ANEURALNETWORKS_NEG, {b.Apply(ANEURALNETWORKS_FLOOR, {negated})});
     Arithmetic(b, ANEURALNETWORKS_ADD, ceiling, scalar());
   } else if (choice == 1) {
-    b.Apply(Own(NNSL_BINARY), {x, dice.Chance(0.5) ? scalar() : b.Apply(Own(NNSL_ROUND), {x}),
-                               b.Int(NNSL_FUNCTION_COMPARE)});
+    b.Apply(ExtensionCode(NNSL_BINARY),
+            {x, dice.Chance(0.5) ? scalar() : b.Apply(ExtensionCode(NNSL_ROUND), {x}),
+             b.Int(NNSL_FUNCTION_COMPARE)});
   } else {
     const Id difference = Arithmetic(b, ANEURALNETWORKS_SUB, x, scalar());
     const Id square = Arithmetic(b, ANEURALNETWORKS_MUL, difference, difference);
@@ -195,7 +196,7 @@ void Replacing(CaseBuilder& b) {
   const int length = b.dice().Pick({1, 4, 37});
   const Id row = b.Input({1, length});
   const Id data = b.Apply(ANEURALNETWORKS_TILE, {row, b.Ints(std::vector{9, 1})});
-  b.Apply(Own(NNSL_SCATTER_ND),
+  b.Apply(ExtensionCode(NNSL_SCATTER_ND),
           {data, Whole(b, {4, 1}, 0, 8), b.Random(b.format(row), {4, length}, {0, 2}),
            b.Int(NNSL_FUNCTION_REPLACE)});
 }
@@ -348,7 +349,7 @@ void RunningSums(CaseBuilder& b) {
   const Shape shape = {2, 9, Awkward(dice) % 40};
   Id x = Whole(b, shape, -9, 9);
   if (IsFloat(b.type())) x = b.Apply(ANEURALNETWORKS_CAST, {x}, {});
-  b.Apply(Own(NNSL_CUMSUM),
+  b.Apply(ExtensionCode(NNSL_CUMSUM),
           {x, b.Int(dice.Between(0, 2)), b.Bool(dice.Chance(0.5)), b.Bool(dice.Chance(0.5))});
 }
 
@@ -358,12 +359,12 @@ void Scattering(CaseBuilder& b) {
       b.dice().Pick({NNSL_FUNCTION_ADD, NNSL_FUNCTION_MAXIMUM, NNSL_FUNCTION_REPLACE});
   const int count = b.dice().Pick({7, 600});
   const int last = b.dice().Between(0, 2);  // With 0, all updates meet.
-  b.Apply(Own(NNSL_SCATTER_ND), {b.Input({3, 3, length}), Whole(b, {count, 2}, 0, last),
-                                 b.Input({count, length}, {0, 1}), b.Int(function)});
+  b.Apply(ExtensionCode(NNSL_SCATTER_ND), {b.Input({3, 3, length}), Whole(b, {count, 2}, 0, last),
+                                           b.Input({count, length}, {0, 1}), b.Int(function)});
 }
 
 void Suppression(CaseBuilder& b) {
-  b.ApplyMany(Own(NNSL_NON_MAX_SUPPRESSION),
+  b.ApplyMany(ExtensionCode(NNSL_NON_MAX_SUPPRESSION),
               {b.Input({200, 4}, {0, 1}), b.Input({200}, {0, 1}), b.Int(b.dice().Pick({10, 300})),
                b.Real(0.4), b.Real(0.25), b.Real(b.dice().Pick({0.0, 0.5}))},
               {{Type::kInt32}, {}, {Type::kInt32}});
@@ -380,9 +381,10 @@ void Detection(CaseBuilder& b) {
 }
 
 void WideIntegers(CaseBuilder& b) {
-  const Id wide = b.Apply(Own(NNSL_CAST), {Whole(b, {Awkward(b.dice())}, -99, 99)}, {Type::kInt64});
-  const Id narrow = b.Apply(Own(NNSL_CAST), {wide}, {Type::kInt32});
-  b.Apply(Own(NNSL_BITCAST), {narrow, b.Ints(std::vector{b.shape(narrow)[0], 4})},
+  const Id wide =
+      b.Apply(ExtensionCode(NNSL_CAST), {Whole(b, {Awkward(b.dice())}, -99, 99)}, {Type::kInt64});
+  const Id narrow = b.Apply(ExtensionCode(NNSL_CAST), {wide}, {Type::kInt32});
+  b.Apply(ExtensionCode(NNSL_BITCAST), {narrow, b.Ints(std::vector{b.shape(narrow)[0], 4})},
           {Type::kUint8, 1});
 }
 
@@ -390,7 +392,7 @@ void WideIntegers(CaseBuilder& b) {
 void JoinedIntegers(CaseBuilder& b) {
   const int length = Awkward(b.dice());
   const auto as = [&](Type type, Id x) {
-    return b.Apply(Own(NNSL_BITCAST), {x, b.Ints(std::vector{b.shape(x)[0]})}, {type});
+    return b.Apply(ExtensionCode(NNSL_BITCAST), {x, b.Ints(std::vector{b.shape(x)[0]})}, {type});
   };
   const auto negated = [&](Id x) { return b.Apply(ANEURALNETWORKS_NEG, {x}); };
   const Id first = as(Type::kFloat32, negated(Whole(b, {length}, -99, -1)));
@@ -407,11 +409,13 @@ void IntegerFunctions(CaseBuilder& b) {
                  NNSL_FUNCTION_FLOOR_MODULO, NNSL_FUNCTION_XOR, NNSL_FUNCTION_SHIFT_RIGHT});
   const int sign = dice.Pick({-1, 1});
   const Id divisors = Whole(b, {dice.Pick({1, 9}), 1}, 3 * sign - 2, 3 * sign + 2);
-  b.Apply(Own(NNSL_BINARY), {Whole(b, {9, Awkward(dice)}, -999, 999), divisors, b.Int(function)});
+  b.Apply(ExtensionCode(NNSL_BINARY),
+          {Whole(b, {9, Awkward(dice)}, -999, 999), divisors, b.Int(function)});
 }
 
 void CosineAndRounding(CaseBuilder& b) {
-  b.Apply(Own(NNSL_COS), {b.Apply(Own(NNSL_ROUND), {b.Input({Awkward(b.dice())}, {-50, 50})})});
+  b.Apply(ExtensionCode(NNSL_COS),
+          {b.Apply(ExtensionCode(NNSL_ROUND), {b.Input({Awkward(b.dice())}, {-50, 50})})});
 }
 
 void PlainRnn(CaseBuilder& b) {
@@ -427,7 +431,8 @@ void PlainRnn(CaseBuilder& b) {
 // A constant of any type folds.
 void Int16Constant(CaseBuilder& b) {
   const Id stored = b.Random({Type::kInt16, 0.001F}, {19}, {-2, 2}, Role::kConstant);
-  Arithmetic(b, ANEURALNETWORKS_ADD, b.Input({19}), b.Apply(Own(NNSL_CAST), {stored}, {}));
+  Arithmetic(b, ANEURALNETWORKS_ADD, b.Input({19}),
+             b.Apply(ExtensionCode(NNSL_CAST), {stored}, {}));
 }
 
 const Recipe kCorners[] = {

@@ -152,8 +152,8 @@ void HybridProduct(CaseBuilder& b) {
     for (int64_t i = 2; i < shape.count() / shape[0]; ++i)
       values.push_back(dice.Between(low, high) * step);
   }
-  const Id x =
-      b.Apply(Own(NNSL_DYNAMIC_QUANTIZATION), {b.Tensor({}, shape, values), b.Bool(asymmetric)});
+  const Id x = b.Apply(ExtensionCode(NNSL_DYNAMIC_QUANTIZATION),
+                       {b.Tensor({}, shape, values), b.Bool(asymmetric)});
   const int units = dice.Between(1, 70);
   const Shape filter = dense ? Shape{units, depth} : Shape{units, 3, 3, depth};
   const Type type = dice.Pick({Type::kInt8Symmetric, Type::kInt8PerChannel});

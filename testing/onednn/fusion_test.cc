@@ -153,14 +153,15 @@ TEST_F(OverflowTest, IsFoundInAnyLane) {
   const auto binary = [](NnslFunction function, double other) {
     Dice dice(1);
     CaseBuilder b(dice, {.type = Type::kInt32});
-    b.Apply(Own(NNSL_BINARY), {b.Tensor({Type::kInt32}, {kLength}, std::vector(kLength, 1.0)),
-                               b.Tensor({Type::kInt32}, {1}, {other}), b.Int(function)});
+    b.Apply(ExtensionCode(NNSL_BINARY),
+            {b.Tensor({Type::kInt32}, {kLength}, std::vector(kLength, 1.0)),
+             b.Tensor({Type::kInt32}, {1}, {other}), b.Int(function)});
     return std::move(b).Finish().value();
   };
   Dice dice(1);
   CaseBuilder b(dice, {.type = Type::kInt32});
-  b.Apply(Own(NNSL_CAST), {b.Tensor({Type::kInt64}, {kLength}, std::vector(kLength, 1.0))},
-          {Type::kInt32});
+  b.Apply(ExtensionCode(NNSL_CAST),
+          {b.Tensor({Type::kInt64}, {kLength}, std::vector(kLength, 1.0))}, {Type::kInt32});
   const Case narrowing = std::move(b).Finish().value();
   for (const size_t at : {0, 13, 31, kLength - 1}) {
     for (const absl::Status& status :

@@ -11,10 +11,6 @@ namespace nnsl::conformance {
 inline constexpr Type kFloatAndBytes[] = {Type::kFloat32, Type::kUint8, Type::kInt8};
 inline constexpr Type kFloatAndUint8[] = {Type::kFloat32, Type::kUint8};
 
-constexpr int32_t Own(NnslExtensionOperationCode code) {
-  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
-}
-
 struct Recipe {
   const char* name;
   Types types;

@@ -89,24 +89,23 @@ NnslFunction FunctionOf(OperationCode code) {
   }
 }
 
-// NNAPI reduces no integers, so this folds one half of the axis onto the other until one is left.
-Tensor ReduceIntegers(OperationCode code, Tensor x, int64_t axis) {
-  const NnslFunction function = FunctionOf(code);
-  // With that axis first, each half is one run of memory.
-  const Shape kept = x.shape().With(axis, 1);
-  x = SwapAxes(Reshape(x, {kept.Product(0, axis), x.extent(axis), kept.Product(axis, x.rank())}), 0,
-               1);
-  while (x.extent(0) > 1) {
-    const int64_t half = x.extent(0) / 2;
-    const Tensor pairs = Apply(function, Slice(x, 0, {0, half}), Slice(x, 0, {half, half}));
-    x = Concatenate({pairs, Slice(x, 0, {2 * half, x.extent(0) % 2})}, 0);
+Tensor ReduceIntegers(OperationCode code, Tensor x, const Integers& axes, bool keep_axes,
+                      const Shape& shape) {
+  const bool is_mean = code == ANEURALNETWORKS_MEAN;
+  Tensor terms = x;
+  if (code == ANEURALNETWORKS_REDUCE_MAX || code == ANEURALNETWORKS_REDUCE_MIN) {
+    if (const Tensor narrow = TryNarrow(x)) terms = narrow;
+  } else if (is_mean || IsChecked(x)) {
+    terms = Cast(x, Element::kInt64);  // Only that reports an overflow.
   }
-  return Reshape(x, kept);
+  const Tensor total =
+      x.graph().Add(NNSL_REDUCE, {terms, x.graph().Ints(axes), keep_axes, FunctionOf(code)},
+                    {terms.format(), shape});
+  return Cast(is_mean ? total / NumberLike(total, x.count() / shape.count()) : total, x.element());
 }
 
 // The result keeps the axis.
 Tensor ReduceAxis(OperationCode code, Tensor x, int64_t axis) {
-  if (x.format().is_wide_integer()) return ReduceIntegers(code, x, axis);
   const Shape& shape = x.shape();
   const Shape folded{shape.Product(0, axis), shape[axis], shape.Product(axis + 1, x.rank())};
   return Reshape(AddReduction(code, Reshape(x, folded), {1}, true, folded.With(1, 1)),
@@ -213,15 +212,8 @@ Tensor Reduce(OperationCode code, Tensor x, const Integers& axes, bool keep_axes
     return BroadcastTo(Convert(value, x.format()), shape);
   }
 
-  const bool is_integer = x.format().is_wide_integer();
-  if (!is_integer && x.rank() <= kNnapiMaxRank) {
-    return AddReduction(code, x, distinct, keep_axes, shape);
-  }
-  if (code == ANEURALNETWORKS_MEAN && is_integer) {
-    const Tensor sum =
-        Reduce(ANEURALNETWORKS_REDUCE_SUM, Cast(x, Element::kInt64), axes, keep_axes);
-    return Cast(sum / NumberLike(sum, x.count() / shape.count()), x.element());
-  }
+  if (x.format().is_wide_integer()) return ReduceIntegers(code, x, distinct, keep_axes, shape);
+  if (x.rank() <= kNnapiMaxRank) return AddReduction(code, x, distinct, keep_axes, shape);
   // Between the steps, a quantized mean would be rounded.
   Tensor result = code == ANEURALNETWORKS_MEAN ? ToFloat(x) : x;
   for (const int64_t axis : distinct) result = ReduceAxis(code, result, axis);

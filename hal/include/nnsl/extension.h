@@ -121,6 +121,14 @@ typedef enum NnslExtensionOperationCode {
    *   1: TENSOR_FLOAT32 [m], its score when it was selected.
    *   2: TENSOR_INT32 [1], how many were selected. */
   NNSL_NON_MAX_SUPPRESSION = 11,
+
+  /* REDUCE_SUM, REDUCE_PROD, REDUCE_MIN or REDUCE_MAX, for integers.
+   *   0: TENSOR_INT32 or NNSL_TENSOR_INT64, not empty.
+   *   1, 2: the axes and keep_dims, which also give the output's shape, as in REDUCE_SUM.
+   *   3: INT32, NNSL_FUNCTION_ADD, _MULTIPLY, _MINIMUM or _MAXIMUM.
+   * An int32 result is taken modulo 2^32, as ADD's is. Int64 elements are combined in their order,
+   * and a partial result that does not fit fails. */
+  NNSL_REDUCE = 12,
 } NnslExtensionOperationCode;
 
 /* Functions of a and b, for floats and integers unless marked. An integer result that does not fit

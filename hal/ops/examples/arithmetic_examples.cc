@@ -192,6 +192,12 @@ Examples FunctionExamples() {
       {ExtensionCode(NNSL_CUMSUM), {table, 1, false, false}, {F32({2, 3}, {1, 6, 11, -2, -2, -4})}},
       {ExtensionCode(NNSL_CUMSUM), {table, 0, true, false}, {F32({2, 3}, {0, 0, 0, 1, 5, 5})}},
       {ExtensionCode(NNSL_CUMSUM), {n, -1, true, true}, {I64({4}, {2, 0, 2, 0})}},
+      {ExtensionCode(NNSL_REDUCE),
+       {n, List({0}), false, NNSL_FUNCTION_MULTIPLY},
+       {I64({1}, {-16})}},
+      {ExtensionCode(NNSL_REDUCE),
+       {I32({2, 2}, {INT32_MAX, 1, 3, -5}), List({-1}), true, NNSL_FUNCTION_ADD},
+       {I32({2, 1}, {INT32_MIN, -2})}},
   };
 }
 

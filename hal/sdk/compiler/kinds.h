@@ -98,7 +98,8 @@ struct Pool {
 };
 
 // [outer, extent, inner] to any shape of outer * inner elements. kArg kinds give the int32 position
-// of the first extreme. On bool, kMinimum is "all" and kMaximum is "any".
+// of the first extreme. On bool, kMinimum is "all" and kMaximum is "any". On int32 and int64, the
+// kinds that give values are as NNSL_REDUCE.
 struct Reduce {
   static constexpr std::string_view kName = "reduce";
   enum Kind { kSum, kMean, kProduct, kMaximum, kMinimum, kArgMaximum, kArgMinimum } kind;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "hal/ops/convolution.h"
+#include "hal/ops/extension.h"
 #include "hal/ops/matmul.h"
 #include "hal/ops/normalization.h"
 #include "hal/ops/pooling.h"
@@ -117,21 +118,19 @@ float IdentityOf(Reduce::Kind kind) {
   return kind == Reduce::kProduct ? 1 : 0;
 }
 
-template <Reduce::Kind kKind>
-absl::Status LowerReduction(Builder& builder) {
-  NNSL_ASSIGN_OR_RETURN(const ReductionParams params, DecodeReduction(builder.operation()));
+void EmitReduction(Builder& builder, Reduce::Kind kind, const ReductionParams& params) {
   const Tensor input = builder.tensor(builder.In());
   if (input.shape.count() == 0) {
-    const bool none = input.type == Type::kBool && kKind == Reduce::kMaximum;
-    builder.Fill(none ? 0 : IdentityOf(kKind), builder.Out());
-    return absl::OkStatus();
+    const bool none = input.type == Type::kBool && kind == Reduce::kMaximum;
+    builder.Fill(none ? 0 : IdentityOf(kind), builder.Out());
+    return;
   }
   Axes axes = {0, input.shape.rank};
   while (axes.first < axes.last && !params.axes[axes.first]) ++axes.first;
   while (axes.first < axes.last && !params.axes[axes.last - 1]) --axes.last;
   if (axes.Extent(input.shape) == 1 && input.type != Type::kBool) {
     builder.Store(builder.In(), builder.Out());
-    return absl::OkStatus();
+    return;
   }
   TensorId source = builder.In();
   if (axes.Extent(params.kept) > 1) {
@@ -148,7 +147,24 @@ absl::Status LowerReduction(Builder& builder) {
     source = builder.Permute(source, transpose, builder.graph().AddLike(source, sorted));
     axes = {0, static_cast<int>(params.axes.count())};
   }
-  builder.Emit(Reduce{kKind, axes}, {source}, builder.Out());
+  builder.Emit(Reduce{kind, axes}, {source}, builder.Out());
+}
+
+template <Reduce::Kind kKind>
+absl::Status LowerReduction(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const ReductionParams params, DecodeReduction(builder.operation()));
+  EmitReduction(builder, kKind, params);
+  return absl::OkStatus();
+}
+
+absl::Status LowerIntegerReduction(Builder& builder) {
+  NNSL_ASSIGN_OR_RETURN(const IntegerReductionParams params,
+                        DecodeIntegerReduction(builder.operation()));
+  Reduce::Kind kind = Reduce::kSum;
+  if (params.function == NNSL_FUNCTION_MULTIPLY) kind = Reduce::kProduct;
+  if (params.function == NNSL_FUNCTION_MINIMUM) kind = Reduce::kMinimum;
+  if (params.function == NNSL_FUNCTION_MAXIMUM) kind = Reduce::kMaximum;
+  EmitReduction(builder, kind, params);
   return absl::OkStatus();
 }
 
@@ -226,6 +242,7 @@ constexpr Lowering kLowerLayersLowerings[] = {
     {ANEURALNETWORKS_REDUCE_MIN, LowerReduction<Reduce::kMinimum>, nullptr, true},
     {ANEURALNETWORKS_REDUCE_ANY, LowerReduction<Reduce::kMaximum>, nullptr, true},
     {ANEURALNETWORKS_REDUCE_ALL, LowerReduction<Reduce::kMinimum>, nullptr, true},
+    {ExtensionCode(NNSL_REDUCE), LowerIntegerReduction},
     {ANEURALNETWORKS_ARGMAX, LowerArgExtreme<Reduce::kArgMaximum>},
     {ANEURALNETWORKS_ARGMIN, LowerArgExtreme<Reduce::kArgMinimum>},
     {ANEURALNETWORKS_SOFTMAX, LowerSoftmax<false>},

@@ -12,7 +12,7 @@ namespace nnsl::ir {
 struct Capabilities {
   bool recurrent = false;  // The recurrent nodes, and their kInt16 cell states.
   bool hybrid = false;     // DynamicQuantization nodes.
-  bool int64 = false;      // kInt64 as the output of an integer expression, and in moves.
+  bool int64 = false;      // kInt64 in moves, in Reduce, and as an integer expression's output.
   bool irregular = false;  // The kinds of node from Retype on, and kUint16 coordinates.
 };
 

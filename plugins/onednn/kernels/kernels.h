@@ -37,8 +37,9 @@ KernelPointer MakePool(const KernelSource& source);
 KernelPointer MakeResize(const KernelSource& source);
 // Whether a Resize node has several pixels to a vector, which only its float32 form exploits.
 bool ResizesNarrowPixels(const ir::Graph& graph, const ir::Node& node);
-// The kinds of Reduce that give values, and those that give positions.
+// The kinds of Reduce that give real values, wide integers, and positions.
 KernelPointer MakeReduce(const KernelSource& source);
+KernelPointer MakeIntegerReduce(const KernelSource& source);
 KernelPointer MakeExtremes(const KernelSource& source);
 // Softmax and Normalize, along the last axes.
 KernelPointer MakeNormalization(const KernelSource& source);

@@ -17,7 +17,9 @@ namespace {
 // The loads of an epilogue take the input slots that the node itself leaves free.
 bool AcceptsEpilogue(const ir::Graph& graph, const ir::Node& node) {
   const auto* reduce = node.as<ir::Reduce>();
-  if (node.expression.integer || (reduce != nullptr && GivesPosition(*reduce))) return false;
+  const bool gives_integers =
+      reduce != nullptr && (GivesPosition(*reduce) || graph.input(node).type == Type::kInt32);
+  if (node.expression.integer || gives_integers) return false;
   const bool has_scales = node.has_filter() && !graph.input(node, 1).channel_scales.empty();
   const int own = node.has_filter() || node.is<ir::MatMul>() ? 3 + has_scales : 1;
   const auto loads =

@@ -148,27 +148,23 @@ void SuppressPlainBoxes(CaseBuilder& b, int32_t code) {
       {kIndexFormat, {b.type()}, kIndexFormat});
 }
 
-constexpr int32_t Own(NnslExtensionOperationCode code) {
-  return NNSL_EXTENSION_CODE(NNSL_EXTENSION_PREFIX, code);
-}
-
 constexpr Type kWide[] = {Type::kFloat32, Type::kInt32, Type::kInt64};
 constexpr Type kAny[] = {Type::kFloat32, Type::kInt8,  Type::kInt64, Type::kUint8,
                          Type::kFloat16, Type::kInt32, Type::kBool};
 
 constexpr OperationRecipe kExtensionRecipes[] = {
-    {Own(NNSL_BITCAST), kAny, Bitcast},
-    {Own(NNSL_CAST), kAny, WideCast},
-    {Own(NNSL_GELU), kOnlyFloat32, Gelu},
-    {Own(NNSL_COS), kOnlyFloat32, Function},
-    {Own(NNSL_ROUND), kOnlyFloat32, Function},
-    {Own(NNSL_BINARY), kWide, Binary, 2},
-    {Own(NNSL_CUMSUM), kWide, CumulativeSum},
-    {Own(NNSL_GATHER_ND), kAny, GatherSlices},
-    {Own(NNSL_SCATTER_ND), kWide, ScatterSlices},
-    {Own(NNSL_DYNAMIC_QUANTIZATION), kOnlyFloat32, QuantizeDynamically},
-    {Own(NNSL_QUANTIZED_SEQUENCE_LSTM), kOnlyInt8, QuantizedSequenceLstm},
-    {Own(NNSL_NON_MAX_SUPPRESSION), kOnlyFloat32, SuppressPlainBoxes},
+    {ExtensionCode(NNSL_BITCAST), kAny, Bitcast},
+    {ExtensionCode(NNSL_CAST), kAny, WideCast},
+    {ExtensionCode(NNSL_GELU), kOnlyFloat32, Gelu},
+    {ExtensionCode(NNSL_COS), kOnlyFloat32, Function},
+    {ExtensionCode(NNSL_ROUND), kOnlyFloat32, Function},
+    {ExtensionCode(NNSL_BINARY), kWide, Binary, 2},
+    {ExtensionCode(NNSL_CUMSUM), kWide, CumulativeSum},
+    {ExtensionCode(NNSL_GATHER_ND), kAny, GatherSlices},
+    {ExtensionCode(NNSL_SCATTER_ND), kWide, ScatterSlices},
+    {ExtensionCode(NNSL_DYNAMIC_QUANTIZATION), kOnlyFloat32, QuantizeDynamically},
+    {ExtensionCode(NNSL_QUANTIZED_SEQUENCE_LSTM), kOnlyInt8, QuantizedSequenceLstm},
+    {ExtensionCode(NNSL_NON_MAX_SUPPRESSION), kOnlyFloat32, SuppressPlainBoxes},
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "hal/ops/extension.h"
 #include "testing/conformance/random/case_builder.h"
 
 namespace nnsl::conformance {

@@ -46,6 +46,23 @@ void ReduceProduct(CaseBuilder& b, int32_t code) {
   Reduce(b, code, b.Tensor({b.type()}, shape, std::move(values)));
 }
 
+// Sums and products of int32 may wrap. An int64 product has so few large factors that it fits.
+void ReduceIntegers(CaseBuilder& b, int32_t code) {
+  Dice& dice = b.dice();
+  const Shape shape = AnyShape(dice, 1, 5);
+  const int function = dice.Pick(
+      {NNSL_FUNCTION_ADD, NNSL_FUNCTION_MULTIPLY, NNSL_FUNCTION_MINIMUM, NNSL_FUNCTION_MAXIMUM});
+  const bool is_modest = function == NNSL_FUNCTION_MULTIPLY && b.type() == Type::kInt64;
+  std::vector<double> values(shape.count());
+  // Odd factors keep a product that wraps from becoming 0.
+  for (double& value : values)
+    value = is_modest ? dice.Pick({-1, 1}) : 2.0 * dice.Between(-1'000'000'000, 1'000'000'000) + 1;
+  for (int i = 0; is_modest && i < 5; ++i)
+    values[dice.Between(0, static_cast<int>(values.size()) - 1)] = dice.Between(2, 999);
+  b.Apply(code, {b.Tensor({b.type()}, shape, std::move(values)), b.Ints(AnyAxes(dice, shape.rank)),
+                 b.Bool(dice.Chance(0.5)), b.Int(function)});
+}
+
 // The value that decides the result is rare, or nearly every result would be the same.
 void ReduceLogically(CaseBuilder& b, int32_t code) {
   const Shape shape = AnyShape(b.dice(), 1, 4);
@@ -137,12 +154,15 @@ void Multinomial(CaseBuilder& b, int32_t code) {
   b.operand(b.Apply(code, inputs, {Type::kInt32})).ignored = true;
 }
 
+constexpr Type kWideIntegers[] = {Type::kInt32, Type::kInt64};
+
 constexpr OperationRecipe kReductionRecipes[] = {
     {ANEURALNETWORKS_MEAN, kReals, AnyMean, 3},
     {ANEURALNETWORKS_REDUCE_SUM, kFloats, ReduceNumbers},
     {ANEURALNETWORKS_REDUCE_MAX, kReals, ReduceNumbers},
     {ANEURALNETWORKS_REDUCE_MIN, kReals, ReduceNumbers},
     {ANEURALNETWORKS_REDUCE_PROD, kFloats, ReduceProduct},
+    {ExtensionCode(NNSL_REDUCE), kWideIntegers, ReduceIntegers},
     {ANEURALNETWORKS_REDUCE_ALL, kOnlyBool, ReduceLogically},
     {ANEURALNETWORKS_REDUCE_ANY, kOnlyBool, ReduceLogically},
     {ANEURALNETWORKS_ARGMAX, kNumbers, FindExtreme},
