@@ -223,6 +223,17 @@ void Winograd(CaseBuilder& b) {
   Arithmetic(b, kAdd, x, Convolution(b, x, window, b.shape(x).back()), kRelu);
 }
 
+// The tiles of a dilated filter interleave, and so do the pixels that their epilogues finish.
+void DilatedWinograd(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Window window = {
+      .height = {.size = 3, .dilation = dice.Between(1, 3)},
+      .width = {.size = 3, .dilation = dice.Between(2, 4)},
+      .padding = dice.Pick({ANEURALNETWORKS_PADDING_SAME, ANEURALNETWORKS_PADDING_VALID})};
+  const Id x = Image(b, 29, 34, dice.Between(70, 90));
+  b.Apply(ANEURALNETWORKS_HARD_SWISH, {Convolution(b, x, window, 64)});
+}
+
 // Tensors that are large enough to stream through rings, and work enough for several threads.
 void InvertedResidual(CaseBuilder& b) {
   Dice& dice = b.dice();
@@ -277,6 +288,8 @@ const Recipe kFusions[] = {
     {"Winograd1x5", kOnlyFloat32, Winograd<1, 5>, "winograd \\+ residual", 2},
     {"Winograd1x7", kOnlyFloat32, Winograd<1, 7>, "winograd \\+ residual", 2},
     {"WinogradOfBytes", kBytes, Winograd<3, 3>, "winograd \\+ residual.*", 2, false, true},
+    {"DilatedWinograd", kOnlyFloat32, DilatedWinograd, "winograd \\+ function", 4},
+    {"DilatedWinogradOfBytes", kBytes, DilatedWinograd, "winograd \\+ table", 2, false, true},
     {"InvertedResidual", kFloatAndBytes, InvertedResidual, "dense; depthwise; (copy; )?dense.*", 3,
      true},
     {"StreamedBranches", kFloatAndBytes, StreamedBranches,

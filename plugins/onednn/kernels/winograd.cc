@@ -24,14 +24,18 @@ using simd::WinogradScheme;
 // How a scheme covers an output.
 struct Tiling {
   Tiling(const WinogradScheme& scheme, const ir::Window& window, const Shape& output)
-      : height(window.y.size > 1 ? scheme.outputs : 1),
-        width(window.x.size > 1 ? scheme.outputs : 1),
-        down(CeilDivide(output[1], height)),
-        across(CeilDivide(output[2], width)),
+      : y(SideOf(scheme, window.y)),
+        x(SideOf(scheme, window.x)),
+        down(y.Count(output[1])),
+        across(x.Count(output[2])),
         count(output[0] * down * across) {}
 
-  int64_t height;  // Of one tile's outputs.
-  int64_t width;
+  static Side SideOf(const WinogradScheme& scheme, const ir::WindowAxis& axis) {
+    return axis.size > 1 ? Side{scheme.outputs, axis.dilation} : Side{1, 1};
+  }
+
+  Side y;  // Of one tile's outputs.
+  Side x;
   int64_t down;  // Tiles in one image.
   int64_t across;
   int64_t count;
@@ -144,12 +148,15 @@ class Winograd final : public Kernel {
     const simd::Destination to = epilogue_.DestinationAt(task, 0);
     const auto* zeros = task.Constant<std::byte>(zeros_);
     Tensors tensors = {
-        {input_, task.Input<void>(0), input_.channels * element_bytes_,
-         tiling_.height + window_.y.size - 1, tiling_.width + window_.x.size - 1, zeros},
-        {output_, to.output, to.output_pitch * element_bytes_, tiling_.height, tiling_.width,
-         task.Scratch<void>(discarded_)},
-        {output_, to.residual, to.residual_pitch * element_bytes_, tiling_.height, tiling_.width,
+        {input_,
+         task.Input<void>(0),
+         input_.channels * element_bytes_,
+         {tiling_.y.pixels + window_.y.size - 1, tiling_.y.spacing},
+         {tiling_.x.pixels + window_.x.size - 1, tiling_.x.spacing},
          zeros},
+        {output_, to.output, to.output_pitch * element_bytes_, tiling_.y, tiling_.x,
+         task.Scratch<void>(discarded_)},
+        {output_, to.residual, to.residual_pitch * element_bytes_, tiling_.y, tiling_.x, zeros},
         to};
     const int64_t blocks = CeilDivide(task.units.size(), block_);
     for (int64_t block = 0; block < blocks; ++block) {
@@ -163,7 +170,7 @@ class Winograd final : public Kernel {
         MultiplyPanel(task, tensors, tiles, panel, panel + 1 == panels.end && block + 1 < blocks);
         TransformOutputs(task, tensors, tiles, gemm_.ColumnsOf({panel, panel + 1}));
       }
-      if (epilogue_.has_tail()) Finish(task, tensors.output, tiles, gemm_.ColumnsOf(panels));
+      if (epilogue_.has_tail()) Finish(task, tiles, gemm_.ColumnsOf(panels));
     }
     return true;
   }
@@ -189,13 +196,13 @@ class Winograd final : public Kernel {
 
   Corner CornerOf(int64_t tile) const {
     const int64_t row = tile / tiling_.across;
-    return {row / tiling_.down, row % tiling_.down * tiling_.height,
-            tile % tiling_.across * tiling_.width};
+    return {row / tiling_.down, tiling_.y.Start(row % tiling_.down),
+            tiling_.x.Start(tile % tiling_.across)};
   }
 
   Corner Next(Corner at) const {
-    if (at.x + tiling_.width < output_.width) return {at.image, at.y, at.x + tiling_.width};
-    if (at.y + tiling_.height < output_.height) return {at.image, at.y + tiling_.height, 0};
+    if (const int64_t x = tiling_.x.After(at.x); x < output_.width) return {at.image, at.y, x};
+    if (const int64_t y = tiling_.y.After(at.y); y < output_.height) return {at.image, y, 0};
     return {at.image + 1, 0, 0};
   }
 
@@ -294,7 +301,8 @@ class Winograd final : public Kernel {
         tensors.output.Prefetch(present, 0, bytes);
         if (tensors.destination.residual != nullptr) tensors.residual.Prefetch(present, 0, bytes);
         if (fetches_input && tiles.end + fetched < task.units.end) {
-          tensors.input.Prefetch(WindowOf(future), future.x == 0 ? 0 : window_.x.size - 1,
+          tensors.input.Prefetch(WindowOf(future),
+                                 future.x < tiling_.x.spacing ? 0 : window_.x.size - 1,
                                  {0, input_.channels * element_bytes_});
         }
         present = Next(present);
@@ -322,12 +330,15 @@ class Winograd final : public Kernel {
     });
   }
 
-  void Finish(const Task& task, const Tiles& output, Range tiles, Range channels) const {
+  void Finish(const Task& task, Range tiles, Range channels) const {
     ForEachTile(tiles, [&](int64_t, Corner corner) {
-      for (int64_t y = corner.y; y < output.RowsInside(corner).end; ++y) {
+      const int64_t end = std::min(corner.y + tiling_.y.stretch(), output_.height);
+      for (int64_t y = corner.y; y < end; y += tiling_.y.spacing) {
         const int64_t pixel = (corner.image * output_.height + y) * output_.width + corner.x;
-        epilogue_.Finish(epilogue_.DestinationAt(task, pixel), output.ColumnsInside(corner).size(),
-                         channels, task.Scratch<std::byte>());
+        simd::Destination row = epilogue_.DestinationAt(task, pixel);
+        row.output_pitch *= tiling_.x.spacing;
+        epilogue_.Finish(row, tiling_.x.Inside(corner.x, output_.width).size(), channels,
+                         task.Scratch<std::byte>());
       }
     });
   }
@@ -355,11 +366,8 @@ class Winograd final : public Kernel {
 };
 
 bool Fits(const WinogradScheme& scheme, const ir::Window& window) {
-  const auto is_plain = [](const ir::WindowAxis& axis) {
-    return axis.stride == 1 && axis.dilation == 1;
-  };
   const auto [shorter, longer] = std::minmax(window.y.size, window.x.size);
-  return is_plain(window.y) && is_plain(window.x) && longer == scheme.taps &&
+  return window.y.stride == 1 && window.x.stride == 1 && longer == scheme.taps &&
          shorter == (scheme.square ? scheme.taps : 1);
 }
 

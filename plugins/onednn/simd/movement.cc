@@ -165,12 +165,16 @@ void ReverseRows(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kWidth = hn::MaxLanes(Tag());
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
   const int64_t ahead = plane.columns * kBytes > 2048 ? -512 : 2048;
+  const int64_t last = plane.columns - kWidth;
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
-    ForEachPiece<kWidth>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
+    const auto reverse = [&](int64_t i) NNSL_INLINE_LAMBDA {
       const uint8_t* source = from - (i + kWidth - 1) * kBytes;
-      __builtin_prefetch(source + ahead);
+      if constexpr (kWidth == hn::MaxLanes(hn::ScalableTag<hn::TFromD<Tag>>()))
+        __builtin_prefetch(source + ahead);
       StoreAt(hn::Reverse(tag, LoadAt(tag, source)), to + i * kBytes);
-    });
+    };
+    for (int64_t i = 0; i < last; i += kWidth) reverse(i);
+    reverse(last);
   }
 }
 
