@@ -47,9 +47,10 @@ struct RowCursor {
   }
 };
 
-// A step of one row or one vector has so little arithmetic that its bookkeeping shows, so several
-// share it.
+// A step of one row or of a narrow panel has so little arithmetic that its bookkeeping shows, so
+// several share it.
 inline constexpr int kUnrolledSteps = 4;
+inline constexpr int kWidestUnrolled = kRegisters >= 32 ? 2 : 1;
 
 // A panel with what it needs of its matrix.
 struct PanelView {
@@ -201,7 +202,7 @@ HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
       }
       step += count;
     };
-    if constexpr (kRows == 1 || kVectors == 1) {
+    if constexpr (kRows == 1 || kVectors <= kWidestUnrolled) {
       for (int32_t left = shared.unrolled_steps; left > 0; left -= kUnrolledSteps)
         multiply(kUnrolledSteps);
       while (step != end) multiply(1);
@@ -270,7 +271,7 @@ HWY_INLINE void MultiplyPanels(const Rows& rows, const Matrix& matrix,
     const uint32_t step_bytes = panel.vectors * kLanes * sizeof(float);
     if (std::exchange(sweep.panel.vectors, panel.vectors) != panel.vectors) {
       tiling = Tiling(rows.count, TileRows(Product::kSpareRegisters, panel.vectors));
-      const bool unrolls = may_unroll && panel.vectors == 1;
+      const bool unrolls = may_unroll && panel.vectors <= kWidestUnrolled;
       // The next panel is taken to be like this one, and its fetching is spread over all the tiles.
       const uint32_t bytes = step_bytes * (unrolls ? kUnrolledSteps : 1);
       sweep.prefetch_step =

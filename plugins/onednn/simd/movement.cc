@@ -14,6 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
+constexpr int64_t kWorthACall = 1024;
+
 // Calls body(first) for pieces of kWidth that cover [begin, end), which is at least that long. The
 // last may overlap the one before.
 template <int64_t kWidth, typename Body>
@@ -43,7 +45,6 @@ struct MoveEnds {
 struct MoveVectors {
   HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
     constexpr int64_t kWidth = 4 * kLanes;
-    constexpr int64_t kWorthACall = 1024;
     if (bytes > kWorthACall) return static_cast<void>(std::memcpy(to, from, bytes));
     const int64_t last = bytes - kWidth;
     for (int64_t i = 0; i < last; i += kWidth)
@@ -152,6 +153,11 @@ void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
     hn::TFromD<Tag> item;
     std::memcpy(&item, from, sizeof item);
+    // The C library's stores need not first fetch what they replace.
+    if (plane.columns > kWorthACall && item == 0) {
+      std::memset(to, 0, plane.columns * sizeof item);
+      continue;
+    }
     ForEachPiece<hn::MaxLanes(Tag())>(0, plane.columns, [&](int64_t i) NNSL_INLINE_LAMBDA {
       StoreAt(hn::Set(tag, item), to + i * sizeof item);
     });
