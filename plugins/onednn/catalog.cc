@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/matmul.h"
 #include "plugins/onednn/kernels/window.h"
 
 namespace nnsl::cpu {
@@ -54,14 +55,16 @@ struct Chooser {
     return IfPacked(input().type == Type::kFloat32 ? MakeFloatDepthwise : MakeByteDepthwise);
   }
   Choice operator()(const ir::MatMul&) const {
-    return {IsSmallProduct(graph, node) ? MakeSmallProduct : MakePrimitive};
+    const MatMulMethod method = MethodOf(graph, node);
+    if (method == MatMulMethod::kPacked) return {MakePackedMatMul, kInt8};
+    return {method == MatMulMethod::kSmall ? MakeSmallProduct : MakePrimitive};
   }
   Choice operator()(const ir::Reduce& reduce) const {
     if (reduce.kind >= ir::Reduce::kArgMaximum) return {MakeExtremes, kUint8};
     if (input().type == Type::kInt32 || input().type == Type::kInt64)
       return {MakeIntegerReduce, kAnyType};
     const bool sums = reduce.kind == ir::Reduce::kSum || reduce.kind == ir::Reduce::kMean;
-    return {MakeReduce, sums && reduce.axes.Inner(input().shape) > 1 ? kInt8 : kUint8};
+    return {MakeReduce, sums ? kInt8 : kUint8};
   }
   Choice operator()(const ir::Resize& resize) const {
     if (resize.kind == ir::Resize::kNearest) return {MakeResize, kAnyType};

@@ -8,9 +8,11 @@
 #include "hal/sdk/compiler/memory_plan.h"
 #include "hal/sdk/compiler/passes.h"
 #include "hal/sdk/compiler/rules.h"
+#include "hal/sdk/compiler/walk.h"
 #include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/filter_product.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/matmul.h"
 #include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
@@ -37,6 +39,41 @@ TensorId EmitCopy(Editor& editor, TensorId input, const ir::Copy& copy, const Sh
   const TensorId output = editor.graph().AddLike(input, shape);
   editor.Emit({.kind = copy, .inputs = {input}, .outputs = {output}});
   return output;
+}
+
+// The taps of an axis that ever lie inside the input, and perhaps one more in front of them.
+Range UsefulTaps(const ir::WindowAxis& axis, int64_t inputs, int64_t outputs) {
+  const int64_t last =
+      std::min<int64_t>((inputs - 1 + axis.padding) / axis.dilation, axis.size - 1);
+  return {
+      std::clamp<int64_t>((axis.padding - (outputs - 1) * axis.stride) / axis.dilation, 0, last),
+      last + 1};
+}
+
+// A filter that is wider than its image loses the taps that only ever meet padding.
+bool DropIdleTaps(Editor& editor, const Node& node) {
+  ir::Graph& graph = editor.graph();
+  Node cropped = node;
+  ir::Window* window = nullptr;
+  if (auto* depthwise = std::get_if<ir::Depthwise>(&cropped.kind)) window = &depthwise->window;
+  if (auto* convolution = std::get_if<ir::Convolution>(&cropped.kind))
+    window = &convolution->window;
+  if (window == nullptr || !graph.input(node, 1).is_constant()) return false;
+  Shape shape = graph.input(node, 1).shape;
+  const auto strides = ir::DenseStrides(shape);
+  int64_t offset = 0;
+  for (const int index : {1, 2}) {
+    ir::WindowAxis& axis = index == 1 ? window->y : window->x;
+    const Range taps =
+        UsefulTaps(axis, graph.input(node).shape[index], graph.output(node).shape[index]);
+    shape[index] = axis.size = static_cast<int32_t>(taps.size());
+    axis.padding -= static_cast<int32_t>(taps.begin * axis.dilation);
+    offset += taps.begin * strides[index];
+  }
+  if (shape == graph.input(node, 1).shape) return false;
+  cropped.inputs[1] = EmitCopy(editor, node.inputs[1], ir::MakeCopy(shape, strides, offset), shape);
+  editor.Emit(std::move(cropped));
+  return true;
 }
 
 // A depthwise convolution that multiplies its channels first repeats each of them.
@@ -107,19 +144,114 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
   return true;
 }
 
-// A small product reads its right matrices row by row.
-bool TransposeSmallMatrices(Editor& editor, const Node& node) {
-  if (!IsSmallProduct(editor.graph(), node) || !node.as<ir::MatMul>()->transpose_b) return false;
-  Shape shape = editor.tensor(node.inputs[1]).shape;
-  const int64_t columns = shape[shape.rank - 2];
-  const int64_t depth = shape.back();
+TensorId EmitTransposed(Editor& editor, TensorId matrices) {
+  Shape shape = editor.tensor(matrices).shape;
+  const ir::Copy copy =
+      Transposition(shape.Product(0, shape.rank - 2), shape[shape.rank - 2], shape.back());
   std::swap(shape[shape.rank - 2], shape[shape.rank - 1]);
+  return EmitCopy(editor, matrices, copy, shape);
+}
+
+TensorId EmitReshaped(Editor& editor, TensorId input, const Shape& shape) {
+  const TensorId output = editor.graph().AddLike(input, shape);
+  editor.Emit({.kind = ir::Reshape{}, .inputs = {input}, .outputs = {output}});
+  return output;
+}
+
+// If all batches have copies of one right matrix, their rows make one product.
+bool JoinBatches(Editor& editor, const Node& node) {
+  const auto* layout = node.as<ir::MatMul>();
+  const Node* spread = layout == nullptr ? nullptr : editor.Writer(node.inputs[1]);
+  if (spread == nullptr || !spread->is<ir::Copy>()) return false;
+  ir::Graph& graph = editor.graph();
+  const auto [batches, rows, depth, columns] = MatMulExtents(graph, node);
+  const TensorId matrix = spread->inputs[0];
+  if (*spread->as<ir::Copy>() != Walk({batches, depth * columns}, {0, 1}) ||
+      graph.tensors[matrix].shape.count() != depth * columns || batches * rows > INT32_MAX) {
+    return false;
+  }
+  const Shape right = graph.input(node, 1).shape;
+  const auto all_rows = static_cast<int32_t>(batches * rows);
+  const TensorId left =
+      layout->transpose_a ? EmitTransposed(editor, node.inputs[0]) : node.inputs[0];
+  const TensorId product = graph.AddLike(node.output(), {all_rows, static_cast<int32_t>(columns)});
+  editor.Emit({.kind = ir::MatMul{.transpose_b = layout->transpose_b},
+               .inputs = {EmitReshaped(editor, left, {all_rows, static_cast<int32_t>(depth)}),
+                          EmitReshaped(editor, matrix, {right[right.rank - 2], right.back()})},
+               .outputs = {product}});
+  editor.Emit({.kind = ir::Reshape{}, .inputs = {product}, .outputs = node.outputs});
+  return true;
+}
+
+// Copies make the transpositions that a product's kernel does not.
+bool TransposeMatrices(Editor& editor, const Node& node) {
+  const auto* layout = node.as<ir::MatMul>();
+  if (layout == nullptr) return false;
+  const MatMulMethod method = MethodOf(editor.graph(), node);
+  const bool left = layout->transpose_a && method != MatMulMethod::kPrimitive;
+  const bool right = layout->transpose_b && method == MatMulMethod::kSmall;
+  if (!left && !right) return false;
   Node plain = node;
-  std::get<ir::MatMul>(plain.kind).transpose_b = false;
-  plain.inputs[1] =
-      EmitCopy(editor, node.inputs[1],
-               Transposition(shape.Product(0, shape.rank - 2), columns, depth), shape);
+  plain.kind = ir::MatMul{.transpose_b = layout->transpose_b && !right};
+  if (left) plain.inputs[0] = EmitTransposed(editor, node.inputs[0]);
+  if (right) plain.inputs[1] = EmitTransposed(editor, node.inputs[1]);
   editor.Emit(std::move(plain));
+  return true;
+}
+
+// A block that is repeated, and takes many small moves to make, is made only once.
+bool RepeatAfterwards(Editor& editor, const Node& node) {
+  constexpr int64_t kFewestElements = 4096;
+  constexpr int64_t kLongRunBytes = 512;
+  const auto* copy = node.as<ir::Copy>();
+  if (copy == nullptr || copy->extents.count() < kFewestElements) return false;
+  ir::Graph& graph = editor.graph();
+  const int last = copy->extents.rank - 1;
+  const bool has_runs = copy->strides[last] == 1;
+  if (has_runs &&
+      int64_t{copy->extents[last]} * ElementBytes(graph.input(node).type) >= kLongRunBytes)
+    return false;
+  Shape once = copy->extents;
+  for (int axis = 0; axis < (has_runs ? last - 1 : last); ++axis) {
+    if (copy->strides[axis] == 0) once[axis] = 1;
+  }
+  if (once == copy->extents) return false;
+  const TensorId block =
+      EmitCopy(editor, node.inputs[0], ir::MakeCopy(once, copy->strides, copy->offset), once);
+  editor.Emit(
+      {.kind = ir::MakeBroadcast(once, copy->extents), .inputs = {block}, .outputs = node.outputs});
+  return true;
+}
+
+// These kernels work along rows, so a series that is stored as a column is seen as a row.
+bool TurnColumnIntoRow(Editor& editor, const Node& node) {
+  ir::Graph& graph = editor.graph();
+  const auto* pool = node.as<ir::Pool>();
+  const auto* depthwise = node.as<ir::Depthwise>();
+  const bool has_one_column = depthwise != nullptr && depthwise->window.x.size == 1 &&
+                              depthwise->window.x.padding == 0 && HasPackedKernel(graph, node);
+  if (pool == nullptr && !has_one_column) return false;
+  const Shape input = graph.input(node).shape;
+  const Shape output = graph.output(node).shape;
+  if (input[2] > 1 || output[2] > 1 || output[1] == 1) return false;
+  Node turned = node;
+  if (pool != nullptr) {
+    turned.kind = ir::Pool{pool->kind, {.x = pool->window.y}};
+  } else {
+    turned.kind = ir::Depthwise{{.x = depthwise->window.y}};
+    ir::Tensor filter = graph.input(node, 1);
+    std::swap(filter.shape[1], filter.shape[2]);
+    turned.inputs[1] = graph.Add(filter);
+  }
+  const Shape row = {output[0], 1, output[1], output[3]};
+  turned.inputs[0] = EmitReshaped(editor, node.inputs[0], {input[0], 1, input[1], input[3]});
+  if (std::ssize(node.inputs) > Epilogue::kResidual) {
+    turned.inputs[Epilogue::kResidual] =
+        EmitReshaped(editor, node.inputs[Epilogue::kResidual], row);
+  }
+  const TensorId result = turned.outputs[0] = graph.AddLike(node.output(), row);
+  editor.Emit(std::move(turned));
+  editor.Emit({.kind = ir::Reshape{}, .inputs = {result}, .outputs = node.outputs});
   return true;
 }
 
@@ -161,9 +293,8 @@ bool AverageInBands(Editor& editor, const Node& node) {
   const int32_t pixels = image[1] / bands * image[2];
   // The means of the bands must be much smaller than the image.
   if (bands == 1 || pixels * ElementBytes(type) < 4 * int64_t{sizeof(float)}) return false;
-  const TensorId banded = graph.AddLike(node.inputs[0], {image[0], bands, pixels, image[3]});
+  const TensorId banded = EmitReshaped(editor, node.inputs[0], {image[0], bands, pixels, image[3]});
   const TensorId means = graph.Add({.shape = {image[0], bands, 1, image[3]}});
-  editor.Emit({.kind = ir::Reshape{}, .inputs = {node.inputs[0]}, .outputs = {banded}});
   editor.Emit(
       {.kind = ir::Reduce{ir::Reduce::kMean, {2, 3}}, .inputs = {banded}, .outputs = {means}});
   editor.Emit({.kind = node.kind, .inputs = {means}, .outputs = node.outputs});
@@ -261,9 +392,9 @@ void Legalize(ir::Graph& graph) {
   ir::Simplify(graph);
   ChangeRepresentation(graph, Type::kFloat16, Type::kFloat32);
   for (const auto rule :
-       {ir::RecogniseAttention, ExpandL2Pool, ir::FoldConstants, SplitIntoPhases, SplitIntoGroups,
-        SpreadOverChannels, RepeatChannels, SkipColumnsAfterwards, TransposeSmallMatrices,
-        ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
+       {ir::RecogniseAttention, ExpandL2Pool, DropIdleTaps, ir::FoldConstants, SplitIntoPhases,
+        SplitIntoGroups, SpreadOverChannels, RepeatChannels, SkipColumnsAfterwards, JoinBatches,
+        TransposeMatrices, ComputeInFloat, MoveAxesLast, ir::FoldConstants}) {
     ir::Rewrite(graph, rule);
   }
   // Dot products of bytes want their activations unsigned.
@@ -271,8 +402,10 @@ void Legalize(ir::Graph& graph) {
   ir::Fuse(graph, [](const ir::Graph& fused, const Node& node) {
     return HasPackedKernel(fused, node) && !IsHybrid(fused, node) && Epilogue::Accepts(fused, node);
   });
-  ir::Rewrite(graph, SkipResidualPadding);
-  ir::Rewrite(graph, AverageInBands);
+  for (const auto rule :
+       {RepeatAfterwards, TurnColumnIntoRow, SkipResidualPadding, AverageInBands}) {
+    ir::Rewrite(graph, rule);
+  }
   KeepOverreadsInArena(graph);
 }
 

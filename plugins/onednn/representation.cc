@@ -7,6 +7,7 @@
 
 #include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/matmul.h"
 #include "plugins/onednn/legalize.h"
 
 namespace nnsl::cpu {
@@ -183,7 +184,9 @@ bool ComputeInFloat(Editor& editor, const Node& node) {
   }
   Node changed = node;
   if (node.has_filter()) DequantizeWeights(editor, changed);
-  const size_t converted = IsSmallProduct(editor.graph(), node) ? 1 : node.inputs.size();
+  const bool is_small =
+      node.is<ir::MatMul>() && MethodOf(editor.graph(), node) == MatMulMethod::kSmall;
+  const size_t converted = is_small ? 1 : node.inputs.size();
   EmitConverted(editor, std::move(changed), converted, [&](TensorId id) {
     const ir::Tensor& tensor = editor.tensor(id);
     return EveryKernelTakes(tensor.type) ? id : editor.graph().Add(InType(tensor, Type::kFloat32));

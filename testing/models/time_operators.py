@@ -20,6 +20,7 @@ os.environ.update(NNSL_THREADS="1", OPENBLAS_NUM_THREADS="1", TF_CPP_MIN_LOG_LEV
 
 import numpy as np
 import oracle
+from random_timing_cases import random_cases
 from recordings import MismatchError, judge
 from session import Session, SessionError, load_library
 from single_operator import Operator, write_chain
@@ -96,6 +97,7 @@ def report(timings: list[Timing], rows: int) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench --operators", description=__doc__)
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'TRANSPOSE int8*'")
+    parser.add_argument("--random", type=int, metavar="SEED", help="draw other cases at random")
     parser.add_argument("--rows", type=int, default=30, help="how many of the worst cases to list")
     parser.add_argument("--seconds", type=float, default=0.018, help="for each case and runtime")
     parser.add_argument("--driver", default="onednn")
@@ -104,7 +106,8 @@ def main() -> int:
 
     library = load_library(options.library)
     timings, failures = [], 0
-    for case in (case for family in FAMILIES for case in family()):
+    listed = (case for family in FAMILIES for case in family())
+    for case in listed if options.random is None else random_cases(options.random):
         chain = case if isinstance(case, list) else [case]
         if not any(fnmatch.fnmatch(str(chain[0]), p) for p in options.patterns):
             continue

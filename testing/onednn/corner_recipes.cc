@@ -257,19 +257,65 @@ void Shuffling(CaseBuilder& b) {
           {b.Input({1, 3, 5, groups * b.dice().Pick({5, 16, 30})}), b.Int(groups), b.Int(3)});
 }
 
+// Three batches. With `shares_right`, they have copies of one right matrix.
+void Products(CaseBuilder& b, int rows, int depth, int columns, bool turn_right,
+              bool shares_right = false) {
+  const bool turn_left = b.dice().Chance(0.5);
+  const int batches = shares_right ? 1 : 3;
+  const Id left = b.Input(turn_left ? Shape{3, depth, rows} : Shape{3, rows, depth}, {-1, 1});
+  Id right = b.Input(turn_right ? Shape{batches, columns, depth} : Shape{batches, depth, columns},
+                     {-1, 2});
+  if (shares_right) right = b.Apply(ANEURALNETWORKS_TILE, {right, b.Ints(std::vector{3, 1, 1})});
+  b.Apply(ANEURALNETWORKS_BATCH_MATMUL, {left, right, b.Bool(turn_left), b.Bool(turn_right)},
+          Format::Spanning(b.type(), {-6, 6}));
+}
+
 void SmallProducts(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const bool is_wide = b.quantized() && dice.Chance(0.3);
-  const int rows = dice.Between(1, is_wide ? 2 : 5);
-  const int depth = is_wide ? 40 : dice.Between(1, 9);
-  const int columns = is_wide ? 1001 : dice.Pick({1, 7, 16, 21, 67});
-  const bool turn_left = dice.Chance(0.5);
-  const bool turn_right = !is_wide && dice.Chance(0.5);
-  b.Apply(ANEURALNETWORKS_BATCH_MATMUL,
-          {b.Input(turn_left ? Shape{3, depth, rows} : Shape{3, rows, depth}, {-1, 1}),
-           b.Input(turn_right ? Shape{3, columns, depth} : Shape{3, depth, columns}, {-1, 2}),
-           b.Bool(turn_left), b.Bool(turn_right)},
-          Format::Spanning(b.type(), {-6, 6}));
+  if (dice.Chance(0.5)) {
+    const auto few = [&] { return dice.Between(1, 3); };
+    return Products(b, few(), few(), dice.Pick({1, 7, 16, 21}), dice.Chance(0.5));
+  }
+  Products(b, dice.Between(1, 4), dice.Pick({9, 40}), dice.Pick({21, 67, 1001}), false);
+}
+
+// The tallest take several blocks of rows, which threads part in the middle of a batch.
+template <bool kSharesRight>
+void PackedProducts(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  Products(b, dice.Pick({9, 50, 301}), dice.Between(8, 21), dice.Pick({1, 7, 16, 21, 67, 300}),
+           dice.Chance(0.5), kSharesRight);
+}
+
+void LargeProducts(CaseBuilder& b) { Products(b, 5, 30, 20000, b.dice().Chance(0.5)); }
+
+void SeparateAxes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x =
+      b.Input({dice.Between(2, 9), dice.Between(2, 9), dice.Between(2, 9), Awkward(dice) + 1});
+  Mean(b, x, dice.Pick({std::vector{0, 2}, {1, 3}, {0, 3}, {0, 1, 3}}), dice.Chance(0.5));
+}
+
+// Few elements behind a long axis, which the kernels then copy along.
+void SmallPlanes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x =
+      b.Input({dice.Pick({40, 201}), dice.Between(2, 4), dice.Between(2, 4), dice.Between(2, 5)});
+  if (dice.Chance(0.4)) return void(Transpose(b, x, {0, 3, 2, 1}));
+  std::vector<int32_t> amounts(8);
+  for (int32_t& amount : amounts) amount = dice.Between(0, 1);
+  amounts.back() = 1;
+  Ids inputs = {x, b.Ints({4, 2}, amounts)};
+  const bool mirrors = dice.Chance(0.5);
+  if (mirrors) inputs.push_back(b.Int(dice.Between(0, 1)));
+  b.Apply(mirrors ? ANEURALNETWORKS_MIRROR_PAD : ANEURALNETWORKS_PAD, inputs);
+}
+
+void RepeatedBlocks(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  b.Apply(ANEURALNETWORKS_TILE,
+          {b.Input({dice.Between(30, 40), dice.Between(4, 9), dice.Between(3, 9)}),
+           b.Ints(std::vector{dice.Between(2, 3), dice.Between(2, 3), 3})});
 }
 
 void Means(CaseBuilder& b) { Mean(b, ManyRows(b), {b.dice().Between(0, 1)}, true); }
@@ -339,9 +385,9 @@ void GroupedConvolution(CaseBuilder& b) {
 
 // Bytes have many ties.
 void Largest(CaseBuilder& b) {
-  const Id x = b.Input({3, b.dice().Between(40, 700)});
-  b.ApplyMany(ANEURALNETWORKS_TOPK_V2, {x, b.Int(b.dice().Pick({1, 5, 16, 40}))},
-              {b.format(x), {Type::kInt32}});
+  const int count = b.dice().Pick({1, 5, 16, 40});
+  const Id x = b.Input({3, b.dice().Between(count, b.dice().Pick({64, 700}))});
+  b.ApplyMany(ANEURALNETWORKS_TOPK_V2, {x, b.Int(count)}, {b.format(x), {Type::kInt32}});
 }
 
 void RunningSums(CaseBuilder& b) {
@@ -460,7 +506,13 @@ const Recipe kCorners[] = {
     {"Truths", kOnlyFloat32, Truths, "reduce", 12},
     {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
     {"SmallProducts", kFloatAndInt8, SmallProducts,
-     "(copy; )?(elementwise; )?small product(; elementwise)?", 24},
+     "(copy; )*(elementwise; )?small product(; elementwise)?", 24},
+    {"PackedProducts", kFloatAndInt8, PackedProducts<false>, "matmul", 16},
+    {"SharedProducts", kFloatAndInt8, PackedProducts<true>, "((copy|view); )+matmul; view"},
+    {"LargeProducts", kOnlyFloat32, LargeProducts, "onednn matmul", 2},
+    {"SeparateAxes", kFloatAndBytes, SeparateAxes, "reduce; reduce"},
+    {"SmallPlanes", kFloatAndUint8, SmallPlanes, "pad|copy", 16},
+    {"RepeatedBlocks", kFloatAndUint8, RepeatedBlocks, "copy; copy", 4},
     {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<false>,
      "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
     {"DeepTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<true>,
@@ -471,7 +523,7 @@ const Recipe kCorners[] = {
      "(convolution|winograd); copy(; copy|; view)?; view"},
     {"GroupedConvolution", kFloatAndBytes, GroupedConvolution,
      "((copy|view|convolution|winograd); )+(view|concatenate)"},
-    {"Largest", kFloatAndBytes, Largest, "(elementwise; )?top k(; elementwise)?"},
+    {"Largest", kFloatAndBytes, Largest, "(elementwise; )?top k(; elementwise)?", 16},
     {"RunningSums", kFloatAndInt32, RunningSums, "(elementwise; )?running sum"},
     {"Scattering", kOnlyFloat32, Scattering, "scatter"},
     {"Suppression", kOnlyFloat32, Suppression, "suppress"},

@@ -204,6 +204,27 @@ void OneOutputChannel(CaseBuilder& b) {
               kRelu);
 }
 
+// Only the middle column of the filter, and some of its rows, ever meet the image.
+void IdleTaps(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({1, dice.Between(2, 5), dice.Between(2, 5), dice.Between(2, 20)});
+  const Window window = {.height = {.size = 7, .dilation = dice.Between(1, 2)},
+                         .width = {.size = 3, .dilation = 6}};
+  Depthwise(b, Convolution(b, x, window, dice.Between(2, 20)), window);
+}
+
+void Columns(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({dice.Between(1, 3), dice.Between(20, 60), 1, dice.Pick({3, 20, 70})});
+  const Window window = {.height = {dice.Between(2, 7), dice.Between(1, 2)}};
+  const Id filtered = Depthwise(b, x, window);
+  const Id sum = window.height.stride > 1 || b.quantized()
+                     ? filtered
+                     : Arithmetic(b, kAdd, x, filtered, kRelu);
+  Pool(b, dice.Pick({ANEURALNETWORKS_MAX_POOL_2D, ANEURALNETWORKS_AVERAGE_POOL_2D}), sum,
+       SquareWindow(3, dice.Between(1, 2)));
+}
+
 void TiledTransposedConvolution(CaseBuilder& b) {
   const Id x = SmallImage(b);
   const int depth = b.shape(x).back();
@@ -281,6 +302,8 @@ const Recipe kFusions[] = {
     {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm(; view)*"},
     {"NarrowedEnlargement", kOnlyFloat32, NarrowedEnlargement, "dense; resize"},
     {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
+    {"IdleTaps", kFloatAndBytes, IdleTaps, "convolution; depthwise.*"},
+    {"Columns", kFloatAndBytes, Columns, "((copy|view); )+depthwise[^;]*; (view; )+pool; view"},
     {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy; view"},
     {"Winograd3x3", kOnlyFloat32, Winograd<3, 3>, "winograd \\+ residual", 3},
     {"Winograd5x5", kOnlyFloat32, Winograd<5, 5>, "winograd \\+ residual", 2},

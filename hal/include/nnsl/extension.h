@@ -126,8 +126,8 @@ typedef enum NnslExtensionOperationCode {
    *   0: TENSOR_INT32 or NNSL_TENSOR_INT64, not empty.
    *   1, 2: the axes and keep_dims, which also give the output's shape, as in REDUCE_SUM.
    *   3: INT32, NNSL_FUNCTION_ADD, _MULTIPLY, _MINIMUM or _MAXIMUM.
-   * An int32 result is taken modulo 2^32, as ADD's is. Int64 elements are combined in their order,
-   * and a partial result that does not fit fails. */
+   * An int32 result is taken modulo 2^32, as ADD's is. An int64 one that does not fit fails, and
+   * so may one for which a part of the elements gives a result that does not. */
   NNSL_REDUCE = 12,
 } NnslExtensionOperationCode;
 

@@ -170,20 +170,30 @@ bool AbsorbPadding(Editor& editor, const Node& node) {
 
 bool AbsorbConversions(Editor& editor, const Node& node) {
   const Graph& graph = editor.graph();
-  if (!IsConversion(&node) || !IsQuantized(graph.output(node).type)) return false;
+  const auto is_byte = [](const Tensor& tensor) {
+    return (tensor.type == Type::kUint8 || tensor.type == Type::kInt8) &&
+           tensor.channel_scales.empty();
+  };
+  const auto sums_floats = [&](const Node* some) {
+    const auto* reduce = some == nullptr ? nullptr : some->as<Reduce>();
+    return reduce != nullptr && (reduce->kind == Reduce::kMean || reduce->kind == Reduce::kSum) &&
+           graph.output(*some).type == Type::kFloat32;
+  };
+  if (sums_floats(&node) && graph.input(node).type == Type::kFloat32) {
+    const Node* dequantize = editor.Writer(node.inputs[0]);
+    if (!IsConversion(dequantize) || !is_byte(graph.input(*dequantize)) ||
+        graph.input(*dequantize).shape != graph.input(node).shape) {
+      return false;
+    }
+    editor.Emit({.kind = node.kind, .inputs = dequantize->inputs, .outputs = node.outputs});
+    return true;
+  }
+  if (!IsConversion(&node) || !is_byte(graph.output(node))) return false;
   const Node* reduce = editor.SoleWriter(node.inputs[0]);
-  if (reduce == nullptr || !reduce->is<Reduce>() || graph.input(node).type != Type::kFloat32) {
+  if (!sums_floats(reduce) || graph.input(node).shape.count() != graph.output(node).shape.count()) {
     return false;
   }
-  const Reduce::Kind kind = reduce->as<Reduce>()->kind;
-  const Node* dequantize = editor.Writer(reduce->inputs[0]);
-  if ((kind != Reduce::kMean && kind != Reduce::kSum) || !IsConversion(dequantize) ||
-      graph.input(*dequantize).type != graph.output(node).type ||
-      graph.input(*dequantize).shape != graph.input(*reduce).shape ||
-      graph.input(node).shape.count() != graph.output(node).shape.count()) {
-    return false;
-  }
-  editor.Emit({.kind = reduce->kind, .inputs = dequantize->inputs, .outputs = node.outputs});
+  editor.Emit({.kind = reduce->kind, .inputs = reduce->inputs, .outputs = node.outputs});
   return true;
 }
 

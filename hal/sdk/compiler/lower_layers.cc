@@ -1,6 +1,9 @@
 // The operations that compute each output from many inputs.
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
+#include <vector>
 
 #include "hal/ops/convolution.h"
 #include "hal/ops/extension.h"
@@ -118,6 +121,18 @@ float IdentityOf(Reduce::Kind kind) {
   return kind == Reduce::kProduct ? 1 : 0;
 }
 
+// The runs of reduced axes that have only extents of 1 between them, from the largest down.
+std::vector<Axes> GroupsOf(const ReductionParams& params, const Shape& input) {
+  std::vector<Axes> groups;
+  for (int axis = 0; axis < input.rank; ++axis) {
+    if (!params.axes[axis] || input[axis] == 1) continue;
+    if (groups.empty() || input.Product(groups.back().last, axis) > 1) groups.push_back({axis});
+    groups.back().last = axis + 1;
+  }
+  std::ranges::stable_sort(groups, std::greater(), [&](Axes axes) { return axes.Extent(input); });
+  return groups;
+}
+
 void EmitReduction(Builder& builder, Reduce::Kind kind, const ReductionParams& params) {
   const Tensor input = builder.tensor(builder.In());
   if (input.shape.count() == 0) {
@@ -125,29 +140,24 @@ void EmitReduction(Builder& builder, Reduce::Kind kind, const ReductionParams& p
     builder.Fill(none ? 0 : IdentityOf(kind), builder.Out());
     return;
   }
-  Axes axes = {0, input.shape.rank};
-  while (axes.first < axes.last && !params.axes[axes.first]) ++axes.first;
-  while (axes.first < axes.last && !params.axes[axes.last - 1]) --axes.last;
-  if (axes.Extent(input.shape) == 1 && input.type != Type::kBool) {
+  std::vector<Axes> groups = GroupsOf(params, input.shape);
+  if (groups.empty() && input.type != Type::kBool) {
     builder.Store(builder.In(), builder.Out());
     return;
   }
+  groups.resize(std::max<size_t>(groups.size(), 1));
+  // Sums of real values are not rounded in between.
+  const bool is_real = IsFloat(input.type) || IsQuantized(input.type);
+  const bool widens = is_real && kind != Reduce::kMaximum && kind != Reduce::kMinimum;
   TensorId source = builder.In();
-  if (axes.Extent(params.kept) > 1) {
-    // Axes that stay lie between those that go, so the latter move to the front.
-    TransposeParams transpose = {input.shape};
-    Shape sorted;
-    for (const bool reduced : {true, false}) {
-      for (int axis = 0; axis < input.shape.rank; ++axis) {
-        if (params.axes[axis] != reduced) continue;
-        transpose.permutation[sorted.rank] = axis;
-        sorted.push_back(input.shape[axis]);
-      }
-    }
-    source = builder.Permute(source, transpose, builder.graph().AddLike(source, sorted));
-    axes = {0, static_cast<int>(params.axes.count())};
+  Shape shape = input.shape;
+  for (const Axes axes : std::span(groups).first(groups.size() - 1)) {
+    std::fill(shape.begin() + axes.first, shape.begin() + axes.last, 1);
+    const TensorId partial =
+        widens ? builder.graph().Add({.shape = shape}) : builder.graph().AddLike(source, shape);
+    source = builder.Emit(Reduce{kind, axes}, {source}, partial);
   }
-  builder.Emit(Reduce{kind, axes}, {source}, builder.Out());
+  builder.Emit(Reduce{kind, groups.back()}, {source}, builder.Out());
 }
 
 template <Reduce::Kind kKind>

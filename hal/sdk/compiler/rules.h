@@ -22,7 +22,7 @@ bool AbsorbReshapes(Editor& editor, const Node& node);
 // A Pad becomes the padding of the window that reads it.
 bool AbsorbPadding(Editor& editor, const Node& node);
 
-// Dequantize, Reduce, quantize becomes one Reduce.
+// A sum or a mean reads the bytes that its input is dequantized from, and quantizes its own result.
 bool AbsorbConversions(Editor& editor, const Node& node);
 
 // A float32 Dense node that narrows an enlarged image comes first, since both are linear.

@@ -19,7 +19,7 @@ class BroadcastInput {
       : bytes_(ElementBytes(input.type)),
         is_whole_(input.shape.count() == output.count()),
         rows_(ir::MakeBroadcast(input.shape, output)) {
-    is_periodic_ = rows_.strides[0] == 0 && rows_.extents.rank <= 2;
+    if (rows_.strides[0] == 0) period_ = rows_.extents.Product(1, rows_.extents.rank);
     const int last = rows_.extents.rank - 1;
     width_ = rows_.extents[last];
     step_ = rows_.strides[last];
@@ -28,8 +28,8 @@ class BroadcastInput {
   }
 
   bool is_whole() const { return is_whole_; }
-  // Whether the whole input repeats, as a vector of channels does.
-  bool is_periodic() const { return is_periodic_; }
+  // After how many of the output's elements the whole input repeats, as a vector of channels does.
+  int64_t period() const { return period_; }
 
   // The start of those elements that is best fetched at once: a long row is worth a block of its
   // own.
@@ -73,7 +73,7 @@ class BroadcastInput {
  private:
   int64_t bytes_ = 0;
   bool is_whole_ = false;
-  bool is_periodic_ = false;
+  int64_t period_ = INT64_MAX;
   ir::Copy rows_;  // The walk without its last axis, which has this width and step.
   int64_t width_ = 1;
   int64_t step_ = 0;

@@ -160,8 +160,7 @@ class ByteArithmetic final : public Kernel {
         inputs_{
             {{source.input(0), source.output().shape}, {source.input(1), source.output().shape}}} {
     for (int i = 0; i < 2; ++i) {
-      const int64_t period = source.input(i).shape.count();
-      if (inputs_[i].is_periodic() && period <= kLongestPeriod) {
+      if (const int64_t period = inputs_[i].period(); period <= kLongestPeriod) {
         repeating_ = i;
         const int64_t aligned = std::lcm(period, int64_t{kVectorBytes});
         block_ = kBlockBytes - kBlockBytes % (aligned <= kBlockBytes ? aligned : period);
@@ -251,7 +250,8 @@ bool SuitsRows(const KernelSource& source, const JointWalk& walk) {
   const bool has_short_period = source.output().type == Type::kFloat32 && walk.rank <= 2 &&
                                 columns < 8 * lanes &&
                                 std::ranges::count(walk.axes[0].strides, 0) == 0;
-  return columns >= lanes && columns * walk.axes[1].extent >= 8 * lanes && !has_short_period;
+  return columns >= lanes && columns * walk.axes[1].extent * walk.axes[2].extent >= 8 * lanes &&
+         !has_short_period;
 }
 
 // The interpreter first spreads an input that repeats over a block, and packs truths in a pass of

@@ -135,8 +135,11 @@ int64_t Gemm::block_rows() const {
   const Machine& machine = ThisMachine();
   const auto packed = static_cast<int64_t>(packed_bytes_);
   const int64_t input_bytes = std::ssize(step_offsets_) * 4;
-  const int64_t both_bytes =
-      input_bytes + ColumnsOf(panels()).size() * (type_ == Type::kFloat32 ? 4 : 1);
+  const int64_t output_bytes = ColumnsOf(panels()).size() * (type_ == Type::kFloat32 ? 4 : 1);
+  // Each long row of the output is a stream of its own, and the prefetchers follow only so many.
+  if (output_bytes >= std::max<int64_t>(1024, 8 * input_bytes) && packed <= machine.l2_bytes / 2)
+    return kWholeTiles;
+  const int64_t both_bytes = input_bytes + output_bytes;
   int64_t rows = machine.l2_bytes / 4 / both_bytes;
   if (packed <= machine.l1_bytes / 2) rows = machine.l1_bytes / 2 / both_bytes;
   // Weights that do not stay in the cache should pass through it as seldom as they can.

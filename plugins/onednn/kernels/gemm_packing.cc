@@ -124,15 +124,12 @@ void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte
     ForEachVector(panel, [&](int64_t lane, Range columns) {
       for (int64_t i = 0; i < columns.size(); ++i)
         header[lane + i] = biases == nullptr ? 0 : biases[columns.begin + i];
-      const float* from = weights.data + columns.begin * weights.column_stride;
-      float* to = header + width + lane;
-      if (weights.depth_stride == 1) {
-        return simd::TransposeWords(from, weights.column_stride * 4, columns.size(), depth, to,
-                                    width * 4);
-      }
-      for (int64_t k = 0; k < depth; ++k, from += weights.depth_stride, to += width) {
-        for (int64_t i = 0; i < columns.size(); ++i) to[i] = from[i * weights.column_stride];
-      }
+      simd::CopyPlane({4,
+                       depth,
+                       columns.size(),
+                       {weights.depth_stride * 4, weights.column_stride * 4},
+                       {width * 4, 4}},
+                      weights.data + columns.begin * weights.column_stride, header + width + lane);
     });
     if (weights.factor == 1) continue;
     for (float& weight : std::span(header + width, depth * width)) weight *= weights.factor;

@@ -110,10 +110,11 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
       step.source = BroadcastInput(input, output.shape);
       const bool holds_lanes = input.type == lane_type;
       step.fetch = holds_lanes ? Fetch::kLanes : Fetch::kDecoded;
-      if (step.source.is_periodic() && count <= kLongestPeriod &&
-          !(holds_lanes && count >= block_)) {
+      // A period that has to be spread first must fit a block.
+      const int64_t period = step.source.period();
+      if (period < block_ || (period == count && period <= kLongestPeriod && !holds_lanes)) {
         step.fetch = Fetch::kPeriodic;
-        step.period = count;
+        step.period = period;
       }
     }
     for (size_t earlier = 0; earlier < i; ++earlier) {
@@ -175,7 +176,7 @@ void Interpreter::RunAs(const void* const* inputs, void* output, Range elements,
     if (step.instruction.opcode == Opcode::kConstant) {
       std::fill_n(lanes, longest, static_cast<Lane>(step.instruction.p));
     } else if (step.fetch == Fetch::kPeriodic) {
-      Decode(step.format, inputs[step.instruction.input], step.period, lanes);
+      Load(step, inputs[step.instruction.input], {0, step.period}, scratch, lanes);
       Repeat(lanes, step.period, longest + step.period - 1);
     }
   }

@@ -29,9 +29,6 @@ KernelPointer MakeDynamicQuantization(const KernelSource& source);
 KernelPointer MakePrimitive(const KernelSource& source);
 // What MakePrimitive gives for a window that oneDNN is not made for.
 KernelPointer MakeDirectConvolution(const KernelSource& source);
-// For a MatMul whose left matrices are float32, and whose right ones are not transposed.
-KernelPointer MakeSmallProduct(const KernelSource& source);
-bool IsSmallProduct(const ir::Graph& graph, const ir::Node& node);
 
 KernelPointer MakePool(const KernelSource& source);
 KernelPointer MakeResize(const KernelSource& source);

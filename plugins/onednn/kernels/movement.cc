@@ -22,6 +22,19 @@ double MovingCycles(size_t bytes, int64_t items) {
 // parts is written.
 int64_t BandOf(int64_t unit_bytes) { return std::max<int64_t>(1, 8192 / unit_bytes); }
 
+constexpr int64_t kItemsWorthACall = 64;
+
+// The longest of some axes among those whose positions are near each other. `bytes` lie behind each
+// position of the last.
+int LongestNearby(std::span<const int32_t> extents, int64_t bytes) {
+  constexpr int64_t kNear = 16384;
+  auto longest = static_cast<int>(extents.size()) - 1;
+  for (int axis = longest; axis >= 0 && bytes <= kNear; bytes *= extents[axis--]) {
+    if (extents[axis] > 2 * int64_t{extents[longest]} && extents[longest] < 16) longest = axis;
+  }
+  return longest;
+}
+
 // Axes [first, last) of a copy, with strides in bytes.
 ir::Copy AxesOf(const ir::Copy& copy, int first, int last, int64_t element_bytes) {
   ir::Copy part = {.extents = {1}};
@@ -52,7 +65,8 @@ bool StaysInRows(const ir::Copy& copy, const Shape& input, const Shape& output) 
 
 // An item is a run that both sides have in common. The items' last axis gives a plane's columns,
 // and its rows are the axis along which the input's items are consecutive, or else the one before.
-// The units are the positions up to the rows' axis.
+// If that plane is too small to repay a call, they are the longest axis nearby. The units are the
+// positions up to the rows' axis.
 class Copy final : public Kernel {
  public:
   Copy(const ir::Copy& copy, const ir::Tensor& input, const ir::Tensor& output) {
@@ -64,6 +78,11 @@ class Copy final : public Kernel {
     for (int axis = 0; axis < columns && run * element < int64_t{kVectorBytes}; ++axis) {
       if (copy.strides[axis] == run) rows = axis;
     }
+    const int64_t width = columns < rank ? copy.extents[columns] : 1;
+    if (copy.extents[rows] * width < kItemsWorthACall) {
+      rows = LongestNearby(std::span(copy.extents.begin(), rows + 1),
+                           copy.extents.Product(rows + 1, copy.extents.rank) * element);
+    }
     outer_ = AxesOf(copy, 0, rows + 1, element);
     outer_.offset = copy.offset * element;
     between_ = AxesOf(copy, rows + 1, columns, element);
@@ -73,6 +92,7 @@ class Copy final : public Kernel {
               .columns = last.extents[0],
               .from = {LastStride(outer_), LastStride(last)},
               .to = {static_cast<int64_t>(output.bytes()) / units, run * element}};
+    band_ = RoundUp(std::max<int64_t>(BandOf(plane_.to.row), 64), 16);
     // Threads do not part the rows of one transposed square.
     const bool by_rows = units % RowCount(output.shape) == 0;
     traits_ = {
@@ -94,14 +114,18 @@ class Copy final : public Kernel {
         outer_, task.units.begin, task.units.size(), [&](int64_t done, int64_t top, int64_t rows) {
           simd::Plane plane = plane_;
           plane.rows = rows;
-          std::byte* to = output + done * plane.to.row;
-          if (planes == 1) return simd::CopyPlane(plane, input + top, to);
-          ir::WalkRuns(between_, 0, planes, [&](int64_t first, int64_t source, int64_t count) {
-            for (int64_t i = 0; i < count; ++i) {
-              simd::CopyPlane(plane, input + top + source + i * LastStride(between_),
-                              to + (first + i) * width);
-            }
-          });
+          if (planes == 1) return simd::CopyPlane(plane, input + top, output + done * plane.to.row);
+          for (int64_t row = 0; row < rows; row += plane.rows) {
+            plane.rows = rows - row < 2 * band_ ? rows - row : band_;
+            const std::byte* from = input + top + row * plane.from.row;
+            std::byte* to = output + (done + row) * plane.to.row;
+            ir::WalkRuns(between_, 0, planes, [&](int64_t first, int64_t source, int64_t count) {
+              for (int64_t i = 0; i < count; ++i) {
+                simd::CopyPlane(plane, from + source + i * LastStride(between_),
+                                to + (first + i) * width);
+              }
+            });
+          }
         });
     return true;
   }
@@ -110,9 +134,11 @@ class Copy final : public Kernel {
   ir::Copy outer_;
   ir::Copy between_;
   simd::Plane plane_;
+  int64_t band_;
 };
 
-// The units are the output's runs along the last axis that has any padding.
+// A run lies along the last axis that has any padding. Runs are copied many at once, along an
+// earlier axis of rows. The units are the positions up to that one.
 class Pad final : public Kernel {
  public:
   explicit Pad(const KernelSource& source)
@@ -133,29 +159,38 @@ class Pad final : public Kernel {
       axes_.pop_back();
     }
     axes_.resize(std::max<size_t>(axes_.size(), 2));
-    const int64_t runs =
-        static_cast<int64_t>(source.output().bytes()) / block_ / axes_.back().outputs;
+    Shape extents;
+    for (const Axis& axis : std::span(axes_).first(axes_.size() - 1))
+      extents.push_back(static_cast<int32_t>(axis.outputs));
+    run_bytes_ = axes_.back().outputs * block_;
+    rows_ = LongestNearby(extents, run_bytes_);
+    const int64_t units = extents.Product(0, rows_ + 1);
+    for (int64_t run = 0; run < extents.count() / units; ++run) {
+      sources_.push_back(SourceAmong(rows_ + 1, extents.rank, run));
+    }
+    unit_input_bytes_ = static_cast<int64_t>(source.input().bytes());
+    for (const Axis& axis : std::span(axes_).first(rows_ + 1)) unit_input_bytes_ /= axis.inputs;
     traits_ = {.name = "pad",
-               .units = runs,
-               .by_rows = runs % RowCount(output) == 0,
+               .units = units,
+               .by_rows = units % RowCount(output) == 0,
                .access = {Access::kWhole},
-               .cycles = MovingCycles(source.output().bytes(), 3 * runs)};
+               .cycles = MovingCycles(source.output().bytes(), 3 * extents.count())};
   }
 
   bool Run(const Task& task) const override {
-    const Axis& rows = axes_[axes_.size() - 2];
-    const int64_t run_bytes = axes_.back().outputs * block_;
-    for (int64_t run = task.units.begin, count = 0; run < task.units.end; run += count) {
-      // Runs that are inside the input follow each other there too.
-      const int64_t row = run % rows.outputs - rows.before;
+    const Axis& rows = axes_[rows_];
+    const int64_t band = std::max<int64_t>(BandOf(unit_bytes()), sources_.size() > 1 ? 16 : 1);
+    for (int64_t unit = task.units.begin, count = 0; unit < task.units.end; unit += count) {
+      // Units that are inside the input follow each other there too.
+      const int64_t row = unit % rows.outputs - rows.before;
       count = row < 0 || row >= rows.inputs
                   ? 1
-                  : std::min({rows.inputs - row, task.units.end - run, BandOf(run_bytes)});
-      std::byte* to = task.Output<std::byte>() + run * run_bytes;
-      if (const int64_t source = SourceRun(run); source < 0) {
-        Fill(to, 1, count * run_bytes, 0);
+                  : std::min({rows.inputs - row, task.units.end - unit, band});
+      std::byte* to = task.Output<std::byte>() + unit * unit_bytes();
+      if (const int64_t source = SourceAmong(0, rows_ + 1, unit); source < 0) {
+        Fill(to, 1, count * unit_bytes(), 0);
       } else {
-        PadRuns(task.Input<std::byte>(0) + source * axes_.back().inputs * block_, count, to);
+        PadUnits(task.Input<std::byte>(0) + source * unit_input_bytes_, count, to);
       }
     }
     return true;
@@ -174,23 +209,36 @@ class Pad final : public Kernel {
     simd::CopyPlane({element_, rows, bytes / element_, {}, {pitch, element_}}, &bits_, to);
   }
 
-  void PadRuns(const std::byte* from, int64_t count, std::byte* to) const {
+  int64_t unit_bytes() const { return run_bytes_ * std::ssize(sources_); }
+
+  void PadUnits(const std::byte* from, int64_t count, std::byte* to) const {
+    // Filling everything first is quicker than filling many small gaps.
+    const bool is_filled = kind_ == ir::Pad::kConstant && sources_.size() > 1;
+    if (is_filled) Fill(to, 1, count * unit_bytes(), 0);
+    for (const int64_t source : sources_) {
+      if (source >= 0) PadRuns(from + source * axes_.back().inputs * block_, count, is_filled, to);
+      to += run_bytes_;
+    }
+  }
+
+  // One run of each unit.
+  void PadRuns(const std::byte* from, int64_t count, bool is_filled, std::byte* to) const {
     const Axis& axis = axes_.back();
     const auto copy = [&](Range positions, int64_t step) {
       simd::CopyPlane({block_,
                        count,
                        positions.size(),
-                       {axis.inputs * block_, step * block_},
-                       {axis.outputs * block_, block_}},
+                       {unit_input_bytes_, step * block_},
+                       {unit_bytes(), block_}},
                       from + SourceOf(axis, positions.begin) * block_,
                       to + positions.begin * block_);
     };
     const Range inside = {axis.before, axis.before + axis.inputs};
     copy(inside, 1);
     for (const Range margin : {Range{0, inside.begin}, Range{inside.end, axis.outputs}}) {
-      if (margin.size() == 0) continue;
+      if (margin.size() == 0 || is_filled) continue;
       if (kind_ == ir::Pad::kConstant) {
-        Fill(to + margin.begin * block_, count, margin.size() * block_, axis.outputs * block_);
+        Fill(to + margin.begin * block_, count, margin.size() * block_, unit_bytes());
       } else {
         copy(margin, -1);
       }
@@ -206,15 +254,18 @@ class Pad final : public Kernel {
     return position < 0 ? -position - edge : 2 * axis.inputs - 2 - position + edge;
   }
 
-  int64_t SourceRun(int64_t run) const {
+  // The same for a position among axes [first, last), taken together.
+  int64_t SourceAmong(int first, int last, uint32_t position) const {
     int64_t source = 0;
     int64_t stride = 1;
-    for (auto axis = axes_.rbegin() + 1; axis != axes_.rend(); ++axis) {
-      const int64_t position = SourceOf(*axis, run % axis->outputs);
-      if (position < 0) return -1;
-      source += position * stride;
-      run /= axis->outputs;
-      stride *= axis->inputs;
+    for (int index = last - 1; index >= first; --index) {
+      const Axis& axis = axes_[index];
+      const auto outputs = static_cast<uint32_t>(axis.outputs);  // Division is faster in 32 bits.
+      const int64_t along = SourceOf(axis, position % outputs);
+      if (along < 0) return -1;
+      source += along * stride;
+      position /= outputs;
+      stride *= axis.inputs;
     }
     return source;
   }
@@ -225,6 +276,10 @@ class Pad final : public Kernel {
   int64_t block_;  // The bytes behind the last axis that has padding.
   // At least two, up to that one. Neighbours without padding are merged.
   std::vector<Axis> axes_ = {Axis()};
+  int rows_;
+  int64_t run_bytes_;
+  int64_t unit_input_bytes_;
+  std::vector<int64_t> sources_;  // For each run of a unit.
 };
 
 // The units are the slices that are picked.

@@ -1,6 +1,6 @@
 // Kernels that are one of oneDNN's primitives. They serve where the shapes are too varied or the
-// weights too fleeting for a packed kernel: products of two activations, and convolutions that are
-// grouped, transposed, or have a filter that arrives at run time.
+// weights too fleeting for a packed kernel: large products of two activations, and convolutions
+// that are grouped, transposed, or have a filter that arrives at run time.
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -17,6 +17,7 @@
 #include "hal/host/fork.h"
 #include "hal/sdk/driver.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/matmul.h"
 #include "plugins/onednn/kernels/window.h"
 #include "plugins/onednn/machine.h"
 
@@ -294,13 +295,11 @@ bool SuitsOnednn(const KernelSource& source, const ConvolutionLayout& layout) {
 
 KernelPointer ChoosePrimitive(const KernelSource& source) {
   const ir::Node& node = source.node;
-  const Shape& input = source.input().shape;
   const Shape& output = source.output().shape;
   const int64_t columns = output.back();
   if (const auto* layout = node.as<ir::MatMul>()) {
-    const int64_t batches = output.Product(0, output.rank - 2);
-    const int64_t rows = output[output.rank - 2];
-    return std::make_unique<MatMul>(source, batches, rows, input.count() / batches / rows, columns,
+    const MatMulExtents extents(source.graph, node);
+    return std::make_unique<MatMul>(source, extents.batches, extents.rows, extents.depth, columns,
                                     *layout);
   }
   if (node.is<ir::Dense>()) {

@@ -42,7 +42,9 @@ class Reduce final : public AxisKernel {
     scale_ = reduce.kind == ir::Reduce::kMean ? input.scale / terms : input.scale;
     // Four vectors are folded at once, and the narrower the rows, the more in order they are read.
     const int64_t at_once = 4 * ThisMachine().lanes * (element_bytes_ == 1 ? 2 : 1);
-    while (group_ * 2 <= extent_ && group_ * inner_ < kWideEnough && group_ * inner_ % at_once != 0)
+    // Rows that fill vectors are worth grouping only if they are many.
+    const int64_t most = inner_ >= ThisMachine().lanes ? extent_ / 8 : extent_;
+    while (group_ * 2 <= most && group_ * inner_ < kWideEnough && group_ * inner_ % at_once != 0)
       group_ *= 2;
 
     const int64_t longest_short_row = element_bytes_ == 1 ? 128 : 16;
@@ -77,6 +79,9 @@ class Reduce final : public AxisKernel {
         simd::Decode({folded_type()}, folded, count, values);
       } else if (inner_ == 1) {
         simd::FoldEachRow(fold_, type_, input, count, extent_, values);
+      } else if (group_ == 1 && type_ == Type::kFloat32 && output_.type == type_) {
+        Fold(type_, input, extent_, inner_, slice.size(), false, output, scale_);
+        continue;
       } else {
         FoldColumns(input, slice.size(), folded, values);
       }
@@ -95,14 +100,14 @@ class Reduce final : public AxisKernel {
 
   // Folds the first `length` elements of `count` rows, which are `pitch` elements apart.
   void Fold(Type type, const std::byte* rows, int64_t count, int64_t pitch, int64_t length,
-            bool accumulate, void* to) const {
+            bool accumulate, void* to, float factor = 1) const {
     std::array<const void*, 64> some;
     const int64_t row_bytes = pitch * ElementBytes(type);
     // The prefetchers follow only so many pages at once.
     const int64_t most = row_bytes <= 512 ? std::ssize(some) : 16;
     for (int64_t i = 0; i < std::min(most, count); ++i) some[i] = rows + i * row_bytes;
     for (int64_t first = 0; first < count; first += most, accumulate = true) {
-      simd::FoldRows({fold_, type, accumulate, 1, static_cast<size_t>(first * pitch)},
+      simd::FoldRows({fold_, type, accumulate, factor, static_cast<size_t>(first * pitch)},
                      std::span(some).first(std::min(most, count - first)), length, to);
     }
   }

@@ -1,5 +1,6 @@
 // The largest elements of each row, in order. The units are the rows.
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <span>
 
@@ -25,7 +26,11 @@ class TopK final : public Kernel {
     Rank* best = task.Scratch<Rank>();
     for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
       const Value* row = task.Input<Value>(0) + unit * length_;
-      count_ <= kMostInserted ? Insert(row, best) : Select(row, best);
+      if (length_ <= std::min(kMostCounted, 8 * count_)) {
+        Count(row, best);
+      } else {
+        count_ <= kMostInserted ? Insert(row, best) : Select(row, best);
+      }
       Value* values = task.Output<Value>() + unit * count_;
       int32_t* positions = task.Output<int32_t>(1) + unit * count_;
       for (int64_t i = 0; i < count_; ++i) {
@@ -38,6 +43,23 @@ class TopK final : public Kernel {
 
  private:
   static constexpr int64_t kMostInserted = 16;
+  static constexpr int64_t kMostCounted = 64;
+
+  // An element's place is the number that beat it. Nothing branches, and the compiler makes
+  // vectors.
+  void Count(const Value* row, Rank* best) const {
+    constexpr int64_t kGroup = 4;
+    std::array<int32_t, kMostCounted> orders;
+    std::array<uint8_t, kMostCounted> tied = {};
+    for (int64_t i = 0; i < RoundUp(length_, kGroup); ++i)
+      orders[i] = i < length_ ? OrderOf(row[i]) : INT32_MIN;
+    for (int64_t at = length_ - 1; at >= 0; --at) {
+      int32_t better = 0;
+      for (const int32_t order : std::span(orders).first(RoundUp(length_, kGroup)))
+        better += order > orders[at] ? 1 : 0;
+      best[std::min<int64_t>(better + tied[better]++, count_)] = at;
+    }
+  }
 
   // Keeps the best so far in order. It goes backwards, as below.
   void Insert(const Value* row, Rank* best) const {

@@ -203,10 +203,10 @@ constexpr int kSideOf = std::min<int>(hn::MaxLanes(Tag()), 16 / sizeof(hn::TFrom
 
 // Shuffles are cheap only within a block, so each block of a vector is loaded from a small square
 // of its own. Interleaving row i with the one half that square away, log2(side) times over,
-// transposes it.
+// transposes it. Only the first `stored` rows are kept.
 template <typename Tag>
 HWY_INLINE void TransposeSquares(Tag tag, const uint8_t* from, int64_t from_stride, uint8_t* to,
-                                 int64_t to_stride) {
+                                 int64_t to_stride, int64_t stored = kSideOf<Tag>) {
   constexpr int kSide = kSideOf<Tag>;
   constexpr int kRounds = hwy::CeilLog2(kSide);
   hn::Vec<Tag> rows[kSide];
@@ -226,7 +226,31 @@ HWY_INLINE void TransposeSquares(Tag tag, const uint8_t* from, int64_t from_stri
     for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
   }
   NNSL_UNROLL
-  for (int i = 0; i < kSide; ++i) StoreAt(rows[i], to + i * to_stride);
+  for (int i = 0; i < kSide; ++i) {
+    if (i < stored) StoreAt(rows[i], to + i * to_stride);
+  }
+}
+
+// Fewer rows of bytes than a block has. Each column is read as a whole block all the same, except
+// for the last few, which have too little behind them.
+bool TransposeFewRows(const Plane plane, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kLast = 3;
+  if (plane.bytes != 1 || plane.rows < 5 || plane.rows >= 16 || plane.columns < 16 + kLast ||
+      plane.from.row != 1 || plane.from.column < plane.rows || plane.to.column != 1) {
+    return false;
+  }
+  const int64_t most = plane.columns - kLast;
+  const auto transpose = [&]<typename Tag>(Tag tag) {
+    ForEachPiece<hn::MaxLanes(Tag())>(0, most, [&](int64_t x) NNSL_INLINE_LAMBDA {
+      TransposeSquares(tag, from + x * plane.from.column, plane.from.column, to + x, plane.to.row,
+                       plane.rows);
+    });
+  };
+  most >= 32 ? transpose(hn::CappedTag<uint8_t, 32>()) : transpose(hn::Full128<uint8_t>());
+  Plane last = Turned(plane);
+  last.rows = kLast;
+  MoveItems(last, from + most * plane.from.column, to + most);
+  return true;
 }
 
 // In strips of columns and bands of rows, so that each cache line on either side is used up while
@@ -349,8 +373,8 @@ void MovePlane(Plane plane, const uint8_t* from, uint8_t* to) {
     if (plane.columns == 1) plane = Turned(plane);
   }
   if (MoveLanes<uint32_t>(plane, from, to) || MoveLanes<uint16_t>(plane, from, to) ||
-      InterleaveEightRows(plane, from, to) || MoveLanes<uint8_t>(plane, from, to) ||
-      MoveItemsWithExcess(plane, from, to)) {
+      InterleaveEightRows(plane, from, to) || TransposeFewRows(plane, from, to) ||
+      MoveLanes<uint8_t>(plane, from, to) || MoveItemsWithExcess(plane, from, to)) {
     return;
   }
   MoveItemsInBestOrder(plane, from, to);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/normalizations.cc"
 #include "hwy/foreach_target.h"
@@ -18,32 +19,40 @@ namespace {
 
 // One row, whose results are the same in every lane.
 struct Row {
-  // The sum of term(x). The last vector overlaps the one before, and counts only where it is new.
   template <typename Term>
   HWY_INLINE Floats Sum(const float* from, const Term& term) const {
-    Floats total = hn::Zero(kFloat);
-    if (length < kLanes) {
-      total = hn::IfThenElseZero(hn::FirstN(kFloat, length), term(LoadLanes(from, length)));
-    } else {
-      size_t i = 0;
-      for (; i + kLanes < length; i += kLanes)
-        total = hn::Add(total, term(LoadLanes(from + i, Whole())));
-      const Floats last = term(LoadLanes(from + length - kLanes, Whole()));
-      total = hn::Add(total, hn::IfThenZeroElse(hn::FirstN(kFloat, i + kLanes - length), last));
-    }
-    return hn::SumOfLanes(kFloat, total);
+    const auto add = [](Floats a, Floats b) NNSL_INLINE_LAMBDA { return hn::Add(a, b); };
+    return hn::SumOfLanes(kFloat, Fold(Splat(0), add, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+                            return term(LoadLanes(from + i, count));
+                          }));
   }
 
   HWY_INLINE Floats Maximum(const float* from) const {
-    Floats peaks = Splat(from[0]);
+    const auto max = [](Floats a, Floats b) NNSL_INLINE_LAMBDA { return hn::Max(a, b); };
+    return hn::MaxOfLanes(kFloat,
+                          Fold(Splat(from[0]), max, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+                            return LoadLanes(from + i, count);
+                          }));
+  }
+
+  // Map, which also gives the sum of what it stores.
+  template <typename Function>
+  HWY_INLINE Floats MapAndSum(const float* from, float* to, const Function& function) const {
     if (length < kLanes) {
-      peaks = hn::IfThenElse(hn::FirstN(kFloat, length), LoadLanes(from, length), peaks);
-    } else {
-      ForEachWholeVector(length, [&](size_t i) NNSL_INLINE_LAMBDA {
-        peaks = hn::Max(peaks, LoadLanes(from + i, Whole()));
-      });
+      Map(from, to, function);
+      return Sum(to, [](Floats x) { return x; });
     }
-    return hn::MaxOfLanes(kFloat, peaks);
+    const Floats tail = function(LoadLanes(from + length - kLanes, Whole()));
+    Floats total = Splat(0);
+    size_t i = 0;
+#pragma GCC unroll 2
+    for (; i + kLanes < length; i += kLanes) {
+      const Floats values = function(LoadLanes(from + i, Whole()));
+      StoreLanes(values, to + i, Whole());
+      total = hn::Add(total, values);
+    }
+    StoreLanes(tail, to + length - kLanes, Whole());
+    return hn::SumOfLanes(kFloat, hn::Add(total, hn::IfThenZeroElse(Repeated(i), tail)));
   }
 
   template <typename Function>
@@ -51,6 +60,27 @@ struct Row {
     StoreEach(length, to, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
       return function(LoadLanes(from + i, count));
     });
+  }
+
+  // Four chains, so that none waits for the instruction before.
+  template <typename Combine, typename Lanes>
+  HWY_INLINE Floats Fold(Floats neutral, const Combine& combine, const Lanes& lanes) const {
+    if (length < kLanes)
+      return hn::IfThenElse(hn::FirstN(kFloat, length), lanes(0, length), neutral);
+    Floats totals[4] = {neutral, neutral, neutral, neutral};
+    size_t i = 0;
+    for (; i + 4 * kLanes < length; i += 4 * kLanes) {
+      NNSL_UNROLL
+      for (size_t n = 0; n < 4; ++n) totals[n] = combine(totals[n], lanes(i + n * kLanes, Whole()));
+    }
+    for (; i + kLanes < length; i += kLanes) totals[0] = combine(totals[0], lanes(i, Whole()));
+    const Floats tail = hn::IfThenElse(Repeated(i), neutral, lanes(length - kLanes, Whole()));
+    return combine(combine(combine(totals[1], totals[2]), combine(totals[3], tail)), totals[0]);
+  }
+
+  // The last vector overlaps the one before. These of its lanes are among the first `done`.
+  HWY_INLINE hn::Mask<decltype(kFloat)> Repeated(size_t done) const {
+    return hn::FirstN(kFloat, done + kLanes - length);
   }
 
   size_t length;
@@ -74,6 +104,17 @@ struct Columns {
   template <typename Function>
   HWY_INLINE void Map(const float* from, float* to, const Function& function) const {
     for (size_t i = 0; i < length; ++i) hn::StoreU(function(At(from, i)), kFloat, to + i * pitch);
+  }
+
+  template <typename Function>
+  HWY_INLINE Floats MapAndSum(const float* from, float* to, const Function& function) const {
+    Floats total = hn::Zero(kFloat);
+    Map(from, to, [&](Floats x) NNSL_INLINE_LAMBDA {
+      const Floats values = function(x);
+      total = hn::Add(total, values);
+      return values;
+    });
+    return total;
   }
 
   HWY_INLINE Floats At(const float* from, size_t i) const {
@@ -105,18 +146,19 @@ template <typename Group>
 HWY_INLINE void Apply(const ir::Softmax& how, const Group group, const float* from, float* to) {
   // Measured from the element with the largest exponent, no exponential can overflow.
   const Floats peak = group.Maximum(from);
-  const auto power = [&, rate = Splat(how.beta * kLog2E)](Floats x) NNSL_INLINE_LAMBDA {
-    const Floats exponent = hn::Mul(hn::Sub(x, peak), rate);
-    // Far smaller values would be denormal once divided by the total, and slow.
-    return hn::IfThenZeroElse(hn::Lt(exponent, Splat(-100)), Exp2(exponent));
+  const float rate = how.beta * kLog2E;
+  // Far smaller values would be denormal once divided by the total, and slow.
+  const Floats least = Splat(std::max(-100 / rate, std::numeric_limits<float>::lowest()));
+  const auto power = [&](Floats x) NNSL_INLINE_LAMBDA {
+    const Floats distance = hn::Sub(x, peak);
+    return hn::IfThenZeroElse(hn::Lt(distance, least), SplitPower(rate, distance).Joined());
   };
   if (how.logarithm) {
     const Floats total = group.Sum(from, power);
     const Floats logarithm = hn::IfThenElse(hn::IsNaN(total), total, hn::CallLog(kFloat, total));
     return Stretch(group, from, peak, Splat(how.beta), hn::Neg(logarithm), to);
   }
-  group.Map(from, to, power);
-  const Floats share = hn::Div(Splat(1), group.Sum(to, [](Floats x) { return x; }));
+  const Floats share = hn::Div(Splat(1), group.MapAndSum(from, to, power));
   group.Map(to, to, [&](Floats x) NNSL_INLINE_LAMBDA { return hn::Mul(x, share); });
 }
 

@@ -263,6 +263,22 @@ struct Folder {
   }
 };
 
+// The sum of the bytes XOR `flip`, as unsigned ones.
+uint64_t SumOfBytes(const uint8_t* row, size_t length, uint8_t flip) {
+  constexpr hn::ScalableTag<uint64_t> kWide;
+  constexpr size_t kWidth = 4 * kLanes;
+  const Bytes flips = hn::Set(kByte, flip);
+  auto sums = hn::Zero(kWide);
+  size_t i = 0;
+#pragma GCC unroll 2
+  for (; i + kWidth <= length; i += kWidth) {
+    sums = hn::Add(sums, hn::SumsOf8(hn::Xor(hn::LoadU(kByte, row + i), flips)));
+  }
+  const Bytes rest = hn::Xor(LoadPart(kByte, row + i, length - i), flips);
+  return hn::ReduceSum(
+      kWide, hn::Add(sums, hn::SumsOf8(hn::IfThenElseZero(hn::FirstN(kByte, length - i), rest))));
+}
+
 template <typename Body>
 HWY_INLINE void WithFolder(Fold fold, const Body& body) {
   switch (fold) {
@@ -318,6 +334,14 @@ void FindDown(Fold fold, Type type, const void* matrix, size_t rows, size_t colu
 }
 
 void FoldAlong(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to) {
+  if (fold == Fold::kSum && type != Type::kFloat32) {
+    const uint8_t flip = type == Type::kInt8 ? 0x80 : 0;
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t sum = SumOfBytes(static_cast<const uint8_t*>(rows) + i * length, length, flip);
+      to[i] = static_cast<float>(static_cast<int64_t>(sum - flip * length));
+    }
+    return;
+  }
   WithFolder(fold, [&]<typename F>(F) {
     for (size_t i = 0; i < count; ++i) {
       to[i] = type == Type::kFloat32

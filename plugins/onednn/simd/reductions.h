@@ -36,7 +36,7 @@ struct PixelWindows {
 };
 void FoldWindows(const RowFold& how, const PixelWindows& windows, const void* from, void* to);
 
-// Along each of `count` consecutive rows.
+// Along each of `count` consecutive rows, of the same types.
 void FoldEachRow(Fold fold, Type type, const void* rows, size_t count, size_t length, float* to);
 
 // The position of the first extreme of each row. These rows may also be int32.

@@ -17,7 +17,7 @@ HWY_INLINE void MultiplyStrip(const SmallProduct& product, const float* left, co
   NNSL_UNROLL
   for (Floats& sum : sums) sum = hn::Zero(kFloat);
   for (int64_t k = 0; k < product.depth; ++k) {
-    const Floats factor = hn::Set(kFloat, left[k * product.depth_step]);
+    const Floats factor = hn::Set(kFloat, left[k]);
     NNSL_UNROLL
     for (size_t i = 0; i < kVectors; ++i) {
       const Floats stored = LoadFloats(right + k * product.columns + i * kLanes, count);
@@ -37,7 +37,7 @@ void MultiplyRows(const SmallProduct product, int64_t rows, const float* left, c
   const auto* right = static_cast<const Element*>(matrix);
   const size_t columns = product.columns;
   for (int64_t row = 0; row < rows; ++row, to += columns) {
-    const float* factors = left + row * product.row_step;
+    const float* factors = left + row * product.depth;
     if (columns >= kAtOnce * kLanes) {
       ForEachWholeVector<kAtOnce * kLanes>(columns, [&](size_t i) NNSL_INLINE_LAMBDA {
         MultiplyStrip<kAtOnce>(product, factors, right + i, Whole(), to + i);

@@ -12,8 +12,6 @@ namespace nnsl::cpu::simd {
 struct SmallProduct {
   int64_t depth;
   int64_t columns;
-  int64_t row_step;  // These two are in the left matrix.
-  int64_t depth_step;
   Format right;
 };
 
