@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_join.h"
 #include "plugins/onednn/counted_program.h"
-#include "plugins/onednn/legalize.h"
+#include "plugins/onednn/legalize/legalize.h"
 #include "plugins/onednn/pages.h"
 #include "plugins/onednn/plan.h"
 #include "plugins/onednn/workspace.h"

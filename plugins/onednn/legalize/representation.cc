@@ -8,7 +8,7 @@
 #include "plugins/onednn/catalog.h"
 #include "plugins/onednn/kernels/kernels.h"
 #include "plugins/onednn/kernels/matmul.h"
-#include "plugins/onednn/legalize.h"
+#include "plugins/onednn/legalize/rules.h"
 
 namespace nnsl::cpu {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plugins/onednn/kernel.h"
-#include "plugins/onednn/legalize.h"
+#include "plugins/onednn/legalize/rules.h"
 
 namespace nnsl::cpu {
 namespace {
