@@ -213,16 +213,18 @@ void IdleTaps(CaseBuilder& b) {
   Depthwise(b, Convolution(b, x, window, dice.Between(2, 20)), window);
 }
 
-void Columns(CaseBuilder& b) {
+void NarrowImages(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const Id x = b.Input({dice.Between(1, 3), dice.Between(20, 60), 1, dice.Pick({3, 20, 70})});
-  const Window window = {.height = {dice.Between(2, 7), dice.Between(1, 2)}};
-  const Id filtered = Depthwise(b, x, window);
-  const Id sum = window.height.stride > 1 || b.quantized()
-                     ? filtered
-                     : Arithmetic(b, kAdd, x, filtered, kRelu);
-  Pool(b, dice.Pick({ANEURALNETWORKS_MAX_POOL_2D, ANEURALNETWORKS_AVERAGE_POOL_2D}), sum,
-       SquareWindow(3, dice.Between(1, 2)));
+  const int width = dice.Between(1, 3);
+  const Id x = b.Input({dice.Between(1, 3), dice.Between(100, 130), width, dice.Pick({3, 20, 40})});
+  const Window window = {.height = {dice.Between(2, 7), dice.Between(1, 2)},
+                         .width = {dice.Between(1, 3)}};
+  Id y = Depthwise(b, x, window);
+  if (window.height.stride == 1 && !b.quantized()) y = Arithmetic(b, kAdd, x, y, kRelu);
+  y = Pool(b, dice.Pick({ANEURALNETWORKS_MAX_POOL_2D, ANEURALNETWORKS_AVERAGE_POOL_2D}), y,
+           SquareWindow(3, dice.Between(1, 2)));
+  Resize(b, ANEURALNETWORKS_RESIZE_BILINEAR, y, b.Int(width), b.Int(dice.Between(30, 90)),
+         AnySampling(dice));
 }
 
 void TiledTransposedConvolution(CaseBuilder& b) {
@@ -303,7 +305,9 @@ const Recipe kFusions[] = {
     {"NarrowedEnlargement", kOnlyFloat32, NarrowedEnlargement, "dense; resize"},
     {"OneOutputChannel", kOnlyFloat32, OneOutputChannel, "depthwise; dense"},
     {"IdleTaps", kFloatAndBytes, IdleTaps, "convolution; depthwise.*"},
-    {"Columns", kFloatAndBytes, Columns, "((copy|view); )+depthwise[^;]*; (view; )+pool; view"},
+    {"NarrowImages", kFloatAndBytes, NarrowImages,
+     "((copy|view); )+depthwise[^;]*; ((copy|view); )+pool; ((copy|view|elementwise); )+resize(; "
+     "(copy|view|elementwise))+"},
     {"TiledTransposedConvolution", kFloatAndUint8, TiledTransposedConvolution, "dense; copy; view"},
     {"Winograd3x3", kOnlyFloat32, Winograd<3, 3>, "winograd \\+ residual", 3},
     {"Winograd5x5", kOnlyFloat32, Winograd<5, 5>, "winograd \\+ residual", 2},

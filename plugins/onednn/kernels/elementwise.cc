@@ -243,8 +243,20 @@ struct JointWalk {
   size_t rank;             // Without those.
 };
 
+// Spreading an input takes a call for each plane, unless it repeats after a short period.
+bool HasSmallPlanes(const KernelSource& source, const JointWalk& walk) {
+  constexpr int64_t kFewRows = 8;
+  const auto is_spread_often = [&](int i) {
+    const BroadcastInput input(source.input(i), source.output().shape);
+    return !input.is_whole() && input.period() >= 1024;
+  };
+  return walk.rank > 2 && walk.axes[1].extent <= kFewRows &&
+         (is_spread_often(0) || is_spread_often(1));
+}
+
 // Short rows would leave lanes idle, and the other kernels spread a short period only once.
 bool SuitsRows(const KernelSource& source, const JointWalk& walk) {
+  if (HasSmallPlanes(source, walk)) return true;
   const int64_t columns = walk.axes[0].extent;
   const int64_t lanes = 4 * ThisMachine().lanes / ElementBytes(source.output().type);
   const bool has_short_period = source.output().type == Type::kFloat32 && walk.rank <= 2 &&
@@ -326,7 +338,8 @@ KernelPointer MakeElementwise(const KernelSource& source) {
     JointWalk walk(source);
     if (const auto polynomial = PolynomialOf(*binary, source)) {
       // Its arithmetic takes so long that it pays to spread any but long rows, and a period.
-      if (walk.rank > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes}) {
+      if (HasSmallPlanes(source, walk) ||
+          (walk.rank > 2 && walk.axes[0].extent >= 4 * int64_t{kVectorBytes})) {
         return std::make_unique<BinaryRows<simd::BytePolynomial>>(source, *polynomial,
                                                                   std::move(walk));
       }

@@ -49,6 +49,7 @@ class IntegerReduce final : public AxisKernel {
     bool fits = true;
     for (int64_t row = 0; row < rows; ++row, terms += length) {
       Integer total = terms[0];
+#pragma GCC unroll 4
       for (int64_t i = 1; i < length; ++i) total = Combine(total, terms[i], fits);
       totals[row] = total;
     }

@@ -131,7 +131,7 @@ Interpreter::Interpreter(const ir::Expression& expression, std::span<const ir::T
     steps_.push_back(step);
   }
   undecoded_ = allocate(block_);
-  if (!UsesScratch()) block_ *= 16;  // Then no block has to stay in the cache.
+  if (!UsesScratch()) block_ *= 256;  // Then no block has to stay in the cache.
 }
 
 // One instruction or one conversion works on the tensors themselves.

@@ -74,12 +74,13 @@ class Copy final : public Kernel {
     int rank = copy.extents.rank;
     const int64_t run = rank > 1 && LastStride(copy) == 1 ? copy.extents[--rank] : 1;
     const int columns = std::max(rank - 1, 1);
+    const int64_t width = columns < rank ? copy.extents[columns] : 1;
+    const auto is_small = [&](int axis) { return copy.extents[axis] * width < kItemsWorthACall; };
     int rows = columns - 1;
     for (int axis = 0; axis < columns && run * element < int64_t{kVectorBytes}; ++axis) {
-      if (copy.strides[axis] == run) rows = axis;
+      if (copy.strides[axis] == run && !is_small(axis)) rows = axis;
     }
-    const int64_t width = columns < rank ? copy.extents[columns] : 1;
-    if (copy.extents[rows] * width < kItemsWorthACall) {
+    if (is_small(rows)) {
       rows = LongestNearby(std::span(copy.extents.begin(), rows + 1),
                            copy.extents.Product(rows + 1, copy.extents.rank) * element);
     }

@@ -37,9 +37,8 @@ bool SkipColumnsAfterwards(ir::Editor& editor, const ir::Node& node);
 // A convolution with one output channel would fill one lane. Depthwise it fills one for each of its
 // input's channels, which then only need adding up.
 bool SpreadOverChannels(ir::Editor& editor, const ir::Node& node);
-// Pools and depthwise kernels work along rows, so a series that is stored as a column is seen as a
-// row.
-bool TurnColumnIntoRow(ir::Editor& editor, const ir::Node& node);
+// Pools, resizes and depthwise kernels work along rows, so a tall and narrow image is transposed.
+bool TurnNarrowImages(ir::Editor& editor, const ir::Node& node);
 // L2 pooling is the root of the average of the squares.
 bool ExpandL2Pool(ir::Editor& editor, const ir::Node& node);
 // A residual that was only padded with channels of zeros is read as it was.

@@ -25,6 +25,22 @@ Range UsefulTaps(const ir::WindowAxis& axis, int64_t inputs, int64_t outputs) {
       last + 1};
 }
 
+// An image with its rows as columns, and the node that makes it so.
+Shape Turned(const Shape& image) { return {image[0], image[2], image[1], image[3]}; }
+
+ir::AnyKind Turning(const Shape& image) {
+  if (image[1] == 1 || image[2] == 1) return ir::Reshape{};
+  auto strides = ir::DenseStrides(image);
+  std::swap(strides[1], strides[2]);
+  return ir::MakeCopy(Turned(image), strides, 0);
+}
+
+TensorId EmitTurned(Editor& editor, TensorId input, const Shape image) {
+  const TensorId output = editor.graph().AddLike(input, Turned(image));
+  editor.Emit({.kind = Turning(image), .inputs = {input}, .outputs = {output}});
+  return output;
+}
+
 }  // namespace
 
 bool DropIdleTaps(Editor& editor, const Node& node) {
@@ -115,34 +131,34 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
   return true;
 }
 
-bool TurnColumnIntoRow(Editor& editor, const Node& node) {
+bool TurnNarrowImages(Editor& editor, const Node& node) {
+  constexpr int32_t kWidest = 4;
+  constexpr int64_t kLongRowBytes = 512;
   ir::Graph& graph = editor.graph();
-  const auto* pool = node.as<ir::Pool>();
-  const auto* depthwise = node.as<ir::Depthwise>();
-  const bool has_one_column = depthwise != nullptr && depthwise->window.x.size == 1 &&
-                              depthwise->window.x.padding == 0 && HasPackedKernel(graph, node);
-  if (pool == nullptr && !has_one_column) return false;
+  const bool is_depthwise = node.is<ir::Depthwise>() && HasPackedKernel(graph, node);
+  if (!is_depthwise && !node.is<ir::Pool>() && !node.is<ir::Resize>()) return false;
   const Shape input = graph.input(node).shape;
   const Shape output = graph.output(node).shape;
-  if (input[2] > 1 || output[2] > 1 || output[1] == 1) return false;
+  const int32_t width = std::max(input[2], output[2]);
+  const int64_t row_bytes = input.Product(2, 4) * ElementBytes(graph.input(node).type);
+  if (width > kWidest || output[1] < 8 * width || (width > 1 && row_bytes >= kLongRowBytes))
+    return false;
+
   Node turned = node;
-  if (pool != nullptr) {
-    turned.kind = ir::Pool{pool->kind, {.x = pool->window.y}};
-  } else {
-    turned.kind = ir::Depthwise{{.x = depthwise->window.y}};
-    ir::Tensor filter = graph.input(node, 1);
-    std::swap(filter.shape[1], filter.shape[2]);
-    turned.inputs[1] = graph.Add(filter);
+  if (auto* pool = std::get_if<ir::Pool>(&turned.kind)) std::swap(pool->window.y, pool->window.x);
+  if (auto* resize = std::get_if<ir::Resize>(&turned.kind)) std::swap(resize->y, resize->x);
+  turned.inputs[0] = EmitTurned(editor, node.inputs[0], input);
+  if (auto* depthwise = std::get_if<ir::Depthwise>(&turned.kind)) {
+    std::swap(depthwise->window.y, depthwise->window.x);
+    turned.inputs[1] = EmitTurned(editor, node.inputs[1], graph.input(node, 1).shape);
+    if (std::ssize(node.inputs) > Epilogue::kResidual) {
+      turned.inputs[Epilogue::kResidual] =
+          EmitTurned(editor, node.inputs[Epilogue::kResidual], output);
+    }
   }
-  const Shape row = {output[0], 1, output[1], output[3]};
-  turned.inputs[0] = EmitReshaped(editor, node.inputs[0], {input[0], 1, input[1], input[3]});
-  if (std::ssize(node.inputs) > Epilogue::kResidual) {
-    turned.inputs[Epilogue::kResidual] =
-        EmitReshaped(editor, node.inputs[Epilogue::kResidual], row);
-  }
-  const TensorId result = turned.outputs[0] = graph.AddLike(node.output(), row);
+  const TensorId result = turned.outputs[0] = graph.AddLike(node.output(), Turned(output));
   editor.Emit(std::move(turned));
-  editor.Emit({.kind = ir::Reshape{}, .inputs = {result}, .outputs = node.outputs});
+  editor.Emit({.kind = Turning(Turned(output)), .inputs = {result}, .outputs = node.outputs});
   return true;
 }
 
