@@ -2,6 +2,7 @@
 #ifndef NNSL_HAL_HOST_CLOCK_H_
 #define NNSL_HAL_HOST_CLOCK_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <ctime>
 
@@ -28,6 +29,12 @@ inline NnslDeadline Earlier(NnslDeadline a, NnslDeadline b) {
 
 inline bool HasPassed(NnslDeadline deadline) {
   return deadline != 0 && NowNanoseconds() >= deadline;
+}
+
+inline timespec TimeUntil(NnslDeadline deadline) {
+  const uint64_t left = deadline - std::min(deadline, NowNanoseconds());
+  return {.tv_sec = static_cast<time_t>(left / 1'000'000'000),
+          .tv_nsec = static_cast<int32_t>(left % 1'000'000'000)};
 }
 
 }  // namespace nnsl

@@ -63,12 +63,6 @@ FenceState StateOf(const pollfd& polled) {
   return readable && !IsFailedSyncFile(polled.fd) ? FenceState::kSucceeded : FenceState::kFailed;
 }
 
-timespec TimeUntil(NnslDeadline deadline) {
-  const uint64_t left = deadline - std::min(deadline, NowNanoseconds());
-  return {.tv_sec = static_cast<time_t>(left / 1'000'000'000),
-          .tv_nsec = static_cast<int32_t>(left % 1'000'000'000)};
-}
-
 }  // namespace
 
 absl::StatusOr<NewFence> CreateFence() {

@@ -157,10 +157,7 @@ absl::Status Scheduler::Sleep(const Tasks& tasks) const {
     for (const int fence : task.pending()) watched.push_back({.fd = fence, .events = POLLIN});
     deadline = Earlier(deadline, task.deadline());
   }
-  constexpr uint64_t kSecond = 1'000'000'000;
-  const uint64_t left = deadline - std::min(deadline, NowNanoseconds());
-  const timespec patience = {static_cast<time_t>(left / kSecond),
-                             static_cast<int32_t>(left % kSecond)};
+  const timespec patience = TimeUntil(deadline);
   if (ppoll(watched.data(), watched.size(), deadline == 0 ? nullptr : &patience, nullptr) < 0 &&
       errno != EINTR) {
     return OpFailed("the dependencies cannot be polled: ", ErrnoText());

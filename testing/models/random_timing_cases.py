@@ -1,12 +1,14 @@
-"""Cases for time_operators.py with shapes and options drawn at random, which nothing is tuned to."""
+"""Cases for time_operators.py with shapes and options drawn at random."""
 
 from math import prod
 from random import Random
+from typing import TypeVar
 
 from operator_cases.notation import Cases, Kind, bias, const, i32, op
 from timing_cases import KINDS, like, weights
 
 Shape = tuple[int, ...]
+T = TypeVar("T")
 
 EXTENTS = (1, 2, 3, 4, 5, 7, 8, 10, 12, 16, 17, 24, 28, 32, 40, 48, 64, 80, 96, 128, 150, 256, 384)
 EXTENTS_AND_LONG = (*EXTENTS, 512, 768, 1000, 4096)
@@ -15,7 +17,7 @@ CHANNELS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 32, 48, 72, 96, 128, 240, 256, 512, 96
 
 
 class Dice(Random):
-    def pick[T](self, *choices: T) -> T:
+    def pick(self, *choices: T) -> T:
         return self.choice(choices)
 
     def shape(self, ranks: Shape = (2, 3, 4), least: float = 3e4, most: float = 6e5) -> Shape:

@@ -240,13 +240,12 @@ bool TransposeFewRows(const Plane plane, const uint8_t* from, uint8_t* to) {
     return false;
   }
   const int64_t most = plane.columns - kLast;
-  const auto transpose = [&]<typename Tag>(Tag tag) {
+  WithFittingTag(hn::CappedTag<uint8_t, 32>(), most, [&]<typename Tag>(Tag tag) {
     ForEachPiece<hn::MaxLanes(Tag())>(0, most, [&](int64_t x) NNSL_INLINE_LAMBDA {
       TransposeSquares(tag, from + x * plane.from.column, plane.from.column, to + x, plane.to.row,
                        plane.rows);
     });
-  };
-  most >= 32 ? transpose(hn::CappedTag<uint8_t, 32>()) : transpose(hn::Full128<uint8_t>());
+  });
   Plane last = Turned(plane);
   last.rows = kLast;
   MoveItems(last, from + most * plane.from.column, to + most);
