@@ -138,7 +138,7 @@ Expression ExpressionAsStored(const Graph& graph, const Node& node) {
 void Simplify(Graph& graph) {
   for (const auto rule :
        {FoldConstants, InlineUniformConstants, SinkTransposes, AbsorbReshapes, AbsorbPadding,
-        AbsorbConversions, NarrowBeforeEnlarging, RecogniseSwish, RecogniseLayerNormalization}) {
+        NarrowBeforeEnlarging, RecogniseSwish, RecogniseLayerNormalization, AbsorbConversions}) {
     Rewrite(graph, rule);
   }
   SeparateBuffers(graph);
