@@ -73,8 +73,8 @@ struct Chooser {
   Choice operator()(const ir::Regions& regions) const {
     return {MakeRegions, regions.kind == ir::Regions::kMean ? kWide : kUint8};
   }
-  Choice operator()(const ir::Scatter& scatter) const {
-    return {MakeScatter, scatter.kind == ir::Scatter::kReplace ? kAnyType : kWide};
+  Choice operator()(const ir::Scatter&) const {
+    return {MakeScatter, node.only_moves() ? kAnyType : kWide};
   }
 
   Choice operator()(const ir::AdjustBoxes&) const { return {MakeAdjustBoxes}; }
