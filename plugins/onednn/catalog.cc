@@ -60,11 +60,10 @@ struct Chooser {
     return {method == MatMulMethod::kSmall ? MakeSmallProduct : MakePrimitive};
   }
   Choice operator()(const ir::Reduce& reduce) const {
-    if (reduce.kind >= ir::Reduce::kArgMaximum) return {MakeExtremes, kUint8};
+    if (reduce.kind >= ir::Reduce::kArgMaximum) return {MakeExtremes, kInt8};
     if (input().type == Type::kInt32 || input().type == Type::kInt64)
       return {MakeIntegerReduce, kAnyType};
-    const bool sums = reduce.kind == ir::Reduce::kSum || reduce.kind == ir::Reduce::kMean;
-    return {MakeReduce, sums ? kInt8 : kUint8};
+    return {MakeReduce, kInt8};
   }
   Choice operator()(const ir::Resize& resize) const {
     if (resize.kind == ir::Resize::kNearest) return {MakeResize, kAnyType};
@@ -93,7 +92,7 @@ struct Chooser {
   Choice operator()(const ir::Lstm&) const { return {MakeLstm, kUint8}; }
   Choice operator()(const ir::Normalize&) const { return {MakeNormalization}; }
   Choice operator()(const ir::Pad&) const { return {MakePad, kAnyType}; }
-  Choice operator()(const ir::Pool&) const { return {MakePool, kUint8}; }
+  Choice operator()(const ir::Pool&) const { return {MakePool, kInt8}; }
   Choice operator()(const ir::Propose&) const { return {MakePropose}; }
   Choice operator()(const ir::Reshape&) const { return {nullptr, kAnyType}; }
   Choice operator()(const ir::Retype&) const { return {MakeRetype, kUint8}; }
@@ -101,7 +100,7 @@ struct Chooser {
   Choice operator()(const ir::SelectBoxes&) const { return {MakeSelectBoxes, kUint8}; }
   Choice operator()(const ir::Softmax&) const { return {MakeNormalization}; }
   Choice operator()(const ir::Suppress&) const { return {MakeSuppress}; }
-  Choice operator()(const ir::TopK&) const { return {MakeTopK}; }
+  Choice operator()(const ir::TopK&) const { return {MakeTopK, kInt8}; }
   Choice operator()(const ir::TransposedConvolution&) const { return {MakePrimitive}; }
 
   const ir::Tensor& input() const { return graph.input(node); }

@@ -64,6 +64,7 @@ onednn_simd = static_library(
   'simd/normalizations.cc',
   'simd/reductions.cc',
   'simd/regions.cc',
+  'simd/searches.cc',
   'simd/small_product.cc',
   'simd/target.cc',
   'simd/winograd.cc',

@@ -15,6 +15,7 @@
 #include "plugins/onednn/kernels/ranking.h"
 #include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/regions.h"
+#include "plugins/onednn/simd/searches.h"
 
 namespace nnsl::cpu {
 
@@ -52,17 +53,17 @@ class Scores {
     const int byte_bar =
         has_floats() ? 0 : std::ranges::partition_point(bytes, stays_out) - bytes.begin() - 1;
     const bool takes_all = !bar || byte_bar < 0;
+    const auto byte = static_cast<uint8_t>(byte_bar);
+    const void* stored_bar = has_floats() && bar ? static_cast<const void*>(&*bar) : &byte;
     std::array<int32_t, kBlock + kVectorBytes> above;
     for (size_t first = 0; first < size_; first += step) {
       size_t count = std::min(kBlock, size_ - first);
       if (takes_all) {
         std::iota(above.begin(), above.begin() + count, 0);
-      } else if (has_floats()) {
-        count =
-            simd::FindAbove({static_cast<const float*>(data_) + first, count}, *bar, above.data());
       } else {
-        count = simd::FindAbove({static_cast<const uint8_t*>(data_) + first, count}, byte_bar,
-                                above.data());
+        count = simd::FindAbove(
+            format_.type, static_cast<const std::byte*>(data_) + first * ElementBytes(format_.type),
+            count, stored_bar, above.data());
       }
       for (size_t i = 0; i < count; ++i) {
         if (!visit(first + above[i])) return;

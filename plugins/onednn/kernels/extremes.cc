@@ -1,12 +1,11 @@
 // Finds where the first extreme of [outer, extent, inner] lies along the middle.
 #include <algorithm>
-#include <optional>
 
 #include "plugins/onednn/kernels/axis.h"
-#include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/small_matrices.h"
 #include "plugins/onednn/machine.h"
-#include "plugins/onednn/simd/reductions.h"
+#include "plugins/onednn/simd/searches.h"
 
 namespace nnsl::cpu {
 namespace {
@@ -24,36 +23,41 @@ class Extremes : public AxisKernel {
   simd::Fold fold_;
 };
 
-class ExtremesOfRows final : public Extremes {
+class ExtremesOfSmallMatrices final : public Extremes {
  public:
-  explicit ExtremesOfRows(const KernelSource& source) : Extremes(source) {
-    if (extent_ > (type_ == Type::kUint8 ? 128 : 40)) return;
-    columns_.emplace(extent_, ElementBytes(type_));
-    ReserveScratch(columns_->pitch * sizeof(int32_t));
-    matrix_ = ReserveScratch(columns_->bytes());
+  ExtremesOfSmallMatrices(const KernelSource& source, const SmallMatrices& matrices)
+      : Extremes(source), matrices_(matrices) {
+    ReserveScratch(matrices.most_results() * sizeof(int32_t));
+    batch_ = ReserveScratch(matrices.scratch_bytes());
   }
 
   bool Run(const Task& task) const override {
-    const int64_t batch = columns_ ? columns_->pitch : task.units.size();
-    for (int64_t unit = task.units.begin; unit < task.units.end; unit += batch) {
-      const int64_t count = std::min(batch, task.units.end - unit);
-      const std::byte* rows = task.Input<std::byte>(0) + unit * extent_ * ElementBytes(type_);
-      int32_t* to = task.Output<int32_t>() + unit;
-      if (!columns_) {
-        simd::FindExtremes(fold_, type_, rows, count, extent_, to);
-        continue;
-      }
-      columns_->FromRows(rows, count, task.Scratch<void>(matrix_));
-      simd::FindExtremesOfColumns(fold_, type_, task.Scratch<void>(matrix_), extent_, count,
-                                  columns_->pitch, task.Scratch<int32_t>());
-      std::copy_n(task.Scratch<int32_t>(), count, to);
-    }
+    auto* found = task.Scratch<int32_t>();
+    matrices_.ForEachBatch(task.Input<std::byte>(0), task.units, task.Scratch<std::byte>(batch_),
+                           [&](const simd::Windows& windows, const void* data, Range results) {
+                             simd::FindExtremesOfWindows(fold_, type_, windows, data, found);
+                             std::copy_n(found, results.size(),
+                                         task.Output<int32_t>() + results.begin);
+                           });
     return true;
   }
 
  private:
-  std::optional<ColumnBatch> columns_;  // For short rows.
-  size_t matrix_ = 0;
+  SmallMatrices matrices_;
+  size_t batch_;
+};
+
+class ExtremesOfRows final : public Extremes {
+ public:
+  explicit ExtremesOfRows(const KernelSource& source) : Extremes(source) {}
+
+  bool Run(const Task& task) const override {
+    const int64_t first = task.units.begin;
+    simd::FindExtremes(fold_, type_,
+                       task.Input<std::byte>(0) + first * extent_ * ElementBytes(type_),
+                       task.units.size(), extent_, task.Output<int32_t>() + first);
+    return true;
+  }
 };
 
 // Narrow rows are searched a group at a time, side by side. That leaves each column a finalist for
@@ -87,11 +91,13 @@ class ExtremesOfColumns final : public Extremes {
     const int64_t groups = extent_ / group_;
     const int64_t pitch = group_ * inner_;
     const auto search = [&](int64_t first, int32_t* to) {
-      simd::FindExtremesOfColumns(fold_, type_, matrix + first * pitch,
-                                  std::min(groups - first, simd::kTallestColumn), group_ * columns,
-                                  pitch, to);
+      const simd::Windows window = {
+          .channels = static_cast<size_t>(group_ * columns),
+          .taps = static_cast<size_t>(std::min(groups - first, simd::kMostTaps)),
+          .step = static_cast<size_t>(pitch)};
+      simd::FindExtremesOfWindows(fold_, type_, window, matrix + first * pitch, to);
     };
-    if (group_ == 1 && extent_ <= simd::kTallestColumn) return search(0, best);
+    if (group_ == 1 && extent_ <= simd::kMostTaps) return search(0, best);
 
     const auto consider = [&](int64_t row, int64_t column) {
       const Element value = matrix[row * inner_ + column];
@@ -101,7 +107,7 @@ class ExtremesOfColumns final : public Extremes {
       best[column] = wins ? static_cast<int32_t>(row) : best[column];
     };
     std::fill_n(best, columns, 0);
-    for (int64_t first = 0; first < groups; first += simd::kTallestColumn) {
+    for (int64_t first = 0; first < groups; first += simd::kMostTaps) {
       search(first, finalists);
       for (int64_t member = 0; member < group_; ++member) {
         for (int64_t column = 0; column < columns; ++column) {
@@ -121,9 +127,13 @@ class ExtremesOfColumns final : public Extremes {
 
 KernelPointer MakeExtremes(const KernelSource& source) {
   const ir::Tensor& input = source.input();
-  if (source.node.as<ir::Reduce>()->axes.Inner(input.shape) == 1) {
-    return std::make_unique<ExtremesOfRows>(source);
+  const ir::Axes axes = source.node.as<ir::Reduce>()->axes;
+  if (const SmallMatrices matrices(input, axes);
+      matrices.suits(ElementBytes(input.type) == 1 ? 128 : 40)) {
+    return std::make_unique<ExtremesOfSmallMatrices>(source, matrices);
   }
+  if (axes.Inner(input.shape) == 1) return std::make_unique<ExtremesOfRows>(source);
+  if (input.type == Type::kInt8) return std::make_unique<ExtremesOfColumns<int8_t>>(source);
   if (input.type == Type::kUint8) return std::make_unique<ExtremesOfColumns<uint8_t>>(source);
   if (input.type == Type::kInt32) return std::make_unique<ExtremesOfColumns<int32_t>>(source);
   return std::make_unique<ExtremesOfColumns<float>>(source);

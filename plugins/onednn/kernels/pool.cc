@@ -62,21 +62,27 @@ class Pool final : public WindowKernel {
     for (int64_t i = 0; i < rows.size(); ++i) {
       sources[i] = task.InputRow<std::byte>(0, image * input_.height + rows.begin + i);
     }
-    simd::FoldRows({fold_, type_}, {sources, sources + rows.size()}, input_.width * channels, line);
-
     const int64_t bytes = ElementBytes(type_);
+    const int64_t vector = 4 * ThisMachine().lanes;
+    // A single row is its own fold, unless windows would be read beyond its end.
+    const bool is_folded = rows.size() == 1 && folded_type_ == type_ && channels * bytes >= vector;
+    if (!is_folded) {
+      simd::FoldRows({fold_, type_}, {sources, sources + rows.size()}, input_.width * channels,
+                     line);
+    }
+
     const int64_t folded_bytes = ElementBytes(folded_type_);
     const auto pitch = static_cast<int64_t>(task.outputs[0].pitch);
     std::byte* output =
         task.Output<std::byte>() + (image * output_.height + y) * output_.width * pitch * bytes;
     // A pixel is written as at least a vector, which may reach into a row that is still to come.
-    const int64_t vector = 4 * ThisMachine().lanes;
     const bool direct =
         folded_type_ == type_ &&
         (channels * bytes >= vector ||
          (!is_last && pitch == channels && output_.width * channels * bytes >= vector));
     std::byte* folded = direct ? output : task.Scratch<std::byte>(results_);
-    FoldLine(line, rows.size(), folded, direct ? pitch : channels);
+    FoldLine(is_folded ? static_cast<const std::byte*>(sources[0]) : line, rows.size(), folded,
+             direct ? pitch : channels);
     if (direct) return;
     if (folded_bytes != bytes) {
       std::byte* rounded = pitch == channels ? output : line;
@@ -96,9 +102,9 @@ class Pool final : public WindowKernel {
     const size_t channels = input_.channels;
     const int64_t bytes = ElementBytes(folded_type_);
     for (const auto& [x, pixels, columns] : stretches_) {
-      simd::PixelWindows windows = {static_cast<size_t>(pixels),         channels,
-                                    static_cast<size_t>(columns.size()), channels,
-                                    window_.x.stride * channels,         pitch};
+      simd::Windows windows = {static_cast<size_t>(pixels),         channels,
+                               static_cast<size_t>(columns.size()), channels,
+                               window_.x.stride * channels,         pitch};
       // Whole windows that are one pixel apart fold as one long run.
       if (window_.x.stride == 1 && pitch == channels) {
         windows.channels *= std::exchange(windows.count, 1);

@@ -1,11 +1,10 @@
 // Reductions of [outer, extent, inner] over the middle.
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "plugins/onednn/kernels/axis.h"
-#include "plugins/onednn/kernels/columns.h"
 #include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/kernels/small_matrices.h"
 #include "plugins/onednn/machine.h"
 #include "plugins/onednn/simd/conversions.h"
 #include "plugins/onednn/simd/reductions.h"
@@ -27,12 +26,11 @@ simd::Fold FoldOf(ir::Reduce::Kind kind) {
   }
 }
 
-class Reduce final : public AxisKernel {
- public:
-  explicit Reduce(const KernelSource& source)
+class Reduction : public AxisKernel {
+ protected:
+  explicit Reduction(const KernelSource& source)
       : AxisKernel(source, source.node.as<ir::Reduce>()->axes),
         type_(source.input().type == Type::kBool ? Type::kUint8 : source.input().type),
-        element_bytes_(ElementBytes(type_)),
         output_(simd::Format::Of(source.output())) {
     const ir::Reduce& reduce = *source.node.as<ir::Reduce>();
     const ir::Tensor& input = source.input();
@@ -40,6 +38,77 @@ class Reduce final : public AxisKernel {
     const float terms = fold_ == simd::Fold::kSum ? static_cast<float>(extent_) : 1;
     zero_ = static_cast<float>(input.zero_point) * terms;
     scale_ = reduce.kind == ir::Reduce::kMean ? input.scale / terms : input.scale;
+  }
+
+  Type folded_type() const { return fold_ == simd::Fold::kSum ? Type::kFloat32 : type_; }
+
+  // Some of the output's elements, from their folded stored values.
+  void Store(const Task& task, float* values, Range elements) const {
+    for (float& value : std::span(values, elements.size())) value = (value - zero_) * scale_;
+    simd::Encode(output_, values, elements.size(),
+                 task.Output<std::byte>() + elements.begin * ElementBytes(output_.type));
+  }
+
+  Type type_;
+  simd::Format output_;
+  simd::Fold fold_;
+  float zero_;  // The real result is (the folded stored values - zero) * scale.
+  float scale_;
+};
+
+class ReduceSmallMatrices final : public Reduction {
+ public:
+  ReduceSmallMatrices(const KernelSource& source, const SmallMatrices& matrices)
+      : Reduction(source), matrices_(matrices) {
+    ReserveScratch(matrices.most_results() * sizeof(float));
+    folded_ = ReserveScratch(matrices.most_results() * sizeof(float));
+    batch_ = ReserveScratch(matrices.scratch_bytes());
+  }
+
+  bool Run(const Task& task) const override {
+    matrices_.ForEachBatch(task.Input<std::byte>(0), task.units, task.Scratch<std::byte>(batch_),
+                           [&](const simd::Windows& windows, const void* data, Range results) {
+                             void* folded =
+                                 task.Scratch<void>(folded_type() == Type::kFloat32 ? 0 : folded_);
+                             simd::FoldWindows({fold_, type_}, windows, data, folded);
+                             if (folded_type() != Type::kFloat32)
+                               simd::Decode({type_}, folded, results.size(), task.Scratch<float>());
+                             Store(task, task.Scratch<float>(), results);
+                           });
+    return true;
+  }
+
+ private:
+  SmallMatrices matrices_;
+  size_t folded_;
+  size_t batch_;
+};
+
+class ReduceRows final : public Reduction {
+ public:
+  explicit ReduceRows(const KernelSource& source) : Reduction(source) {
+    ReserveScratch(kBatch * sizeof(float));
+  }
+
+  bool Run(const Task& task) const override {
+    for (int64_t row = task.units.begin; row < task.units.end; row += kBatch) {
+      const Range rows = {row, std::min(row + kBatch, task.units.end)};
+      simd::FoldEachRow(fold_, type_,
+                        task.Input<std::byte>(0) + row * extent_ * ElementBytes(type_), rows.size(),
+                        extent_, task.Scratch<float>());
+      Store(task, task.Scratch<float>(), rows);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr int64_t kBatch = 512;
+};
+
+class ReduceColumns final : public Reduction {
+ public:
+  explicit ReduceColumns(const KernelSource& source)
+      : Reduction(source), element_bytes_(ElementBytes(type_)) {
     // Four vectors are folded at once, and the narrower the rows, the more in order they are read.
     const int64_t at_once = 4 * ThisMachine().lanes * (element_bytes_ == 1 ? 2 : 1);
     // Rows that fill vectors are worth grouping only if they are many.
@@ -47,12 +116,8 @@ class Reduce final : public AxisKernel {
     while (group_ * 2 <= most && group_ * inner_ < kWideEnough && group_ * inner_ % at_once != 0)
       group_ *= 2;
 
-    const int64_t longest_short_row = element_bytes_ == 1 ? 128 : 16;
-    if (inner_ == 1 && extent_ <= longest_short_row) columns_.emplace(extent_, element_bytes_);
-
-    ReserveScratch(std::max({inner_, kBatch, columns_ ? columns_->pitch : 0}) * sizeof(float));
-    groups_ = ReserveScratch((columns_ ? columns_->pitch : group_ * inner_) * sizeof(float));
-    matrix_ = ReserveScratch(columns_ ? columns_->bytes() : 0);
+    ReserveScratch(inner_ * sizeof(float));
+    groups_ = ReserveScratch(group_ * inner_ * sizeof(float));
     // With too few units for the threads, each takes some of the columns.
     if (group_ == 1 && traits_.units < ThisMachine().threads) {
       traits_.slices = std::max<int64_t>(inner_ / kSliceColumns, 1);
@@ -60,43 +125,27 @@ class Reduce final : public AxisKernel {
   }
 
   bool Run(const Task& task) const override {
-    const int64_t batch = columns_ ? columns_->pitch : inner_ == 1 ? kBatch : 1;
     const Range blocks = Range{0, CeilDivide(inner_, kSliceColumns)}.Piece(task.slice, task.slices);
     const Range slice = {blocks.begin * kSliceColumns,
                          std::min(blocks.end * kSliceColumns, inner_)};
-    auto* values = task.Scratch<float>();
-    for (int64_t unit = task.units.begin; unit < task.units.end; unit += batch) {
-      const int64_t count = std::min(batch, task.units.end - unit);
+    for (int64_t unit = task.units.begin; unit < task.units.end; ++unit) {
       const std::byte* input =
           task.Input<std::byte>(0) + (unit * extent_ * inner_ + slice.begin) * element_bytes_;
-      void* output =
-          task.Output<std::byte>() + (unit * inner_ + slice.begin) * ElementBytes(output_.type);
-      auto* folded = task.Scratch<std::byte>(groups_);
-      if (columns_) {
-        columns_->FromRows(input, count, task.Scratch<void>(matrix_));
-        Fold(type_, task.Scratch<std::byte>(matrix_), extent_, columns_->pitch, count, false,
-             folded);
-        simd::Decode({folded_type()}, folded, count, values);
-      } else if (inner_ == 1) {
-        simd::FoldEachRow(fold_, type_, input, count, extent_, values);
-      } else if (group_ == 1 && type_ == Type::kFloat32 && output_.type == type_) {
-        Fold(type_, input, extent_, inner_, slice.size(), false, output, scale_);
-        continue;
+      const int64_t first = unit * inner_ + slice.begin;
+      if (group_ == 1 && type_ == Type::kFloat32 && output_.type == type_) {
+        Fold(type_, input, extent_, inner_, slice.size(), false, task.Output<float>() + first,
+             scale_);
       } else {
-        FoldColumns(input, slice.size(), folded, values);
+        FoldColumns(input, slice.size(), task.Scratch<std::byte>(groups_), task.Scratch<float>());
+        Store(task, task.Scratch<float>(), {first, first + slice.size()});
       }
-      for (float& value : std::span(values, count * slice.size())) value = (value - zero_) * scale_;
-      simd::Encode(output_, values, count * slice.size(), output);
     }
     return true;
   }
 
  private:
-  static constexpr int64_t kBatch = 512;
   static constexpr int64_t kWideEnough = 256;
   static constexpr int64_t kSliceColumns = 64;
-
-  Type folded_type() const { return fold_ == simd::Fold::kSum ? Type::kFloat32 : type_; }
 
   // Folds the first `length` elements of `count` rows, which are `pitch` elements apart.
   void Fold(Type type, const std::byte* rows, int64_t count, int64_t pitch, int64_t length,
@@ -125,20 +174,22 @@ class Reduce final : public AxisKernel {
     simd::Decode({folded}, groups, columns, values);
   }
 
-  Type type_;
   int64_t element_bytes_;
-  simd::Format output_;
-  simd::Fold fold_;
   int64_t group_ = 1;
-  float zero_;  // The real result is (the folded stored values - zero) * scale.
-  float scale_;
-  std::optional<ColumnBatch> columns_;  // For short rows.
   size_t groups_;
-  size_t matrix_;
 };
 
 }  // namespace
 
-KernelPointer MakeReduce(const KernelSource& source) { return std::make_unique<Reduce>(source); }
+KernelPointer MakeReduce(const KernelSource& source) {
+  const ir::Tensor& input = source.input();
+  const ir::Axes axes = source.node.as<ir::Reduce>()->axes;
+  if (const SmallMatrices matrices(input, axes);
+      matrices.suits(ElementBytes(input.type) == 1 ? 128 : 16)) {
+    return std::make_unique<ReduceSmallMatrices>(source, matrices);
+  }
+  if (axes.Inner(input.shape) == 1) return std::make_unique<ReduceRows>(source);
+  return std::make_unique<ReduceColumns>(source);
+}
 
 }  // namespace nnsl::cpu

@@ -1,7 +1,5 @@
 #include "plugins/onednn/simd/regions.h"
 
-#include <bit>
-
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/regions.cc"
 #include "hwy/foreach_target.h"
 // Headers below are compiled once for each target.
@@ -29,62 +27,6 @@ HWY_INLINE void SumVectors(const float* image, std::span<const Tap> rows,
   }
   NNSL_UNROLL
   for (size_t i = 0; i < kVectors; ++i) StoreLanes(sums[i], to + i * kLanes, count);
-}
-
-constexpr size_t kWord = 64;
-
-// A bit for each of a word's worth of values.
-HWY_INLINE uint64_t BitsAbove(const float* values, float bar) {
-  uint64_t bits = 0;
-  NNSL_UNROLL
-  for (size_t i = 0; i < kWord; i += kLanes) {
-    bits |= LaneBits(kFloat, hn::Gt(hn::LoadU(kFloat, values + i), Splat(bar))) << i;
-  }
-  return bits;
-}
-
-HWY_INLINE uint64_t BitsAbove(const uint8_t* values, uint8_t bar) {
-  uint64_t bits = 0;
-  NNSL_UNROLL
-  for (size_t i = 0; i < kWord; i += 4 * kLanes) {
-    bits |= hn::BitsFromMask(kByte, hn::Gt(hn::LoadU(kByte, values + i), hn::Set(kByte, bar))) << i;
-  }
-  return bits;
-}
-
-// A branch for each word or each bit would be a guess. So the words that have any are listed first,
-// and then two bits are taken at a time, whether there are that many or not.
-template <typename Value>
-size_t ListAbove(std::span<const Value> values, Value bar, int32_t* positions) {
-  uint64_t words[kMostToSearch / kWord];
-  uint32_t firsts[kMostToSearch / kWord];
-  size_t count = 0;
-  size_t first = 0;
-  const size_t whole = values.size() - values.size() % kWord;
-#pragma GCC unroll 4
-  for (; first < whole; first += kWord) {
-    const uint64_t bits = BitsAbove(&values[first], bar);
-    words[count] = bits;
-    firsts[count] = first;
-    count += bits != 0 ? 1 : 0;
-  }
-  size_t found = 0;
-  for (size_t word = 0; word < count; ++word) {
-    uint64_t bits = words[word];
-    int32_t* next = positions + found;
-    found += hwy::PopCount(bits);
-    do {
-      NNSL_UNROLL
-      for (int i = 0; i < 2; ++i, bits &= bits - 1) {
-        *next++ = static_cast<int32_t>(firsts[word] + std::countr_zero(bits));
-      }
-    } while (bits != 0);
-  }
-  for (; first < values.size(); ++first) {
-    positions[found] = static_cast<int32_t>(first);
-    found += values[first] > bar ? 1 : 0;
-  }
-  return found;
 }
 
 }  // namespace
@@ -148,14 +90,6 @@ bool ReachesOverlap(const std::array<float, 4>& box, const float* others, size_t
   return false;
 }
 
-size_t ListFloatsAbove(std::span<const float> values, float bar, int32_t* positions) {
-  return ListAbove(values, bar, positions);
-}
-
-size_t ListBytesAbove(std::span<const uint8_t> values, uint8_t bar, int32_t* positions) {
-  return ListAbove(values, bar, positions);
-}
-
 }  // namespace nnsl::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -164,8 +98,6 @@ namespace nnsl::cpu::simd {
 
 HWY_EXPORT(SumAllTaps);
 HWY_EXPORT(ReachesOverlap);
-HWY_EXPORT(ListFloatsAbove);
-HWY_EXPORT(ListBytesAbove);
 HWY_EXPORT(AdjustToEach);
 
 void AdjustBox(const std::array<float, 4>& box, const std::array<float, 2>& image,
@@ -181,14 +113,6 @@ void SumTaps(const float* image, std::span<const Tap> rows, std::span<const Tap>
 bool OverlapsAny(const std::array<float, 4>& box, const float* others, size_t pitch, size_t count,
                  float threshold) {
   return HWY_DYNAMIC_DISPATCH(ReachesOverlap)(box, others, pitch, count, threshold);
-}
-
-size_t FindAbove(std::span<const float> values, float bar, int32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(ListFloatsAbove)(values, bar, positions);
-}
-
-size_t FindAbove(std::span<const uint8_t> values, uint8_t bar, int32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(ListBytesAbove)(values, bar, positions);
 }
 
 }  // namespace nnsl::cpu::simd

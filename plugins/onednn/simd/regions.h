@@ -29,12 +29,6 @@ void AdjustBox(const std::array<float, 4>& box, const std::array<float, 2>& imag
 bool OverlapsAny(const std::array<float, 4>& box, const float* others, size_t pitch, size_t count,
                  float threshold);
 
-// Lists the positions of the values above the bar, and returns their number. It may write a vector
-// beyond them.
-inline constexpr size_t kMostToSearch = 2048;
-size_t FindAbove(std::span<const float> values, float bar, int32_t* positions);
-size_t FindAbove(std::span<const uint8_t> values, uint8_t bar, int32_t* positions);
-
 }  // namespace nnsl::cpu::simd
 
 #endif  // NNSL_PLUGINS_ONEDNN_SIMD_REGIONS_H_
