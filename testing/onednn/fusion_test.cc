@@ -177,18 +177,18 @@ TEST_F(OverflowTest, IsFoundInAnyLane) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Fusions, FusionTest,
-                         ::testing::ValuesIn(FusionRecipes().begin(), FusionRecipes().end()),
-                         [](const auto& info) { return std::string(info.param.name); });
-INSTANTIATE_TEST_SUITE_P(Products, FusionTest,
-                         ::testing::ValuesIn(ProductRecipes().begin(), ProductRecipes().end()),
-                         [](const auto& info) { return std::string(info.param.name); });
-INSTANTIATE_TEST_SUITE_P(Corners, FusionTest,
-                         ::testing::ValuesIn(CornerRecipes().begin(), CornerRecipes().end()),
-                         [](const auto& info) { return std::string(info.param.name); });
-INSTANTIATE_TEST_SUITE_P(Operations, FusionTest,
-                         ::testing::ValuesIn(OperationRecipes().begin(), OperationRecipes().end()),
-                         [](const auto& info) { return std::string(info.param.name); });
+auto Each(std::span<const Recipe> recipes) {
+  return ::testing::ValuesIn(recipes.begin(), recipes.end());
+}
+
+std::string NameOf(const ::testing::TestParamInfo<Recipe>& info) { return info.param.name; }
+
+INSTANTIATE_TEST_SUITE_P(Fusions, FusionTest, Each(FusionRecipes()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Elementwise, FusionTest, Each(ElementwiseCorners()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Movements, FusionTest, Each(MovementCorners()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Products, FusionTest, Each(ProductCorners()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Reductions, FusionTest, Each(ReductionCorners()), NameOf);
+INSTANTIATE_TEST_SUITE_P(Operations, FusionTest, Each(OperationCorners()), NameOf);
 
 }  // namespace
 }  // namespace nnsl::conformance

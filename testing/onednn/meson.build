@@ -4,11 +4,13 @@ endif
 
 fusion_test = executable(
   'fusion_test',
-  'corner_recipes.cc',
+  'elementwise_recipes.cc',
   'fusion_recipes.cc',
   'fusion_test.cc',
+  'movement_recipes.cc',
   'operation_recipes.cc',
   'product_recipes.cc',
+  'reduction_recipes.cc',
   dependencies: [conformance_dep, gtest_dep],
   override_options: test_options,
 )

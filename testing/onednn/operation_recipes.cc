@@ -1,4 +1,4 @@
-// Regions, boxes, samples and recurrent layers, large enough for every method of their kernels.
+// Resampling, boxes, samples and recurrent layers, large enough for every method of their kernels.
 #include <vector>
 
 #include "testing/conformance/random/layers.h"
@@ -191,6 +191,56 @@ void WideQuantizedLstm(CaseBuilder& b) {
   b.ApplyMany(ANEURALNETWORKS_QUANTIZED_LSTM, inputs, {bytes, kCell, bytes});
 }
 
+void NarrowResampling(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({2, 5, dice.Between(33, 70), dice.Between(1, 4)}, {-1, 1});
+  Resize(b, ANEURALNETWORKS_RESIZE_BILINEAR, x, b.Int(dice.Pick({9, 23, 45, 150})), b.Int(7),
+         AnySampling(dice));
+}
+
+void Resampling(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  Resize(b, dice.Pick({ANEURALNETWORKS_RESIZE_BILINEAR, ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR}),
+         b.Input(AwkwardImage(dice)), b.Int(dice.Between(2, 40)), b.Int(11), AnySampling(dice));
+}
+
+void Scattering(CaseBuilder& b) {
+  const int length = Awkward(b.dice());
+  const int function =
+      b.dice().Pick({NNSL_FUNCTION_ADD, NNSL_FUNCTION_MAXIMUM, NNSL_FUNCTION_REPLACE});
+  const int count = b.dice().Pick({7, 600});
+  const int last = b.dice().Between(0, 2);  // With 0, all updates meet.
+  b.Apply(ExtensionCode(NNSL_SCATTER_ND), {b.Input({3, 3, length}), Whole(b, {count, 2}, 0, last),
+                                           b.Input({count, length}, {0, 1}), b.Int(function)});
+}
+
+void Suppression(CaseBuilder& b) {
+  b.ApplyMany(ExtensionCode(NNSL_NON_MAX_SUPPRESSION),
+              {b.Input({200, 4}, {0, 1}), b.Input({200}, {0, 1}), b.Int(b.dice().Pick({10, 300})),
+               b.Real(0.4), b.Real(0.25), b.Real(b.dice().Pick({0.0, 0.5}))},
+              {{Type::kInt32}, {}, {Type::kInt32}});
+}
+
+void Detection(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  b.ApplyMany(ANEURALNETWORKS_DETECTION_POSTPROCESSING,
+              {b.Input({2, 90, 6}, {0, 1}), b.Input({2, 90, 4}, {-1, 1}),
+               b.Input({90, 4}, {0.2, 1}), b.Real(10), b.Real(10), b.Real(5), b.Real(5),
+               b.Bool(dice.Chance(0.5)), b.Int(dice.Pick({4, 100})), b.Int(dice.Between(1, 2)),
+               b.Int(3), b.Real(0.5), b.Real(0.5), b.Bool(dice.Chance(0.5))},
+              {{}, {}, {Type::kInt32}, {Type::kInt32}});
+}
+
+void PlainRnn(CaseBuilder& b) {
+  const bool time_major = b.dice().Chance(0.5);
+  const int units = b.dice().Between(1, 20);
+  b.ApplyMany(ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN,
+              {b.Input({3, 2, 5}), b.Weights(b.type(), {units, 5}, 0.2),
+               b.Weights(b.type(), {units, units}, 0.1), b.Input({units}, Role::kConstant),
+               b.Input({time_major ? 2 : 3, units}), b.Int(4), b.Int(time_major ? 1 : 0)},
+              {{}, {}});
+}
+
 const Recipe kOperations[] = {
     {"WideRegions", kFloatAndBytes, WideRegions, ".*regions.*", 12},
     {"WideHeatmaps", kFloatAndBytes, WideHeatmaps, ".*extremes; .*keypoints.*"},
@@ -202,10 +252,18 @@ const Recipe kOperations[] = {
     {"WideBidirectionalLstm", kFloats, WideBidirectionalLstm,
      ".*(lstm.*lstm|dense \\+ residual \\+ function).*"},
     {"WideQuantizedLstm", kBytes, WideQuantizedLstm, ".*fixed-point lstm.*", 12},
+    {"NarrowResampling", kFloatAndBytes, NarrowResampling,
+     "(elementwise; )?resize(; elementwise)?"},
+    {"Resampling", kReals, Resampling, "(elementwise; )?resize(; elementwise)?", 16},
+    {"Scattering", kOnlyFloat32, Scattering, "scatter"},
+    {"Suppression", kOnlyFloat32, Suppression, "suppress"},
+    {"Detection", kOnlyFloat32, Detection, "copy; (reduce; )?detect"},
+    {"PlainRnn", kOnlyFloat32, PlainRnn,
+     "(view; )?dense(; (view|copy|dense[^;]*|elementwise|concatenate))+"},
 };
 
 }  // namespace
 
-std::span<const Recipe> OperationRecipes() { return kOperations; }
+std::span<const Recipe> OperationCorners() { return kOperations; }
 
 }  // namespace nnsl::conformance

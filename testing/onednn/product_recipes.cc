@@ -1,4 +1,4 @@
-// Convolutions and dense layers, on the shapes and weights for which their kernels have special
+// Convolutions and products, on the shapes and weights for which their kernels have special
 // ways.
 #include <algorithm>
 #include <cstdint>
@@ -108,6 +108,93 @@ void MeanOfImage(CaseBuilder& b) {
   Mean(b, Convolution(b, x, SquareWindow(1), dice.Between(60, 70)), {1, 2}, dice.Chance(0.5));
 }
 
+// Three batches. With `shares_right`, they have copies of one right matrix.
+void Products(CaseBuilder& b, int rows, int depth, int columns, bool turn_right,
+              bool shares_right = false) {
+  const bool turn_left = b.dice().Chance(0.5);
+  const int batches = shares_right ? 1 : 3;
+  const Id left = b.Input(turn_left ? Shape{3, depth, rows} : Shape{3, rows, depth}, {-1, 1});
+  Id right = b.Input(turn_right ? Shape{batches, columns, depth} : Shape{batches, depth, columns},
+                     {-1, 2});
+  if (shares_right) right = b.Apply(ANEURALNETWORKS_TILE, {right, b.Ints(std::vector{3, 1, 1})});
+  b.Apply(ANEURALNETWORKS_BATCH_MATMUL, {left, right, b.Bool(turn_left), b.Bool(turn_right)},
+          Format::Spanning(b.type(), {-6, 6}));
+}
+
+void SmallProducts(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  if (dice.Chance(0.5)) {
+    const auto few = [&] { return dice.Between(1, 3); };
+    return Products(b, few(), few(), dice.Pick({1, 7, 16, 21}), dice.Chance(0.5));
+  }
+  Products(b, dice.Between(1, 4), dice.Pick({9, 40}), dice.Pick({21, 67, 1001}), false);
+}
+
+// The tallest take several blocks of rows, which threads part in the middle of a batch.
+template <bool kSharesRight>
+void PackedProducts(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  Products(b, dice.Pick({9, 50, 301}), dice.Between(8, 21), dice.Pick({1, 7, 16, 21, 67, 300}),
+           dice.Chance(0.5), kSharesRight);
+}
+
+void LargeProducts(CaseBuilder& b) { Products(b, 5, 30, 20000, b.dice().Chance(0.5)); }
+
+void SeparateAxes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x =
+      b.Input({dice.Between(2, 9), dice.Between(2, 9), dice.Between(2, 9), Awkward(dice) + 1});
+  Mean(b, x, dice.Pick({std::vector{0, 2}, {1, 3}, {0, 3}, {0, 1, 3}}), dice.Chance(0.5));
+}
+
+void TransposedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int depth = dice.Between(2, 20);
+  const Id x = b.Input({dice.Between(1, 2), dice.Between(3, 6), dice.Between(3, 9), depth});
+  const int size = dice.Between(3, 5);
+  const Filter filter =
+      MakeFilter(b, x, {{dice.Between(1, 9), size, size, depth}, depth * size * size});
+  const auto padding = [&] { return b.Int(dice.Between(0, 2)); };
+  b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D,
+          {x, filter.weights, filter.bias, padding(), padding(), padding(), padding(), b.Int(2),
+           b.Int(2), b.Int(kLinear), b.Bool(false)});
+}
+
+// Each phase of the rows is a product of its own, and the larger images stream. In a deep one, so
+// is each phase of the columns.
+template <bool kDeep>
+void WideTransposedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int stride = dice.Between(2, 3);
+  const int size = stride + (kDeep ? dice.Pick({1, 1 + stride}) : dice.Between(0, 3));
+  const Id x =
+      b.Input(kDeep ? Shape{dice.Between(1, 2), dice.Between(2, 4), dice.Between(2, 5), 67}
+                    : Shape{dice.Between(1, 2), dice.Pick({3, 40}), dice.Pick({4, 33}), 3});
+  const int depth = b.shape(x).back();
+  const Filter filter = MakeFilter(
+      b, x, {{dice.Pick({kDeep ? 32 : 16, 35}), size, size, depth}, depth * size * size});
+  Ids inputs = {x, filter.weights, filter.bias};
+  for (int axis = 0; axis < 2; ++axis) {
+    const int before = dice.Between(0, (size - stride) / 2);
+    inputs.insert(inputs.end(), {b.Int(before), b.Int(size - stride - before)});
+  }
+  inputs.insert(inputs.end(), {b.Int(stride), b.Int(stride), b.Int(kLinear), b.Bool(false)});
+  b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D, inputs);
+}
+
+void GroupedConvolution(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int groups = dice.Between(2, 5);
+  const int depth = dice.Between(2, 6);
+  const Id x = b.Input({1, 5, 6, groups * depth});
+  const Filter filter =
+      MakeFilter(b, x, {{groups * dice.Pick({2, 6, 17}), 3, 3, depth}, 9 * depth});
+  Ids inputs = {x, filter.weights, filter.bias};
+  AppendPlacement(b, SquareWindow(3), inputs);
+  inputs.insert(inputs.end(), {b.Int(groups), b.Int(kLinear), b.Bool(false)});
+  b.Apply(ANEURALNETWORKS_GROUPED_CONV_2D, inputs);
+}
+
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?(; copy)?", 60},
     {"NarrowStridedDepthwise", kBytes, NarrowStridedDepthwise, "depthwise( \\+ table)?; copy", 16},
@@ -132,10 +219,23 @@ const Recipe kProducts[] = {
      .steps = "dense of folded bytes( \\+ table)?",
      .rounds = 40,
      .needs_pairs = true},
+    {"SmallProducts", kFloatAndInt8, SmallProducts,
+     "(copy; )*(elementwise; )?small product(; elementwise)?", 24},
+    {"PackedProducts", kFloatAndInt8, PackedProducts<false>, "matmul", 16},
+    {"SharedProducts", kFloatAndInt8, PackedProducts<true>, "((copy|view); )+matmul; view"},
+    {"LargeProducts", kOnlyFloat32, LargeProducts, "onednn matmul", 2},
+    {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
+     "(convolution|winograd); copy(; copy|; view)?; view"},
+    {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<false>,
+     "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
+    {"DeepTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<true>,
+     "(((copy; )?(convolution|winograd|dense); ){2,3}view; ){2,3}concatenate; view", 6},
+    {"GroupedConvolution", kFloatAndBytes, GroupedConvolution,
+     "((copy|view|convolution|winograd); )+(view|concatenate)"},
 };
 
 }  // namespace
 
-std::span<const Recipe> ProductRecipes() { return kProducts; }
+std::span<const Recipe> ProductCorners() { return kProducts; }
 
 }  // namespace nnsl::conformance
