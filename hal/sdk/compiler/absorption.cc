@@ -1,65 +1,11 @@
 // Rules that make a node which only moves or converts data disappear into a neighbour.
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "hal/sdk/compiler/rules.h"
 
 namespace nnsl::ir {
 namespace {
-
-// The inverse of a Copy that transposes each of a batch of matrices, as a change of layout does.
-std::optional<Copy> InverseTranspose(const Copy& copy) {
-  const int rank = copy.extents.rank;
-  if (rank < 2 || rank > 3 || copy.offset != 0) return std::nullopt;
-  const int32_t batches = rank == 3 ? copy.extents[0] : 1;
-  const int32_t rows = copy.extents[rank - 2];
-  const int32_t columns = copy.extents[rank - 1];
-  const auto transpose = [batches](int32_t height, int32_t width) {
-    return MakeCopy(std::array{batches, height, width},
-                    std::array<int64_t, 3>{int64_t{height} * width, 1, height}, 0);
-  };
-  if (copy != transpose(rows, columns)) return std::nullopt;
-  return transpose(columns, rows);
-}
-
-// The node that writes the tensor, if it transposes the whole of its input.
-const Node* TransposeWriting(Editor& editor, TensorId id) {
-  const Node* writer = editor.Writer(id);
-  if (writer == nullptr || !writer->is<Copy>()) return nullptr;
-  const bool whole = editor.graph().input(*writer).shape.count() == editor.tensor(id).shape.count();
-  return whole && InverseTranspose(*writer->as<Copy>()) ? writer : nullptr;
-}
-
-bool CancelTransposes(Editor& editor, const Node& node) {
-  const Node* first = TransposeWriting(editor, node.inputs[0]);
-  if (first == nullptr || InverseTranspose(*first->as<Copy>()) != *node.as<Copy>()) return false;
-  editor.Emit({.kind = Reshape{}, .inputs = first->inputs, .outputs = node.outputs});
-  return true;
-}
-
-bool SinkThroughElementwise(Editor& editor, const Node& node) {
-  Graph& graph = editor.graph();
-  const Node* first = node.inputs.empty() ? nullptr : TransposeWriting(editor, node.inputs[0]);
-  if (first == nullptr) return false;
-  const Copy transpose = *first->as<Copy>();
-  const Shape shape = graph.input(*first).shape;
-  Node moved = {.kind = node.kind, .expression = node.expression};
-  for (const TensorId input : node.inputs) {
-    const Node* writer = TransposeWriting(editor, input);
-    if (writer == nullptr || *writer->as<Copy>() != transpose ||
-        graph.input(*writer).shape != shape ||
-        graph.tensors[input].shape != graph.output(node).shape) {
-      return false;
-    }
-    moved.inputs.push_back(writer->inputs[0]);
-  }
-  const TensorId result = graph.AddLike(node.output(), shape);
-  moved.outputs = {result};
-  editor.Emit(std::move(moved));
-  editor.Emit({.kind = transpose, .inputs = {result}, .outputs = node.outputs});
-  return true;
-}
 
 // Whether the node may write its elements to a tensor of this other shape.
 bool CanWriteAs(const Graph& graph, const Node& node, const Shape& shape) {
@@ -102,11 +48,6 @@ bool IsConversion(const Node* node) {
 }
 
 }  // namespace
-
-bool SinkTransposes(Editor& editor, const Node& node) {
-  if (node.is<Copy>()) return CancelTransposes(editor, node);
-  return node.is<Elementwise>() && SinkThroughElementwise(editor, node);
-}
 
 bool AbsorbReshapes(Editor& editor, const Node& node) {
   const Graph& graph = editor.graph();

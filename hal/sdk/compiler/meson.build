@@ -5,6 +5,7 @@ compiler_sources = files(
   'cells.cc',
   'constant_folding.cc',
   'constant_pool.cc',
+  'copies.cc',
   'editor.cc',
   'expression.cc',
   'idioms.cc',

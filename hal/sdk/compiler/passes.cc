@@ -150,6 +150,7 @@ void Fuse(Graph& graph, const EpilogueTest& accepts) {
       return !spliced.is<Elementwise>() && accepts(graph, spliced);
     });
   };
+  Rewrite(graph, JoinCopies);
   // Epilogues come first, before a chain grows into something that the back end would refuse.
   Rewrite(graph, make_epilogues);
   Rewrite(graph, [](Editor& editor, const Node& node) {

@@ -18,9 +18,9 @@ void Simplify(Graph& graph);
 // Whether the back end can run `node` with the epilogue that it now has.
 using EpilogueTest = std::function<bool(const Graph& graph, const Node& node)>;
 
-// Joins chains of Elementwise nodes, and makes them epilogues wherever `accepts` agrees. It is
-// asked only about nodes that compute and have one output. With an epilogue, the output's type may
-// differ from the input's.
+// Joins chains of copies or of Elementwise nodes, and makes the latter epilogues wherever `accepts`
+// agrees. It is asked only about nodes that compute and have one output. With an epilogue, the
+// output's type may differ from the input's.
 void Fuse(Graph& graph, const EpilogueTest& accepts);
 
 // The node's expression, never empty, and followed by the rounding to a quantized output's grid.

@@ -1,13 +1,17 @@
 // What the passes do and leave undone. That they keep results right is tested through the plugins.
 #include "hal/sdk/compiler/passes.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <random>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "hal/sdk/compiler/walk.h"
 
 namespace nnsl::ir {
 namespace {
@@ -96,6 +100,60 @@ TEST_F(PassesTest, ZerosAreNotFoldedIntoAMaximumThatTheyCouldWin) {
   const Pool maximum = {Pool::kMaximum, {{.size = 2}, {.size = 2}}};
   EXPECT_THAT(Compile({Emit({.kind = maximum, .inputs = {padded}}, {.shape = {1, 2, 2, 1}})}),
               ElementsAre("pad", "pool"));
+}
+
+// The input's element that each of a Copy's comes from.
+std::vector<int64_t> Follow(const Copy& copy, const std::vector<int64_t>& input) {
+  std::vector<int64_t> output;
+  WalkRuns(copy, 0, copy.extents.count(), [&](int64_t, int64_t source, int64_t length) {
+    for (int64_t i = 0; i < length; ++i)
+      output.push_back(input.at(source + i * copy.strides[copy.extents.rank - 1]));
+  });
+  return output;
+}
+
+// It sees `count` elements in some shape, cuts and reverses some axes, and shuffles them all.
+Copy AnyCopy(int64_t count, std::mt19937& random) {
+  std::vector<std::pair<int32_t, int64_t>> axes;
+  int64_t offset = 0;
+  for (int64_t dense = 1; dense < count;) {
+    auto extent = static_cast<int32_t>(axes.size() == 3 ? count / dense : 2 + random() % 5);
+    while (count / dense % extent != 0) extent = extent % static_cast<int32_t>(count / dense) + 1;
+    const int32_t step = random() % 6 == 0 ? 2 : 1;
+    const int32_t start = random() % 6 == 0 ? extent / 2 : 0;
+    const bool reverses = random() % 6 == 0;
+    offset += dense * (reverses ? extent - 1 - start : start);
+    axes.emplace_back((extent - start - 1) / step + 1, dense * (reverses ? -step : step));
+    dense *= extent;
+  }
+  std::ranges::shuffle(axes, random);
+  std::vector<int32_t> extents;
+  std::vector<int64_t> strides;
+  for (const auto& [extent, stride] : axes) {
+    extents.push_back(extent);
+    strides.push_back(stride);
+  }
+  return MakeCopy(extents, strides, offset);
+}
+
+TEST_F(PassesTest, JoinedCopiesMoveTheSameElements) {
+  std::mt19937 random(1);
+  std::vector<int64_t> input(144);
+  std::iota(input.begin(), input.end(), 0);
+  int joined = 0;
+  for (int round = 0; round < 3000; ++round) {
+    graph_ = {};
+    const Copy first = AnyCopy(std::ssize(input), random);
+    const Copy second = AnyCopy(first.extents.count(), random);
+    const TensorId between =
+        Emit({.kind = first, .inputs = {Input({.shape = {144}})}}, {.shape = first.extents});
+    if (Compile({Emit({.kind = second, .inputs = {between}}, {.shape = second.extents})}).size() >
+        1)
+      continue;
+    ++joined;
+    ASSERT_EQ(Follow(*graph_.nodes[0].as<Copy>(), input), Follow(second, Follow(first, input)));
+  }
+  EXPECT_GT(joined, 300);
 }
 
 TEST_F(PassesTest, AnInputThatIsReshapedIntoAnOutputIsCopied) {

@@ -1,4 +1,4 @@
-// Rules for Rewrite. Simplify applies all but the last.
+// Rules for Rewrite. Simplify applies all but the last two.
 #ifndef NNSL_HAL_SDK_COMPILER_RULES_H_
 #define NNSL_HAL_SDK_COMPILER_RULES_H_
 
@@ -33,6 +33,9 @@ bool RecogniseSwish(Editor& editor, const Node& node);
 
 // The means, differences and products of a layer normalization become a Normalize node.
 bool RecogniseLayerNormalization(Editor& editor, const Node& node);
+
+// A Copy of a Copy becomes one. Fuse applies it, since it would hide transposes from other rules.
+bool JoinCopies(Editor& editor, const Node& node);
 
 // Two products around a softmax, with the transposes before and after them, become an Attention
 // node. This is for a back end that has such a kernel.
