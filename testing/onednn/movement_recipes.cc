@@ -83,6 +83,27 @@ void SmallPlanes(CaseBuilder& b) {
   b.Apply(mirrors ? ANEURALNETWORKS_MIRROR_PAD : ANEURALNETWORKS_PAD, inputs);
 }
 
+// Runs that are long enough to be padded one row of them at a time.
+void LongRuns(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  std::vector<int32_t> amounts(6);
+  for (int32_t& amount : amounts) amount = dice.Between(0, 2);
+  amounts.back() = 1;
+  b.Apply(ANEURALNETWORKS_PAD,
+          {b.Input({dice.Pick({1, 20}), dice.Between(2, 9), dice.Pick({300, 2100})}),
+           b.Ints({3, 2}, amounts)});
+}
+
+// As a transformer cuts an image into windows, and takes part of each.
+void JoinedCopies(CaseBuilder& b) {
+  const int depth = Awkward(b.dice()) + 1;
+  Id x = Transpose(b, b.Input({3, 4, 5, 2 * depth}), {0, 2, 1, 3});
+  x = b.Apply(ANEURALNETWORKS_RESHAPE, {x, b.Ints(std::vector{15, 4, 2, depth})});
+  x = Transpose(b, x, {2, 0, 3, 1});
+  b.Apply(ANEURALNETWORKS_SLICE,
+          {x, b.Ints(std::vector{0, 5, 1, 1}), b.Ints(std::vector{2, 10, depth - 1, 2})});
+}
+
 void RepeatedBlocks(CaseBuilder& b) {
   Dice& dice = b.dice();
   b.Apply(ANEURALNETWORKS_TILE,
@@ -122,6 +143,8 @@ const Recipe kMovementCorners[] = {
     {"Replacing", kFloatAndBytes, Replacing, "copy; scatter", 6},
     {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
     {"SmallPlanes", kFloatAndUint8, SmallPlanes, "pad|copy", 16},
+    {"LongRuns", kFloatAndUint8, LongRuns, "pad"},
+    {"JoinedCopies", kFloatAndUint8, JoinedCopies, "copy"},
     {"RepeatedBlocks", kFloatAndUint8, RepeatedBlocks, "copy; copy", 4},
     {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},
     {"JoinedIntegers", kOnlyInt32, JoinedIntegers,

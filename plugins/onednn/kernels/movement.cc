@@ -93,7 +93,10 @@ class Copy final : public Kernel {
               .columns = last.extents[0],
               .from = {LastStride(outer_), LastStride(last)},
               .to = {static_cast<int64_t>(output.bytes()) / units, run * element}};
-    band_ = RoundUp(std::max<int64_t>(BandOf(plane_.to.row), 64), 16);
+    // Each row of a band has a cache line open in the output, and those may all share one set.
+    // Sixteen words already use up a line of the input.
+    const int64_t fewest = plane_.from.row == 4 ? 16 : 64;
+    band_ = RoundUp(std::max(BandOf(plane_.to.row), fewest), 16);
     // Threads do not part the rows of one transposed square.
     const bool by_rows = units % RowCount(output.shape) == 0;
     traits_ = {
@@ -164,7 +167,9 @@ class Pad final : public Kernel {
     for (const Axis& axis : std::span(axes_).first(axes_.size() - 1))
       extents.push_back(static_cast<int32_t>(axis.outputs));
     run_bytes_ = axes_.back().outputs * block_;
-    rows_ = LongestNearby(extents, run_bytes_);
+    const bool repays_calls =
+        run_bytes_ >= 256 && axes_[extents.rank - 1].inputs * run_bytes_ >= 2048;
+    rows_ = repays_calls ? extents.rank - 1 : LongestNearby(extents, run_bytes_);
     const int64_t units = extents.Product(0, rows_ + 1);
     for (int64_t run = 0; run < extents.count() / units; ++run) {
       sources_.push_back(SourceAmong(rows_ + 1, extents.rank, run));
@@ -182,17 +187,20 @@ class Pad final : public Kernel {
     const Axis& rows = axes_[rows_];
     const int64_t band = std::max<int64_t>(BandOf(unit_bytes()), sources_.size() > 1 ? 16 : 1);
     for (int64_t unit = task.units.begin, count = 0; unit < task.units.end; unit += count) {
-      // Units that are inside the input follow each other there too.
-      const int64_t row = unit % rows.outputs - rows.before;
-      count = row < 0 || row >= rows.inputs
-                  ? 1
-                  : std::min({rows.inputs - row, task.units.end - unit, band});
+      const int64_t row = static_cast<uint32_t>(unit) % static_cast<uint32_t>(rows.outputs);
+      const int64_t inside = row - rows.before;
+      const int64_t source = SourceAmong(0, rows_ + 1, unit);
       std::byte* to = task.Output<std::byte>() + unit * unit_bytes();
-      if (const int64_t source = SourceAmong(0, rows_ + 1, unit); source < 0) {
+      if (source < 0) {
+        count = std::min(inside < 0 ? -inside : rows.outputs - row, task.units.end - unit);
         Fill(to, 1, count * unit_bytes(), 0);
-      } else {
-        PadUnits(task.Input<std::byte>(0) + source * unit_input_bytes_, count, to);
+        continue;
       }
+      // Units that are inside the input follow each other there too.
+      count = inside < 0 || inside >= rows.inputs
+                  ? 1
+                  : std::min({rows.inputs - inside, task.units.end - unit, band});
+      PadUnits(task.Input<std::byte>(0) + source * unit_input_bytes_, count, to);
     }
     return true;
   }

@@ -72,7 +72,7 @@ bool TransposeMatrices(Editor& editor, const Node& node) {
 
 bool RepeatAfterwards(Editor& editor, const Node& node) {
   constexpr int64_t kFewestElements = 4096;
-  constexpr int64_t kLongRunBytes = 512;
+  constexpr int64_t kLongRunBytes = 128;
   const auto* copy = node.as<ir::Copy>();
   if (copy == nullptr || copy->extents.count() < kFewestElements) return false;
   ir::Graph& graph = editor.graph();

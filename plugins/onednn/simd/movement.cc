@@ -14,7 +14,10 @@ HWY_BEFORE_NAMESPACE();
 namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kWorthACall = 1024;
+// From these sizes on the C library is quicker, since its stores need not first fetch what they
+// replace.
+constexpr int64_t kLongCopyBytes = 8192;
+constexpr int64_t kLongFillItems = 1024;
 
 // Calls body(first) for pieces of kWidth that cover [begin, end), which is at least that long. The
 // last may overlap the one before.
@@ -45,7 +48,7 @@ struct MoveEnds {
 struct MoveVectors {
   HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
     constexpr int64_t kWidth = 4 * kLanes;
-    if (bytes > kWorthACall) return static_cast<void>(std::memcpy(to, from, bytes));
+    if (bytes > kLongCopyBytes) return static_cast<void>(std::memcpy(to, from, bytes));
     const int64_t last = bytes - kWidth;
     for (int64_t i = 0; i < last; i += kWidth)
       hn::StoreU(hn::LoadU(kByte, from + i), kByte, to + i);
@@ -70,7 +73,17 @@ HWY_INLINE void WithMover(int64_t bytes, const Body& body) {
   body(MoveVectors{bytes});
 }
 
-Plane Turned(const Plane& plane) {
+// Loops work on a copy, which no store can be taken to change. It is made field by field: a wide
+// load of fields that were just stored would wait for every store before them to reach the cache.
+HWY_INLINE Plane Copied(const Plane& plane) {
+  return {plane.bytes,
+          plane.rows,
+          plane.columns,
+          {plane.from.row, plane.from.column},
+          {plane.to.row, plane.to.column}};
+}
+
+HWY_INLINE Plane Turned(const Plane& plane) {
   return {plane.bytes,
           plane.columns,
           plane.rows,
@@ -78,8 +91,8 @@ Plane Turned(const Plane& plane) {
           {plane.to.column, plane.to.row}};
 }
 
-// The plane comes by value, so that no store can be taken to change it.
-void MoveItems(const Plane plane, const uint8_t* from, uint8_t* to) {
+void MoveItems(const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   WithMover(plane.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
     for (int64_t row = 0; row < plane.rows; ++row) {
       const uint8_t* source = from + row * plane.from.row;
@@ -100,7 +113,7 @@ bool MoveItemsWithExcess(const Plane& plane, const uint8_t* from, uint8_t* to) {
       plane.to.column != plane.bytes || plane.from.column < plane.bytes) {
     return false;
   }
-  Plane most = plane;
+  Plane most = Copied(plane);
   most.bytes = static_cast<int64_t>(std::bit_ceil(size));
   --most.columns;
   MoveItems(most, from, to);
@@ -149,12 +162,12 @@ HWY_INLINE bool WithFittingTag(Tag tag, int64_t lanes, const Body& body) {
 }
 
 template <typename Tag>
-void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+void RepeatEach(Tag tag, const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
     hn::TFromD<Tag> item;
     std::memcpy(&item, from, sizeof item);
-    // The C library's stores need not first fetch what they replace.
-    if (plane.columns > kWorthACall && item == 0) {
+    if (plane.columns > kLongFillItems && item == 0) {
       std::memset(to, 0, plane.columns * sizeof item);
       continue;
     }
@@ -167,7 +180,8 @@ void RepeatEach(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
 // The processor does not foresee loads that descend. What comes soon is in a later row if rows are
 // short, and otherwise further down.
 template <typename Tag>
-void ReverseRows(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+void ReverseRows(Tag tag, const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   constexpr int64_t kWidth = hn::MaxLanes(Tag());
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
   const int64_t ahead = plane.columns * kBytes > 2048 ? -512 : 2048;
@@ -233,10 +247,11 @@ HWY_INLINE void TransposeSquares(Tag tag, const uint8_t* from, int64_t from_stri
 
 // Fewer rows of bytes than a block has. Each column is read as a whole block all the same, except
 // for the last few, which have too little behind them.
-bool TransposeFewRows(const Plane plane, const uint8_t* from, uint8_t* to) {
+bool TransposeFewRows(const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   constexpr int64_t kLast = 3;
-  if (plane.bytes != 1 || plane.rows < 5 || plane.rows >= 16 || plane.columns < 16 + kLast ||
-      plane.from.row != 1 || plane.from.column < plane.rows || plane.to.column != 1) {
+  if (plane.rows < 5 || plane.rows >= 16 || plane.columns < 16 + kLast || plane.from.row != 1 ||
+      plane.from.column < plane.rows || plane.to.column != 1) {
     return false;
   }
   const int64_t most = plane.columns - kLast;
@@ -255,7 +270,8 @@ bool TransposeFewRows(const Plane plane, const uint8_t* from, uint8_t* to) {
 // In strips of columns and bands of rows, so that each cache line on either side is used up while
 // it is near.
 template <typename Tag>
-void Transpose(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
+void Transpose(Tag tag, const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   constexpr int64_t kBytes = sizeof(hn::TFromD<Tag>);
   constexpr int64_t kStrip = 64;
   constexpr int64_t kBand = 16;
@@ -275,7 +291,8 @@ void Transpose(Tag tag, const Plane plane, const uint8_t* from, uint8_t* to) {
 
 // Transpositions with two, three or four channels on one side, where they lie interleaved.
 template <typename Lane>
-bool TransposeChannels(const Plane plane, const uint8_t* from, uint8_t* to) {
+bool TransposeChannels(const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   constexpr hn::CappedTag<Lane, 16> kTag;
   constexpr int64_t kWidth = hn::MaxLanes(kTag);
   constexpr int64_t kBytes = sizeof(Lane);
@@ -317,11 +334,12 @@ bool TransposeChannels(const Plane plane, const uint8_t* from, uint8_t* to) {
 }
 
 // Eight rows of bytes are four rows of their pairs.
-bool InterleaveEightRows(const Plane plane, const uint8_t* from, uint8_t* to) {
+bool InterleaveEightRows(const Plane& shared, const uint8_t* from, uint8_t* to) {
+  const Plane plane = Copied(shared);
   constexpr hn::Full128<uint8_t> kTag;
   constexpr hn::Full128<uint16_t> kPairs;
-  if (plane.bytes != 1 || plane.columns != 8 || plane.rows < 16 || plane.from.row != 1 ||
-      plane.to.column != 1 || plane.to.row != 8) {
+  if (plane.columns != 8 || plane.rows < 16 || plane.from.row != 1 || plane.to.column != 1 ||
+      plane.to.row != 8) {
     return false;
   }
   ForEachPiece<16>(0, plane.rows, [&](int64_t y) NNSL_INLINE_LAMBDA {
@@ -343,7 +361,7 @@ template <typename Lane>
 bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
   constexpr int64_t kBytes = sizeof(Lane);
   constexpr hn::ScalableTag<Lane> kWidest;
-  if (plane.bytes != kBytes || plane.to.column != kBytes || plane.columns < 2) return false;
+  if (plane.to.column != kBytes || plane.columns < 2) return false;
   const bool transposes = plane.from.row == kBytes;
   if (transposes && TransposeChannels<Lane>(plane, from, to)) return true;
   if (plane.from.column == 0) {
@@ -361,9 +379,24 @@ bool MoveLanes(const Plane& plane, const uint8_t* from, uint8_t* to) {
                                       [&](auto tag) { Transpose(tag, plane, from, to); });
 }
 
+HWY_INLINE bool MoveSmallItems(const Plane& plane, const uint8_t* from, uint8_t* to) {
+  switch (plane.bytes) {
+    case 1:
+      return InterleaveEightRows(plane, from, to) || TransposeFewRows(plane, from, to) ||
+             MoveLanes<uint8_t>(plane, from, to);
+    case 2:
+      return MoveLanes<uint16_t>(plane, from, to);
+    case 4:
+      return MoveLanes<uint32_t>(plane, from, to);
+    default:
+      return MoveItemsWithExcess(plane, from, to);
+  }
+}
+
 }  // namespace
 
-void MovePlane(Plane plane, const uint8_t* from, uint8_t* to) {
+void MovePlane(const Plane& given, const uint8_t* from, uint8_t* to) {
+  Plane plane = Copied(given);
   if (plane.rows == 0 || plane.columns == 0) return;
   for (int axis = 0; axis < 2; ++axis) {  // Columns that lie side by side are one item.
     if (plane.from.column == plane.bytes && plane.to.column == plane.bytes) {
@@ -371,12 +404,7 @@ void MovePlane(Plane plane, const uint8_t* from, uint8_t* to) {
     }
     if (plane.columns == 1) plane = Turned(plane);
   }
-  if (MoveLanes<uint32_t>(plane, from, to) || MoveLanes<uint16_t>(plane, from, to) ||
-      InterleaveEightRows(plane, from, to) || TransposeFewRows(plane, from, to) ||
-      MoveLanes<uint8_t>(plane, from, to) || MoveItemsWithExcess(plane, from, to)) {
-    return;
-  }
-  MoveItemsInBestOrder(plane, from, to);
+  if (!MoveSmallItems(plane, from, to)) MoveItemsInBestOrder(plane, from, to);
 }
 
 void MovePicks(const Picks picks, const uint8_t* from, uint8_t* to) {
