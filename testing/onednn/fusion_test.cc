@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "testing/conformance/case_execution.h"
@@ -69,10 +71,13 @@ class FusionTest : public ::testing::TestWithParam<Recipe> {
 
     const Profile profile = ProfileOf(test, compilation);
     const bool bytes = IsQuantized(test.main.input(0).type);
-    EXPECT_THAT(absl::StrJoin(profile.steps, "; "),
-                ::testing::MatchesRegex(
-                    bytes ? absl::StrCat("((table|copy); )*", GetParam().steps, "(; table)?")
-                          : absl::StrCat("(copy; )?", GetParam().steps)));
+    std::string steps = absl::StrJoin(profile.steps, "; ");
+    // Which products stack depends on the width of a vector.
+    if (!absl::StrContains(GetParam().steps, "stacks"))
+      absl::StrReplaceAll({{" of stacks", ""}}, &steps);
+    EXPECT_THAT(steps, ::testing::MatchesRegex(
+                           bytes ? absl::StrCat("((table|copy); )*", GetParam().steps, "(; table)?")
+                                 : absl::StrCat("(copy; )?", GetParam().steps)));
     if (GetParam().streams) {
       EXPECT_GT(profile.streamed_tensors, 0);
     }

@@ -57,6 +57,18 @@ void AnyDense(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
+// Runs of any length, to as many channels as stack for some width of vector, or for all. The
+// residual is the output of the layer beside it.
+template <bool kForAll>
+void Stacks(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const int channels = kForAll ? 2 : dice.Pick({3, 4, 6, 7, 8, 12, 13, 16, 24});
+  const Id x = b.Input({1, dice.Between(3, 9), dice.Between(3, 9), dice.Between(21, 40)});
+  const Id first = Convolution(b, x, SquareWindow(1), channels, AnyFusedActivation(dice));
+  Arithmetic(b, ANEURALNETWORKS_ADD, first,
+             Convolution(b, x, SquareWindow(dice.Pick({1, 2, 4})), channels));
+}
+
 // A row or two, and weights of every value.
 void FoldedBytes(CaseBuilder& b) {
   Dice& dice = b.dice();
@@ -198,6 +210,9 @@ void GroupedConvolution(CaseBuilder& b) {
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?(; copy)?", 60},
     {"NarrowStridedDepthwise", kBytes, NarrowStridedDepthwise, "depthwise( \\+ table)?; copy", 16},
+    {"Stacks", kOnlyFloat32, Stacks<true>,
+     "dense of stacks; (dense|convolution) of stacks . residual"},
+    {"WiderStacks", kOnlyFloat32, Stacks<false>, "dense; (dense|convolution) . residual", 40},
     {"AnyDense", kFloatAndBytes, AnyDense, "dense( of folded bytes)?( \\+ table)?", 60},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
     {"SharedFilter", kFloatAndUint8, SharedFilter, "dense[a-z ]*; (copy; )?dense[a-z ]*", 16},

@@ -83,6 +83,7 @@ size_t FilterProduct::scratch_bytes(const simd::Rows& rows) const {
 void FilterProduct::Describe(Traits& traits) const {
   if (gemm_.method() == Gemm::Method::kCentered) traits.name += " of centered bytes";
   if (gemm_.method() == Gemm::Method::kFolded) traits.name += " of folded bytes";
+  if (gemm_.is_stacked()) traits.name += " of stacks";
   if (hybrid_) traits.name += " of dynamic bytes";
   epilogue_.Describe(traits);
   if (hybrid_) traits.access.push_back(Access::kWhole);

@@ -49,10 +49,30 @@ Gemm::Method MethodFor(Type type, ProductSize size, const RowLayout& layout, con
   return is_long && (is_rectified || zeros.unsigned_weights) ? kGuarded : kWidened;
 }
 
+// The stack with which a row of float32 takes the fewest instructions.
+int32_t StackFor(int64_t columns, const RowLayout& layout) {
+  const int64_t lanes = ThisMachine().lanes;
+  if (columns > lanes && 2 * columns != 3 * lanes) return 1;
+  const auto cost = [&](int32_t stack) {
+    const int64_t vectors = CeilDivide(columns * stack, lanes);
+    if (stack > 1 && (vectors > simd::MostStackedVectors(stack) || stack > layout.run_length))
+      return INT64_MAX;
+    const int64_t steps = CeilDivide(layout.run_length, stack) * std::ssize(layout.run_offsets);
+    // In halves of a product. A single vector also waits for its loads.
+    return steps * std::max<int64_t>(2 * vectors, 3) + stack / 2 * 6 * CeilDivide(columns, lanes);
+  };
+  return std::ranges::min({1, 2, 4}, {}, cost);
+}
+
 // For `vectors` vectors of columns, each of which has that many bytes of weights.
 int64_t CountPanels(Type type, int64_t rows, int64_t vectors, int64_t bytes) {
   const Machine& machine = ThisMachine();
   if (rows <= machine.registers / 8) return CeilDivide(vectors, simd::kWidestPanel);
+  // If all rows fit one tile, the weights stream through only once.
+  for (int widest = simd::kWidestPanel; widest > 1; --widest) {
+    if (rows <= simd::TileRows(machine.registers, widest) && vectors * bytes > machine.l2_bytes / 2)
+      return CeilDivide(vectors, widest);
+  }
   // Every tile of rows reads the whole panel, so it and the next one must fit the cache.
   const int64_t widest = std::min<int64_t>(machine.l2_bytes * 2 / 5 / bytes, machine.registers / 8);
   if (widest > 2) return CeilDivide(vectors, widest);
@@ -74,21 +94,24 @@ Gemm::Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros
       row_factor_(type_ == Type::kUint8
                       ? (method_ == Method::kCentered ? 0 : 128) - zeros.flip() - zeros.weight
                       : 0),
-      run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), 4)),
+      stack_(type == Type::kFloat32 && weights != nullptr ? StackFor(size.columns, layout_) : 1),
+      run_steps_(CeilDivide(layout_.run_length * ElementBytes(type_), int64_t{4} * stack_)),
       sentinel_run_(method_ == Method::kGuarded ? RoundUp(run_steps_, lanes_) * 4 : 0) {
   const Machine& machine = ThisMachine();
   step_offsets_.reserve(run_steps_ * layout_.run_offsets.size());
   for (const uint32_t offset : layout_.run_offsets) {
     for (uint32_t step = 0; step < run_steps_; ++step)
       step_offsets_.push_back(offset * (method_ == Method::kWidened ? 2 : 1) +
-                              step * (method_ == Method::kFolded ? 8 : 4));
+                              step * (method_ == Method::kFolded ? 8 : 4 * stack_));
+    if (is_stacked()) step_offsets_.back() = offset + (layout_.run_length - stack_) * 4;
   }
 
   const auto vector_bytes = [&] {
     return (steps() + (type == Type::kFloat32 ? 1 : 2)) * lanes_ * 4;
   };
-  const Range vectors = {0, CeilDivide(size.columns, lanes_)};
-  const int64_t count = CountPanels(type_, size.rows, vectors.size(), vector_bytes());
+  const Range vectors = {0, CeilDivide(size.columns * stack_, lanes_)};
+  const int64_t count =
+      is_stacked() ? 1 : CountPanels(type_, size.rows, vectors.size(), vector_bytes());
   for (int64_t panel = 0; panel < count; ++panel) {
     const Range piece = vectors.Piece(panel, count);
     const int64_t first = piece.begin * lanes_;
@@ -126,7 +149,7 @@ std::vector<uint64_t> Gemm::Signature() const {
   const auto facts =
       std::to_array<int64_t>({ElementBytes(type_), panels().size(), ColumnsOf(panels()).size(),
                               layout_.run_length, layout_.depth(), zeros_.activation, zeros_.weight,
-                              zeros_.unsigned_weights, static_cast<int64_t>(method_)});
+                              zeros_.unsigned_weights, static_cast<int64_t>(method_), stack_});
   return {facts.begin(), facts.end()};
 }
 
@@ -134,7 +157,7 @@ int64_t Gemm::block_rows() const {
   constexpr int64_t kWholeTiles = 24;  // A multiple of nearly every height of tile.
   const Machine& machine = ThisMachine();
   const auto packed = static_cast<int64_t>(packed_bytes_);
-  const int64_t input_bytes = std::ssize(step_offsets_) * 4;
+  const int64_t input_bytes = steps() * 4 * stack_;
   const int64_t output_bytes = ColumnsOf(panels()).size() * (type_ == Type::kFloat32 ? 4 : 1);
   // Each long row of the output is a stream of its own, and the prefetchers follow only so many.
   if (output_bytes >= std::max<int64_t>(1024, 8 * input_bytes) && packed <= machine.l2_bytes / 2)
@@ -218,12 +241,14 @@ void Gemm::MultiplyPanels(const simd::Rows& rows, const std::byte* packed,
 
 simd::Matrix Gemm::MatrixOf(const std::byte* packed, std::span<const simd::Panel> panels) const {
   const auto repeated = static_cast<int32_t>(repeated_.size());
+  const bool overlaps = layout_.run_length % stack_ != 0;
   return {packed,
           panels,
           step_offsets_.data(),
           static_cast<int32_t>(steps()) - repeated,
-          static_cast<int32_t>(run_steps_),
-          repeated};
+          static_cast<int32_t>(overlaps ? 1 : run_steps_),
+          repeated,
+          stack_};
 }
 
 }  // namespace nnsl::cpu

@@ -70,8 +70,8 @@ class Gemm {
   };
 
   // `type` is that of the activations: kFloat32, kUint8 or kInt16.
-  // Steps are repeated, or rows folded, only if `weights` shows the consecutive columns that
-  // PackBytes will get.
+  // Steps are repeated or stacked, or rows folded, only if `weights` shows the consecutive columns
+  // that will be packed.
   Gemm(Type type, ProductSize size, RowLayout layout, const ByteZeros& zeros = {},
        const uint8_t* weights = nullptr);
 
@@ -83,6 +83,7 @@ class Gemm {
   Range BytesOf(int64_t panel) const;  // Among the packed ones.
   double cycles_per_row() const;
   int64_t steps() const { return std::ssize(step_offsets_); }
+  bool is_stacked() const { return stack_ > 1; }
   Method method() const { return method_; }
   bool multiplies_pairs() const { return type_ == Type::kUint8 && method_ != Method::kPlain; }
   // Equal for two that pack the same weights alike.
@@ -118,6 +119,7 @@ class Gemm {
   void PackIntegers(const uint8_t* weights, const int32_t* biases, const float* factors,
                     std::byte* packed, int64_t stride) const;
 
+  void PackStacked(const float* weights, const float* biases, float* packed) const;
   void TryRepeatingSteps(const uint8_t* weights);
   void PackExcess(const uint8_t* column, int8_t* steps) const;
   void PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const;
@@ -136,6 +138,7 @@ class Gemm {
   RowLayout layout_;
   ByteZeros zeros_;
   int32_t row_factor_;  // What is left of the weights' zero point, negated.
+  int32_t stack_;       // See simd/gemm.h. A run's last step may overlap the one before.
   int64_t run_steps_;
   int64_t sentinel_run_;  // The bytes that each run has of the sentinel, or 0 if there is none.
   std::vector<uint32_t> step_offsets_;

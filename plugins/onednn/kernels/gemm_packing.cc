@@ -116,7 +116,27 @@ void Gemm::ForEachVector(const simd::Panel& panel, const Body& body) {
   }
 }
 
+// An element that two steps share has half its weight in each. With a zero in one of them, an
+// infinity would become NaN.
+void Gemm::PackStacked(const float* weights, const float* biases, float* packed) const {
+  const int64_t width = panels_[0].vectors * lanes_;
+  const int64_t length = layout_.run_length;
+  const Range shared = {length - stack_, (run_steps_ - 1) * stack_};
+  for (int64_t column = 0; column < panels_[0].columns; ++column) {
+    float* lanes = packed + column * stack_;
+    *lanes = biases == nullptr ? 0 : biases[column];
+    for (size_t run = 0; run < layout_.run_offsets.size(); ++run, weights += length) {
+      for (int64_t step = 0; step < run_steps_; ++step) {
+        lanes += width;
+        for (int64_t i = 0, k = std::min(step * stack_, shared.begin); i < stack_; ++i, ++k)
+          lanes[i] = k >= shared.begin && k < shared.end ? weights[k] / 2 : weights[k];
+      }
+    }
+  }
+}
+
 void Gemm::PackFloats(const FloatMatrix& weights, const float* biases, std::byte* packed) const {
+  if (is_stacked()) return PackStacked(weights.data, biases, reinterpret_cast<float*>(packed));
   const int64_t depth = layout_.depth();
   for (const simd::Panel& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * lanes_;

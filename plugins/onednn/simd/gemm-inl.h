@@ -145,7 +145,8 @@ HWY_INLINE auto Broadcast(const std::byte* first, int step) {
 }
 
 // Computes `tiles` times kRows rows. Product supplies the arithmetic, kHeaderVectors, Store,
-// perhaps Begin and Broadcast, and the kSpareRegisters that it does not need for itself.
+// perhaps Begin, Broadcast and kMostVectors, and the kSpareRegisters that it does not need for
+// itself.
 template <typename Product, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTiles(Sweep& shared, int64_t tiles) {
   using Lane = typename Product::Lane;
@@ -223,7 +224,9 @@ using TileFunction = void (*)(Sweep&, int64_t);
 
 template <typename Product, int kVectors, int kRows>
 constexpr TileFunction TileOrNull() {
-  if constexpr (kRows <= TileRows(Product::kSpareRegisters, kVectors)) {
+  if constexpr (requires { requires kVectors > Product::kMostVectors; }) {
+    return nullptr;
+  } else if constexpr (kRows <= TileRows(Product::kSpareRegisters, kVectors)) {
     return &MultiplyTiles<Product, kRows, kVectors>;
   }
   return nullptr;

@@ -57,6 +57,11 @@ struct Panel {
   int64_t row_offset = 0;  // In bytes, of the part of each row that it multiplies.
 };
 
+// A float32 matrix of one panel can fill idle lanes by stacking. A step is then two or four
+// elements of a row, and each column has that many neighbouring lanes, which are added up at the
+// end. The columns must fit one vector, or fill exactly one and a half.
+constexpr int MostStackedVectors(int stack) { return stack == 2 ? 3 : 1; }
+
 struct Matrix {
   const std::byte* packed = nullptr;
   std::span<const Panel> panels;
@@ -64,6 +69,7 @@ struct Matrix {
   int32_t steps = 0;
   int32_t run_steps = 0;       // They come in runs of this many, which lie side by side.
   int32_t repeated_steps = 0;  // Behind those, in the offsets and in every panel.
+  int32_t stack = 1;
 };
 
 // The destination is that of column 0. All prefetch the memory behind each panel. Bytes are read up

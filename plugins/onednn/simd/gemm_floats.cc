@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstring>
+
 #include "plugins/onednn/simd/gemm.h"
 
 #define HWY_TARGET_INCLUDE "plugins/onednn/simd/gemm_floats.cc"
@@ -57,9 +60,41 @@ struct FloatGemm : FloatProducts {
   }
 };
 
+template <int kStack>
+struct StackedGemm : FloatGemm {
+  static constexpr int kMostVectors = MostStackedVectors(kStack);
+
+  static HWY_INLINE Floats Broadcast(const std::byte* first, int step) {
+    const float* elements = reinterpret_cast<const float*>(first) + step * kStack;
+    if constexpr (kStack == 4) return hn::LoadDup128(kFloat, elements);
+    double pair;
+    std::memcpy(&pair, elements, sizeof pair);
+    return hn::BitCast(kFloat, hn::Set(hn::ScalableTag<double>(), pair));
+  }
+
+  // The sums of neighbouring lanes, from both vectors in turn.
+  static HWY_INLINE Floats AddPairs(Floats lower, Floats upper) {
+    return hn::Add(hn::ConcatEven(kFloat, upper, lower), hn::ConcatOdd(kFloat, upper, lower));
+  }
+
+  template <int kRows, int kVectors>
+  static HWY_INLINE void Store(Floats (&stacked)[kRows][kVectors], const Sweep& sweep,
+                               int64_t first) {
+    constexpr int kResults = (kVectors + 1) / 2;
+    Floats sums[kRows][kResults];
+    ForEachSum<kRows, kResults>([&](int r, int v) NNSL_INLINE_LAMBDA {
+      sums[r][v] = AddPairs(stacked[r][v], stacked[r][std::min(v + 1, kVectors - 1)]);
+      if constexpr (kStack == 4) sums[r][v] = AddPairs(sums[r][v], sums[r][v]);
+    });
+    FloatGemm::Store(sums, sweep, first);
+  }
+};
+
 }  // namespace
 
 void MultiplyFloatPanels(const Rows& rows, const Matrix& matrix, const Destination& destination) {
+  if (matrix.stack == 2) return MultiplyPanels<StackedGemm<2>>(rows, matrix, destination);
+  if (matrix.stack == 4) return MultiplyPanels<StackedGemm<4>>(rows, matrix, destination);
   MultiplyPanels<FloatGemm>(rows, matrix, destination);
 }
 
