@@ -40,6 +40,23 @@ void AnyDepthwise(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
+// A row of the filter is several lines of taps, or too dilated for so narrow an image to slide.
+void LongDepthwise(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({1, 3, dice.Pick({9, 30, 70}), LaneChannels(dice)});
+  Window window = {.height = {dice.Between(1, 2)}, .width = {dice.Pick({3, 6, 9, 14, 15})}};
+  (dice.Chance(0.5) ? window.width.stride : window.width.dilation) = dice.Between(1, 3);
+  Depthwise(b, x, window);
+}
+
+// Its rows are padded, and some are skipped.
+void SparseRows(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x = b.Input({2, dice.Between(9, 60), dice.Between(9, 20), dice.Between(2, 20)});
+  Convolution(b, x, {.height = {dice.Between(1, 2), dice.Between(3, 4)}, .width = {5}},
+              dice.Between(2, 40));
+}
+
 void NarrowStridedDepthwise(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Shape shape = {dice.Between(1, 2), dice.Between(6, 20), dice.Between(4, 70),
@@ -209,6 +226,8 @@ void GroupedConvolution(CaseBuilder& b) {
 
 const Recipe kProducts[] = {
     {"AnyDepthwise", kFloatAndBytes, AnyDepthwise, "depthwise( \\+ table)?(; copy)?", 60},
+    {"LongDepthwise", kOnlyFloat32, LongDepthwise, "depthwise", 30},
+    {"SparseRows", kFloatAndBytes, SparseRows, "convolution( \\+ table)?"},
     {"NarrowStridedDepthwise", kBytes, NarrowStridedDepthwise, "depthwise( \\+ table)?; copy", 16},
     {"Stacks", kOnlyFloat32, Stacks<true>,
      "dense of stacks; (dense|convolution) of stacks . residual"},

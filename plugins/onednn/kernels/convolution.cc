@@ -38,7 +38,7 @@ class Dense final : public Kernel {
 };
 
 // Each output pixel's window is a row of the product, read where it lies. If windows reach into the
-// padding, a band of the input is first copied with its padding around it.
+// padding, the lines that a band needs are first copied with their padding around them.
 class Convolution final : public WindowKernel {
  public:
   explicit Convolution(const KernelSource& source)
@@ -48,13 +48,16 @@ class Convolution final : public WindowKernel {
                 ReadsPadding(window_.y, output_.height, input_.height)),
         pixel_bytes_(input_.channels * ElementBytes(source.input().type)),
         line_bytes_((padded_ ? columns_.size() : input_.width) * pixel_bytes_),
+        line_step_(padded_ ? std::min<int64_t>(window_.y.stride, window_.y.span())
+                           : window_.y.stride),
         product_(source, Layout()),
         band_rows_(std::min(CeilDivide(product_.block_rows(), output_.width), output_.height)) {
     traits_.name = "convolution";
     if (!padded_) traits_.access[0] = Access::kWhole;
     product_.Describe(traits_);
     ReserveScratch(product_.scratch_bytes(WindowsOf(nullptr, band_rows_)));
-    if (padded_) band_ = ReserveScratch(Cover(window_.y, {0, band_rows_}).size() * line_bytes_);
+    if (padded_)
+      band_ = ReserveScratch(((band_rows_ - 1) * line_step_ + window_.y.span()) * line_bytes_);
   }
 
   bool Run(const Task& task) const override {
@@ -97,14 +100,16 @@ class Convolution final : public WindowKernel {
             .count = rows * output_.width,
             .stride = window_.x.stride * pixel_bytes_,
             .width = output_.width,
-            .line_stride = window_.y.stride * line_bytes_};
+            .line_stride = line_step_ * line_bytes_};
   }
 
   const std::byte* CopyPadded(const Task& task, int64_t image, Range lines, uint8_t zero) const {
     const int64_t before = std::min(-columns_.begin, columns_.size()) * pixel_bytes_;
     const int64_t inside = Clip(columns_, input_.width).size() * pixel_bytes_;
     auto* line = task.Scratch<std::byte>(band_);
-    for (int64_t y = lines.begin; y < lines.end; ++y, line += line_bytes_) {
+    for (int64_t y = lines.begin, left = line_step_; y < lines.end;
+         ++y, --left, line += line_bytes_) {
+      if (left == 0) y += window_.y.stride - (left = line_step_);
       if (y < 0 || y >= input_.height) {
         std::memset(line, zero, line_bytes_);
         continue;
@@ -120,6 +125,7 @@ class Convolution final : public WindowKernel {
   bool padded_;
   int64_t pixel_bytes_;
   int64_t line_bytes_;
+  int64_t line_step_;  // The lines from one row's windows to the next row's.
   FilterProduct product_;
   int64_t band_rows_;
   size_t band_ = 0;

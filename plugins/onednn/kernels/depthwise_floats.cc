@@ -11,17 +11,24 @@
 namespace nnsl::cpu {
 namespace {
 
-// If the kernel can slide along a row of the window, that is one line with all its taps. With
-// dilation d, every d-th output then reads every d-th input, so the row is computed in d phases.
-// Otherwise each tap is a line of its own, whose columns are a stride apart.
+// The most taps that the kernel can slide along, in lines that make up a row of the window.
+int TapsInLine(const ir::WindowAxis& x, int64_t outputs) {
+  if (x.dilation > 1 && (x.stride > 1 || outputs < 4 * int64_t{x.dilation})) return 1;
+  for (int taps = std::min(x.size, simd::kMostTapsInLine); taps > 1; --taps) {
+    if (x.size % taps == 0 && simd::CanSlide(taps, x.stride)) return taps;
+  }
+  return 1;
+}
+
+// When it slides with dilation d, every d-th output reads every d-th input, so a row is computed in
+// d phases. If it cannot slide, each tap is a line of its own, whose columns are a stride apart.
 class FloatDepthwise final : public WindowKernel {
  public:
   explicit FloatDepthwise(const KernelSource& source)
       : WindowKernel(source, source.node.as<ir::Depthwise>()->window),
         epilogue_(source),
-        slides_(simd::CanSlide(window_.x.size, window_.x.stride) &&
-                (window_.x.dilation == 1 || window_.x.stride == 1)),
-        taps_(slides_ ? window_.x.size : 1),
+        taps_(TapsInLine(window_.x, output_.width)),
+        slides_(taps_ > 1),
         stride_(slides_ ? window_.x.stride : 1),
         phases_(slides_ ? window_.x.dilation : 1),
         column_step_(slides_ ? window_.x.dilation : window_.x.stride),
@@ -75,7 +82,7 @@ class FloatDepthwise final : public WindowKernel {
     Range inside;
   };
   Columns ColumnsOf(int64_t phase, int64_t split) const {
-    const int64_t origin = phase + split * window_.x.dilation - window_.x.padding;
+    const int64_t origin = phase + split * taps_ * window_.x.dilation - window_.x.padding;
     const auto first_at = [&](int64_t x) {
       const int64_t distance = std::max<int64_t>(x - origin, 0);
       return column_step_ == 1 ? distance : CeilDivide(distance, column_step_);
@@ -115,8 +122,8 @@ class FloatDepthwise final : public WindowKernel {
   }
 
   Epilogue epilogue_;
-  bool slides_;
   int taps_;
+  bool slides_;
   int stride_;
   int64_t phases_;
   int64_t column_step_;  // In pixels of the input.

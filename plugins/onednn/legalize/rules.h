@@ -34,8 +34,8 @@ bool RepeatChannels(ir::Editor& editor, const ir::Node& node);
 // With a stride of 1 a vector of bytes spans pixels. If they are narrow, that outweighs computing
 // the columns that a longer stride skips.
 bool SkipColumnsAfterwards(ir::Editor& editor, const ir::Node& node);
-// A convolution with one output channel would fill one lane. Depthwise it fills one for each of its
-// input's channels, which then only need adding up.
+// A convolution with one output channel fills at most four lanes. Depthwise it fills one for each
+// of its input's channels, which then only need adding up.
 bool SpreadOverChannels(ir::Editor& editor, const ir::Node& node);
 // Pools, resizes and depthwise kernels work along rows, so a tall and narrow image is transposed.
 bool TurnNarrowImages(ir::Editor& editor, const ir::Node& node);

@@ -116,7 +116,7 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
     return false;
   Shape shape = graph.output(node).shape;
   const int32_t channels = graph.input(node).shape[3];
-  if (shape[3] > 1 || channels == 1) return false;
+  if (shape[3] > 1 || channels <= 4) return false;
   shape[3] = channels;
   const TensorId zeros =
       graph.AddConstant(Type::kFloat32, {channels}, std::vector<float>(channels));
@@ -132,8 +132,6 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
 }
 
 bool TurnNarrowImages(Editor& editor, const Node& node) {
-  constexpr int32_t kWidest = 4;
-  constexpr int64_t kLongRowBytes = 512;
   ir::Graph& graph = editor.graph();
   const bool is_depthwise = node.is<ir::Depthwise>() && HasPackedKernel(graph, node);
   if (!is_depthwise && !node.is<ir::Pool>() && !node.is<ir::Resize>()) return false;
@@ -141,8 +139,10 @@ bool TurnNarrowImages(Editor& editor, const Node& node) {
   const Shape output = graph.output(node).shape;
   const int32_t width = std::max(input[2], output[2]);
   const int64_t row_bytes = input.Product(2, 4) * ElementBytes(graph.input(node).type);
-  if (width > kWidest || output[1] < 8 * width || (width > 1 && row_bytes >= kLongRowBytes))
-    return false;
+  // The wider it is, the smaller its pixels must be for turning them to pay.
+  const bool is_narrow =
+      width == 1 || (width <= 4 && row_bytes < 512) || (width <= 16 && row_bytes < 192);
+  if (!is_narrow || output[1] < 4 * width) return false;
 
   Node turned = node;
   if (auto* pool = std::get_if<ir::Pool>(&turned.kind)) std::swap(pool->window.y, pool->window.x);

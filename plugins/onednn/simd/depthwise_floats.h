@@ -12,6 +12,8 @@
 
 namespace nnsl::cpu::simd {
 
+inline constexpr int kMostTapsInLine = 7;
+
 // Whether a line may have that many taps and that stride. One tap with a stride of 1 always may.
 constexpr bool CanSlide(int taps, int stride) {
   return (taps == 3 || taps == 5 || taps == 7) && stride <= 2;

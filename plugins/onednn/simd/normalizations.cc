@@ -47,6 +47,8 @@ struct Row {
     size_t i = 0;
 #pragma GCC unroll 2
     for (; i + kLanes < length; i += kLanes) {
+      // The arithmetic leaves time to fetch the next row.
+      __builtin_prefetch(from + length + i);
       const Floats values = function(LoadLanes(from + i, Whole()));
       StoreLanes(values, to + i, Whole());
       total = hn::Add(total, values);
