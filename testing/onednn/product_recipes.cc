@@ -185,8 +185,8 @@ void TransposedConvolution(CaseBuilder& b) {
       MakeFilter(b, x, {{dice.Between(1, 9), size, size, depth}, depth * size * size});
   const auto padding = [&] { return b.Int(dice.Between(0, 2)); };
   b.Apply(ANEURALNETWORKS_TRANSPOSE_CONV_2D,
-          {x, filter.weights, filter.bias, padding(), padding(), padding(), padding(), b.Int(2),
-           b.Int(2), b.Int(kLinear), b.Bool(false)});
+          {x, filter.weights, filter.bias, padding(), padding(), padding(), padding(),
+           b.Int(dice.Between(2, 3)), b.Int(dice.Between(1, 2)), b.Int(kLinear), b.Bool(false)});
 }
 
 // Each phase of the rows is a product of its own, and the larger images stream. In a deep one, so
@@ -259,7 +259,7 @@ const Recipe kProducts[] = {
     {"SharedProducts", kFloatAndInt8, PackedProducts<true>, "((copy|view); )+matmul; view"},
     {"LargeProducts", kOnlyFloat32, LargeProducts, "onednn matmul", 2},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
-     "(convolution|winograd); copy(; copy|; view)?; view"},
+     "(convolution|winograd)(; copy)*(; view)+", 24},
     {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<false>,
      "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
     {"DeepTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<true>,

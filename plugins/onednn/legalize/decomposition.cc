@@ -92,9 +92,15 @@ ir::TensorId EmitPlain(ir::Editor& editor, const ir::Node& node, ir::TensorId in
 // Some consecutive phases of one axis of a transposed convolution. Output cell * stride + phase -
 // skipped is the sum over j of input cell + shift - j times tap j * stride + first_tap + phase.
 struct Phases {
-  // All of them, with cells that begin where the padding does.
+  // All of them. Cells that begin where the output does need no cropping, but may need one more
+  // tap. Then they begin where the padding does.
   static Phases All(const ir::WindowAxis& axis, int32_t outputs) {
-    return {axis, outputs, axis.stride, 0, axis.padding % axis.stride, axis.padding / axis.stride};
+    const int32_t skipped = axis.padding % axis.stride;
+    const Phases padded = {axis, outputs, axis.stride, 0, skipped, axis.padding / axis.stride};
+    if (skipped == 0) return padded;
+    const Phases flush = {
+        axis, outputs, axis.stride, skipped - axis.stride, 0, axis.padding / axis.stride + 1};
+    return flush.window.size == padded.window.size && flush.is_convolution() ? flush : padded;
   }
   // The one that begins at that output. It needs no taps of zeros, and no cells of padding.
   static Phases One(const ir::WindowAxis& axis, int32_t outputs, int32_t first) {
@@ -116,9 +122,10 @@ struct Phases {
 
   bool is_convolution() const { return stride <= 2 * size && window.padding >= 0; }
 
-  // The original tap behind one of the window's, which is `size` or more if there is none.
+  // The original tap behind one of the window's, or -1 if there is none.
   int32_t Tap(int32_t phase, int32_t tap) const {
-    return (window.size - 1 - tap) * stride + first_tap + phase;
+    const int32_t original = (window.size - 1 - tap) * stride + first_tap + phase;
+    return original >= 0 && original < size ? original : -1;
   }
 
   int32_t size;
@@ -144,7 +151,7 @@ ir::TensorId EmitPhases(ir::Editor& editor, const ir::Node& node, const Phases& 
       for (int32_t tap = 0; tap < y.window.size * x.window.size; ++tap) {
         const int32_t row = y.Tap(phase / x.count, tap / x.window.size);
         const int32_t column = x.Tap(phase % x.count, tap % x.window.size);
-        if (row < y.size && column < x.size) filter.CopyTap(row * x.size + column, tap, 0);
+        if (row >= 0 && column >= 0) filter.CopyTap(row * x.size + column, tap, 0);
       }
     }
   }
@@ -204,13 +211,14 @@ bool SplitIntoPhases(ir::Editor& editor, const ir::Node& node) {
 
   // Until the reshape, each tensor has a row for each row of cells, so that they can stream.
   const int32_t run = x.stride * output[3];
-  const ir::TensorId lines =
-      graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
+  ir::TensorId lines = graph.AddLike(node.output(), {output[0], y.cells, y.stride * x.cells, run});
   std::vector<ir::TensorId> parts;
   parts.reserve(rows.size());
   for (const Phases& some : rows) parts.push_back(EmitJoinedPhases(editor, node, some, columns));
   if (parts.size() > 1) {
     editor.Emit({.kind = ir::Concatenate{2}, .inputs = parts, .outputs = {lines}});
+  } else if (y.stride == 1) {
+    lines = parts[0];
   } else {
     const int64_t cell = int64_t{y.stride} * run;
     editor.Emit({.kind = ir::MakeCopy(std::array{output[0] * y.cells, y.stride, x.cells, run},
