@@ -4,6 +4,7 @@
 #include "clients/cli/library.h"
 #include "clients/cli/measure.h"
 #include "clients/cli/model_command.h"
+#include "clients/cli/placements.h"
 #include "clients/cli/profile.h"
 #include "nnsl/runtime.h"
 #include "nnsl/status_macros.h"

@@ -22,9 +22,10 @@ struct Argument {
   // argument and "[CASES_DIR]" an optional one.
   std::string_view usage;
   std::string_view help;
-  // An int must be positive. A vector collects an option that is repeated.
+  // An int must be positive. A vector collects an option that is repeated, or numbers with commas
+  // between them.
   std::variant<bool*, int*, uint64_t*, std::optional<double>*, std::string*,
-               std::vector<std::string>*>
+               std::vector<std::string>*, std::vector<double>*>
       target;
 };
 

@@ -26,6 +26,7 @@ void AddArgument(const Argument& argument, Value& target, CLI::App& parser) {
         parser.add_option(bracketed ? name.substr(1, name.size() - 2) : name, target, help);
     option->required(!bracketed && !name.starts_with('-'))->type_name(value_name);
     option->allow_extra_args(false);  // Or a repeated option would swallow what follows it.
+    if constexpr (std::is_same_v<Value, std::vector<double>>) option->delimiter(',');
     if constexpr (std::is_same_v<Value, int>) {
       option->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
     }

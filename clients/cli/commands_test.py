@@ -43,6 +43,9 @@ def test_help_lists_the_commands(nnsl):
         (["rum"], "rum"),
         (["run"], "MODEL"),
         (["bench", MODEL, "--threads", "0"], "--threads"),
+        (["bench", MODEL, "--threads", "257"], "--threads"),
+        (["new-plugin", "meson-x"], "Meson uses that name"),
+        (["verify", MODEL], "nothing to compare"),
         (["run", "absent.tflite"], "absent.tflite"),
         (["run", "."], "."),
         (["run", "short.tflite"], "short.tflite"),
@@ -211,6 +214,12 @@ def test_explain_gives_each_placement_and_refusal(nnsl):
 def test_verify_passes_a_driver_that_is_right(nnsl, onednn):
     report = nnsl.json("verify", MODEL, onednn)
     assert report["agrees"] and list(report["operations_by_device"]) == ["nnsl-onednn"]
+
+
+def test_verify_does_not_pass_a_driver_that_failed(nnsl, monkeypatch):
+    monkeypatch.setenv("NNSL_FAULT", "prepare:error@1")
+    result = nnsl.call("verify", chain("ADD", "NEG"), "--drivers", FAULTY)
+    assert result.returncode == 1 and "a driver failed" in result.stderr
 
 
 def test_verify_names_the_first_operation_that_diverges(nnsl, monkeypatch):

@@ -145,6 +145,13 @@ std::optional<Divergence> Compare(const Tensor& actual, const Tensor& expected,
   return worst;
 }
 
+absl::Status CheckNoFallback(const ANeuralNetworksCompilation* compilation) {
+  uint64_t fallbacks = 0;
+  NNSL_RETURN_IF_ERROR(Check(nnsl_get_counter(compilation, NNSL_COUNTER_FALLBACKS, &fallbacks)));
+  if (fallbacks == 0) return absl::OkStatus();
+  return absl::InternalError("a driver failed, and its work moved to the CPU");
+}
+
 // One run of the drivers and one of the reference, which start afresh at the same operands.
 class Comparison {
  public:
@@ -219,8 +226,7 @@ class Comparison {
     client::Compilation compilation(model, drivers);
     NNSL_ASSIGN_OR_RETURN(client::Execution execution, MakeExecution(compilation, inputs, outputs));
     NNSL_RETURN_IF_ERROR(Check(execution.Compute()));
-    if (compilation.counter(NNSL_COUNTER_FALLBACKS) == 0) return absl::OkStatus();
-    return absl::InternalError("a driver failed, and its work moved to the CPU");
+    return CheckNoFallback(compilation.get());
   }
 
   const NnslSessionInternals& session_;
@@ -260,6 +266,7 @@ absl::StatusOr<std::optional<Divergence>> FindDivergence(const NnslSessionIntern
   std::set<uint32_t> all;
   for (const Operation& operation : graph.operations) all.insert(operation.index);
   NNSL_ASSIGN_OR_RETURN(const std::set<uint32_t> step_ends, FindStepEnds(session, graph));
+  NNSL_RETURN_IF_ERROR(CheckNoFallback(session.compilation));
   for (const bool fused : {false, true}) {
     Comparison comparison(session, graph);
     NNSL_RETURN_IF_ERROR(comparison.Run(fused ? step_ends : all));

@@ -6,6 +6,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/library.h"
 #include "clients/cli/model_command.h"
+#include "clients/cli/placements.h"
 #include "clients/cli/profile.h"
 #include "clients/cli/table.h"
 #include "nnsl/status_macros.h"
@@ -16,10 +17,7 @@ namespace {
 // Counters come from a run. The reference has none, and may take minutes over one.
 absl::StatusOr<Report> CountWork(const NnslSessionInternals& session,
                                  std::span<const NnslPlacement> placements) {
-  const bool has_counters = std::ranges::any_of(placements, [](const NnslPlacement& placement) {
-    return placement.device != nullptr && DeviceName(placement.device) != "nnapi-reference";
-  });
-  if (!has_counters) return ReportCounters(Profile());
+  if (!UsesOtherDevice(placements)) return ReportCounters(Profile());
   NNSL_ASSIGN_OR_RETURN(const Profile profile, MeasureProfile(session, /*least_ms=*/0));
   return ReportCounters(profile);
 }

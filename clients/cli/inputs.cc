@@ -21,10 +21,10 @@ std::span<const int32_t> WithoutLeadingOnes(std::span<const int32_t> shape) {
 absl::StatusOr<Shape> ShapeForArray(const Shape& given, const Tensor& input) {
   const std::span declared(input.dynamic_shape, input.rank);
   const auto fits = [](int32_t extent, int32_t wanted) { return wanted < 0 || extent == wanted; };
-  if (std::ranges::equal(given, declared, fits)) return given;
-  if (std::ranges::equal(WithoutLeadingOnes(given), WithoutLeadingOnes(ShapeOf(input)))) {
-    return Shape(input.shape, input.shape + input.rank);
-  }
+  const std::span<const int32_t> kept = WithoutLeadingOnes(given);
+  Shape shape(declared.size() - std::min(declared.size(), kept.size()), 1);
+  shape.insert(shape.end(), kept.begin(), kept.end());
+  if (std::ranges::equal(shape, declared, fits)) return shape;
   return absl::InvalidArgumentError(absl::StrCat("its shape is ", FormatShape(given),
                                                  ", but the input '", FormatName(input),
                                                  "' has the shape ", FormatShape(declared)));
@@ -60,6 +60,12 @@ absl::StatusOr<Inputs> Inputs::Read(const std::vector<std::string>& paths, Scali
     } else {
       return InFile(path, absl::InvalidArgumentError("not a .npy, PNG or JPEG file"));
     }
+  }
+  const auto is_picture = [](const File& file) {
+    return std::holds_alternative<Picture>(file.contents);
+  };
+  if (inputs.scaling_ != Scaling() && std::ranges::none_of(inputs.files_, is_picture)) {
+    return absl::InvalidArgumentError("--mean, --std and --bgr need a PNG or JPEG file as --input");
   }
   return inputs;
 }

@@ -2,14 +2,11 @@
 #ifndef NNSL_CLIENTS_CLI_LIBRARY_H_
 #define NNSL_CLIENTS_CLI_LIBRARY_H_
 
-#include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "clients/cli/command.h"
 #include "nnsl/client.h"
 #include "nnsl/session.h"
 
@@ -28,18 +25,6 @@ absl::StatusOr<client::DeviceList> LoadDrivers();
 
 // "runtime" for a null device: the library runs IF and WHILE itself.
 std::string DeviceName(const ANeuralNetworksDevice* device);
-
-// "12" in the main model, and "1:12" in the next: a body of an IF or a WHILE, or a later stage.
-std::string FormatOperationIndex(uint32_t model, uint32_t operation);
-
-// Those of a stage and of all that follow it, whose models are numbered on.
-absl::StatusOr<std::vector<NnslPlacement>> GetPlacements(const NnslSessionInternals& first);
-
-// The number that each of those stages' main model gets.
-absl::StatusOr<std::vector<uint32_t>> NumberStages(const NnslSessionInternals& first);
-
-// How many of the operations each device takes.
-Report ReportShares(std::span<const NnslPlacement> placements);
 
 // Finishes the compilation, and makes a reusable execution of it on these buffers.
 absl::StatusOr<client::Execution> MakeExecution(client::Compilation& compilation,

@@ -58,6 +58,7 @@ cli_formats_lib = static_library(
   'npy.cc',
   'picture.cc',
   'picture_tensor.cc',
+  'placements.cc',
   'png_codec.cc',
   'tensor.cc',
   include_directories: source_root,

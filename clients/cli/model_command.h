@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "clients/cli/command.h"
+#include "clients/cli/picture_tensor.h"
 #include "nnsl/session_cpp.h"
 
 namespace nnsl::cli {
@@ -36,9 +37,7 @@ class ModelCommand : public Command {
  private:
   std::string path_;
   std::vector<std::string> input_paths_;
-  std::string mean_;
-  std::string deviation_;
-  bool bgr_ = false;
+  Scaling scaling_;
   std::string signature_;
   int threads_ = 0;
   bool relaxed_ = false;

@@ -1,14 +1,13 @@
 // `nnsl new-plugin NAME`: the C example, with the vendor's name in place of "example".
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/files.h"
 #include "clients/cli/plugin_template.h"
 #include "nnsl/status_macros.h"
 
@@ -19,9 +18,11 @@ constexpr size_t kMaxNameLength = 48;
 
 // nnsl's own drivers, and the targets that Meson keeps for itself.
 constexpr std::string_view kTakenNames[] = {
-    "onednn", "reference", "vulkan",  "all",   "benchmark",   "clean", "coverage",
-    "dist",   "distcheck", "install", "phony", "reconfigure", "test",  "uninstall",
+    "onednn",   "reference", "vulkan",    "all",        "benchmark", "clean",
+    "coverage", "dist",      "distcheck", "install",    "phony",     "reconfigure",
+    "test",     "uninstall", "PHONY",     "scan-build",
 };
+constexpr std::string_view kTakenPrefixes[] = {"clean-", "coverage-", "meson-"};
 
 // The name goes unquoted into C and Meson strings, file names and driver lists.
 absl::Status CheckName(std::string_view name) {
@@ -32,7 +33,8 @@ absl::Status CheckName(std::string_view name) {
         absl::StrCat("'", name, "' cannot name a plugin: use up to ", kMaxNameLength,
                      " letters, digits, '_' and '-', beginning with a letter"));
   }
-  if (std::ranges::find(kTakenNames, name) != std::end(kTakenNames)) {
+  if (std::ranges::find(kTakenNames, name) != std::end(kTakenNames) ||
+      std::ranges::any_of(kTakenPrefixes, [&](auto prefix) { return name.starts_with(prefix); })) {
     return absl::InvalidArgumentError(
         absl::StrCat("'", name, "' cannot name a plugin: nnsl or Meson uses that name itself"));
   }
@@ -44,13 +46,6 @@ absl::Status CreateFolder(const std::string& name) {
   if (std::filesystem::create_directory(name, error)) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat("cannot create the folder ", name, ": ",
                                                     error ? error.message() : "it exists already"));
-}
-
-absl::Status WriteFile(const std::string& path, std::string_view text) {
-  std::ofstream file(path);
-  file << text;
-  file.close();
-  return file ? absl::OkStatus() : absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", path));
 }
 
 class NewPluginCommand final : public Command {

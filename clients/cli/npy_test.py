@@ -74,8 +74,9 @@ def test_resizes_what_the_model_leaves_open(nnsl):
     assert np.array_equal(nnsl.output(nnsl.copier([-1, -1, 4], "int32"), save(VALUES)), VALUES)
 
 
-def test_adds_a_batch_of_one(nnsl):
-    assert np.array_equal(nnsl.output(nnsl.copier([1, 2, 3, 4], "int32"), save(VALUES)), [VALUES])
+@pytest.mark.parametrize("shape", [[1, 2, 3, 4], [1, -1, -1, 4]])
+def test_adds_a_batch_of_one(nnsl, shape):
+    assert np.array_equal(nnsl.output(nnsl.copier(shape, "int32"), save(VALUES)), [VALUES])
 
 
 def test_names_both_shapes_when_they_differ(nnsl):

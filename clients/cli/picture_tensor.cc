@@ -31,22 +31,27 @@ bool IsChannelCount(size_t count) { return count == 1 || count == 3 || count == 
 
 // Takes [height, width], [height, width, channels] and [channels, height, width], each with or
 // without a batch of 1 before it.
-std::optional<Grid> FindGrid(const Tensor& tensor, bool allow_channels_first) {
+std::optional<Grid> FindGrid(const Tensor& tensor, bool channels_first) {
   const std::span<const int32_t> shape = ShapeOf(tensor);
   const size_t first = shape.size() > 2 && shape[0] == 1 ? 1 : 0;
   const std::vector<size_t> extents(shape.begin() + first, shape.end());
   if (tensor.length == 0) return std::nullopt;
   if (extents.size() == 2) return Grid{first, extents[0], extents[1], 1, false};
   if (extents.size() != 3) return std::nullopt;
-  if (allow_channels_first && IsChannelCount(extents[0]) &&
-      (!IsChannelCount(extents[2]) || (extents[2] == 1 && extents[0] > 1))) {
-    return Grid{first + 1, extents[1], extents[2], extents[0], true};
-  }
+  if (channels_first) return Grid{first + 1, extents[1], extents[2], extents[0], true};
   return Grid{first, extents[0], extents[1], extents[2], false};
 }
 
+// An extent that the model leaves open counts no channels, whatever it is now.
+bool SeemsChannelsFirst(const Tensor& input) {
+  if (input.rank < 3) return false;
+  const int32_t first = input.dynamic_shape[input.rank - 3];
+  const int32_t last = input.dynamic_shape[input.rank - 1];
+  return IsChannelCount(first) && (!IsChannelCount(last) || (last == 1 && first > 1));
+}
+
 absl::StatusOr<Grid> FindInputGrid(const Tensor& input) {
-  const std::optional<Grid> grid = FindGrid(input, /*allow_channels_first=*/true);
+  const std::optional<Grid> grid = FindGrid(input, SeemsChannelsFirst(input));
   // A lone row is a vector of features, unless the model leaves its height open.
   if (grid && IsChannelCount(grid->channels) &&
       (grid->height > 1 || (input.rank > 2 && input.dynamic_shape[grid->height_axis] < 0))) {
@@ -169,11 +174,16 @@ absl::Status CopyToTensor(const Picture& picture, const Scaling& scaling, const 
   return absl::OkStatus();
 }
 
-absl::StatusOr<Mask> MakeMask(std::span<const Tensor> outputs) {
+bool IsPictureWithChannelsFirst(const Tensor& input) {
+  const absl::StatusOr<Grid> grid = FindInputGrid(input);
+  return grid.ok() && grid->channels_first;
+}
+
+absl::StatusOr<Mask> MakeMask(std::span<const Tensor> outputs, bool channels_first) {
   const Tensor* largest = nullptr;
   Grid grid{};
   for (const Tensor& output : outputs) {
-    const std::optional<Grid> candidate = FindGrid(output, /*allow_channels_first=*/false);
+    const std::optional<Grid> candidate = FindGrid(output, channels_first);
     if (candidate && candidate->height > 1 && candidate->width > 1 &&
         candidate->pixels() > grid.pixels()) {
       largest = &output;

@@ -20,6 +20,8 @@ struct Scaling {
   std::vector<double> mean;
   std::vector<double> deviation;
   bool bgr = false;  // Blue comes first, and red third.
+
+  friend bool operator==(const Scaling&, const Scaling&) = default;
 };
 
 // The input's shape, with the picture's size for any height and width that the model leaves open.
@@ -29,9 +31,11 @@ absl::StatusOr<Shape> ShapeForPicture(const Picture& picture, const Tensor& inpu
 // first or last. Shrinking is antialiased.
 absl::Status CopyToTensor(const Picture& picture, const Scaling& scaling, const Tensor& input);
 
+bool IsPictureWithChannelsFirst(const Tensor& input);
+
 // Draws the output that has the most pixels. One channel of real numbers is a probability, one of
 // integers is a class, and several channels are the scores of classes.
-absl::StatusOr<Mask> MakeMask(std::span<const Tensor> outputs);
+absl::StatusOr<Mask> MakeMask(std::span<const Tensor> outputs, bool channels_first);
 
 }  // namespace nnsl::cli
 

@@ -65,6 +65,7 @@ def test_fits_the_models_channels(nnsl):
     assert np.array_equal(read(nnsl, "in.png", (-1, -1, 3), "--bgr"), colours[..., ::-1])
     grey = read(nnsl, "in.png", (HEIGHT, WIDTH, 1))[..., 0]
     np.testing.assert_allclose(grey, np.asarray(RGB.convert("L")), atol=1)
+    assert np.array_equal(read(nnsl, "in.png", (1, -1, -1))[0], grey)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,8 @@ def test_scales(nnsl, dtype, quantization, options, expected):
     ("shape", "options", "cause"),
     [
         ([1, 640], [], "not a picture"),
-        ([1, 8, 8, 3], ["--std", "0"], "--std cannot be '0'"),
+        ([1, 8, 8, 3], ["--std", "0"], "--std cannot be 0"),
+        ([1, 8, 8, 3], ["--mean", "1,x,3"], "--mean"),
         ([1, 8, 8, 3], ["--mean", "1,2"], "each of the 3 channels"),
     ],
 )
@@ -134,6 +136,18 @@ def test_saves_a_mask(nnsl, output, mode, expected):
     mask = Image.open("mask.png")
     assert mask.mode == mode
     assert np.array_equal(np.asarray(mask), expected)
+
+
+def test_a_mask_has_its_channels_where_the_input_has(nnsl):
+    np.save("in.npy", np.float32(SAMPLES).transpose(2, 0, 1))
+    nnsl.output(nnsl.copier([1, 4, HEIGHT, WIDTH], "float32"), "in.npy", "--mask", "mask.png")
+    assert np.array_equal(np.asarray(Image.open("mask.png")), SAMPLES.argmax(axis=2))
+
+
+def test_only_a_picture_is_scaled(nnsl):
+    np.save("in.npy", np.float32(SAMPLES))
+    model = nnsl.copier([1, *SAMPLES.shape], "float32")
+    assert "PNG or JPEG" in nnsl.error("run", model, "--input", "in.npy", "--std", 255)
 
 
 def test_scores_are_no_mask(nnsl):

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/library.h"
 #include "clients/cli/measure.h"
+#include "clients/cli/placements.h"
 #include "clients/cli/table.h"
 #include "nnsl/status_macros.h"
 

@@ -42,8 +42,12 @@ absl::Status SaveOutputs(const std::string& folder, std::span<const Tensor> outp
   return absl::OkStatus();
 }
 
-absl::Status SaveMask(const std::string& path, std::span<const Tensor> outputs) {
-  NNSL_ASSIGN_OR_RETURN(const Mask mask, MakeMask(outputs));
+absl::Status SaveMask(const std::string& path, const Session& session,
+                      std::span<const Tensor> outputs) {
+  bool channels_first = false;
+  for (size_t index = 0; index < session.input_count(); ++index)
+    channels_first |= IsPictureWithChannelsFirst(session.input(index));
+  NNSL_ASSIGN_OR_RETURN(const Mask mask, MakeMask(outputs, channels_first));
   NNSL_ASSIGN_OR_RETURN(const std::string png, EncodePng(mask));
   return WriteFile(path, png);
 }
@@ -93,7 +97,7 @@ class RunCommand final : public ModelCommand {
     }
     NNSL_ASSIGN_OR_RETURN(const Labels labels, ReadLabels(labels_path_, outputs));
     if (!folder_.empty()) NNSL_RETURN_IF_ERROR(SaveOutputs(folder_, outputs));
-    if (!mask_path_.empty()) NNSL_RETURN_IF_ERROR(SaveMask(mask_path_, outputs));
+    if (!mask_path_.empty()) NNSL_RETURN_IF_ERROR(SaveMask(mask_path_, model.session, outputs));
 
     std::string text =
         model.random_inputs ? "No --input was given, so the inputs are random.\n" : "";

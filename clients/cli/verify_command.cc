@@ -7,6 +7,7 @@
 #include "clients/cli/divergence.h"
 #include "clients/cli/library.h"
 #include "clients/cli/model_command.h"
+#include "clients/cli/placements.h"
 #include "nnsl/status_macros.h"
 
 namespace nnsl::cli {
@@ -52,6 +53,11 @@ class VerifyCommand final : public ModelCommand {
   absl::StatusOr<Report> RunOn(ReadyModel& model) override {
     const NnslSessionInternals& internals = model.session.Internals();
     NNSL_ASSIGN_OR_RETURN(const auto placements, GetPlacements(internals));
+    if (!UsesOtherDevice(placements)) {
+      return absl::FailedPreconditionError(
+          "the reference takes every operation, so there is nothing to compare; `nnsl explain` "
+          "says why");
+    }
     NNSL_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, NumberStages(internals));
     const NnslSessionInternals* stage = &internals;
     for (const uint32_t number : numbers) {
