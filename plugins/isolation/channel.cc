@@ -113,7 +113,7 @@ absl::Status Channel::Receive(Message& message, std::vector<Descriptor>& attachm
   if (prefix.length > kMaxLength) return Broken("sent a message that is too large");
   const size_t total = sizeof prefix + prefix.length;
   NNSL_RETURN_IF_ERROR(Fill(total, attachments, deadline, 0));
-  // Each side waits for its turn, so there is never the start of another message.
+  // There is never the start of another message. See the class's comment.
   if (received_ != total ||
       !message.ParseFromArray(buffer_.data() + sizeof prefix, static_cast<int>(prefix.length))) {
     return Broken("sent a malformed message");

@@ -23,9 +23,10 @@ inline constexpr int kControlDescriptor = 3;
 // The most descriptors that one message carries, which is the kernel's limit.
 inline constexpr size_t kMaxAttachments = 253;
 
-// It serves one thread at a time, and the two ends take turns to send. OP_FAILED from Send means
-// that nothing was sent. Any other error ends the channel's use, and its message says what the peer
-// did: MISSED_DEADLINE_TRANSIENT if it was too slow, DEAD_OBJECT if it is gone or sent nonsense.
+// It serves one thread at a time, and the two ends take turns to send. Only messages with
+// attachments may queue, since Linux ends a read at each. OP_FAILED from Send means that nothing
+// was sent. Any other error ends the channel's use, and its message says what the peer did:
+// MISSED_DEADLINE_TRANSIENT if it was too slow, DEAD_OBJECT if it is gone or sent nonsense.
 class Channel {
  public:
   using Message = google::protobuf::MessageLite;

@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <future>
 #include <string>
 
@@ -363,6 +364,18 @@ TEST_F(ProxyTest, TheProcessOutlivesTheThreadThatStartedIt) {
                        }).get();
   Tensors tensors;
   EXPECT_EQ(Execute(program.value().get(), tensors), absl::OkStatus());
+}
+
+TEST_F(ProxyTest, AKillFromOutsideIsNamed) {
+  ASSERT_EQ(LoadAndCallEverything(""), absl::OkStatus());
+  const auto program = Prepare().value();
+  pid_t child = 0;
+  std::ifstream children("/proc/thread-self/children");  // The youngest comes last.
+  for (pid_t next = 0; children >> next;) child = next;
+  if (child == 0) GTEST_SKIP() << "/proc lists no children";
+  ASSERT_EQ(kill(child, SIGKILL), 0);
+  Tensors tensors;
+  EXPECT_THAT(Execute(program.get(), tensors).message(), HasSubstr("died of signal 9"));
 }
 
 TEST_F(ProxyTest, AForkedChildFailsAtOnceAndHarmsNothing) {

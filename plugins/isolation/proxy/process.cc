@@ -42,6 +42,11 @@ absl::Status ResultOf(const wire::Reply& reply) {
   return FromResult(reply.result(), message);
 }
 
+bool HasHungUp(const Channel& channel) {
+  pollfd hangup = {.fd = channel.fd()};
+  return poll(&hangup, 1, 0) > 0;
+}
+
 }  // namespace
 
 absl::Status CheckNotForked(pid_t owner) {
@@ -65,8 +70,7 @@ Process::~Process() {
 
 absl::Status Process::CheckAlive() {
   NNSL_RETURN_IF_ERROR(CheckNotForked(owner_));
-  pollfd hangup = {.fd = control_.fd()};
-  if (poll(&hangup, 1, 0) > 0) return Stop("closed its socket");
+  if (HasHungUp(control_)) return Stop("closed its socket");
   const std::lock_guard lock(mutex_);
   return death_;
 }
@@ -122,7 +126,8 @@ absl::StatusOr<Channel> Process::TakeChannel(NnslDeadline limit) {
 absl::Status Process::Stop(std::string_view cause) {
   const std::lock_guard lock(mutex_);
   if (death_.ok()) {
-    const std::string end = Kill(pid_).value_or(std::string(cause));
+    const std::chrono::milliseconds grace(HasHungUp(control_) ? 100 : 1);
+    const std::string end = Kill(pid_, grace).value_or(std::string(cause));
     death_ = MakeError(ANEURALNETWORKS_DEAD_OBJECT, absl::StrCat("the driver's process ", end));
     idle_channels_.clear();
     idle_staging_.clear();

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "absl/cleanup/cleanup.h"
 #include "hal/graph/status.h"
@@ -45,15 +46,20 @@ absl::StatusOr<pid_t> Spawn(const std::string& program, int control) {
   return child;
 }
 
-std::optional<std::string> Kill(pid_t child) {
+std::optional<std::string> Kill(pid_t child, std::chrono::milliseconds grace) {
   // Once a child has been waited for, its number may be another process's.
   siginfo_t end = {};
-  if (waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) != 0) return std::nullopt;
+  for (constexpr std::chrono::milliseconds kStep(1);; grace -= kStep) {
+    if (waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) != 0) return std::nullopt;
+    if (end.si_pid != 0 || grace < kStep) break;
+    std::this_thread::sleep_for(kStep);
+  }
+  const bool had_ended = end.si_pid != 0;
   kill(-child, SIGKILL);
   kill(child, SIGKILL);  // In case it left its group.
   if (TEMP_FAILURE_RETRY(waitid(P_PID, child, &end, WEXITED)) != 0) return std::nullopt;
   if (end.si_code == CLD_EXITED) return absl::StrCat("exited with status ", end.si_status);
-  if (end.si_status == SIGKILL) return std::nullopt;
+  if (end.si_status == SIGKILL && !had_ended) return std::nullopt;
   return absl::StrCat("died of signal ", end.si_status, " (", strsignal(end.si_status), ")");
 }
 

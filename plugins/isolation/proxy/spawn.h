@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -17,7 +18,8 @@ absl::StatusOr<pid_t> Spawn(const std::string& program, int control);
 
 // Kills the child with its group, and waits for it. If it had ended by itself, this says how, as in
 // "exited with status 1". It does nothing if the application has already waited for the child.
-std::optional<std::string> Kill(pid_t child);
+// A dying child's sockets close just before it ends, so it may be given that long first.
+std::optional<std::string> Kill(pid_t child, std::chrono::milliseconds grace = {});
 
 }  // namespace nnsl::isolation
 
