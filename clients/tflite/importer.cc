@@ -54,17 +54,18 @@ Tensors DeclareInputs(Graph& graph, const schema::Subgraph& subgraph,
 }
 
 Tensors Translate(Translator& translator, const ImportRequest& request, StageCutter& cutter) {
+  const schema::Subgraph& subgraph = translator.file().subgraph(request.subgraph);
+  // A first stage might end before such an operator.
+  for (const schema::Operator* op : ListOf(subgraph.operators())) {
+    if (!IsSupported(translator.file().OperatorName(*op)))
+      RequireSupportedOperators(translator.file());
+  }
   try {
-    const schema::Subgraph& subgraph = translator.file().subgraph(request.subgraph);
-    // A first stage might end before such an operator.
-    for (const schema::Operator* op : ListOf(subgraph.operators())) {
-      Require(IsSupported(translator.file().OperatorName(*op)), "an operator is not supported");
-    }
     return translator.Call(request.subgraph,
                            DeclareInputs(translator.graph(), subgraph, request.inputs, cutter));
   } catch (const Error&) {
     // Only now, because a subgraph that is never called may hold anything.
-    RequireSupportedOperators(translator.file());
+    if (translator.met_unsupported()) RequireSupportedOperators(translator.file());
     throw;
   }
 }

@@ -28,7 +28,8 @@ Tensors Operator::inputs() const {
 Tensor Operator::real(size_t i) const {
   const Tensor tensor = input(i);
   const std::span<const float> scales = DeclaredScales(frame_.declaration(InputIndex(i)));
-  const bool is_scaled = tensor.format().is_wide_integer() && !scales.empty();
+  const bool is_scaled =
+      tensor.format().is_wide_integer() && !scales.empty() && (scales.size() > 1 || scales[0] != 0);
   return is_scaled ? Scale(ToFloat(tensor), scales, 0) : ToFloat(tensor);
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMostStages = 4096;
 
 // Tensors that depend on the inputs, each once and in the order of adding.
-struct VariableTensors {
+struct RunTimeTensors {
   void Add(Tensor tensor) {
     if (tensor && !tensor->is_static && seen.insert(tensor.get()).second) list.push_back(tensor);
   }
@@ -49,7 +49,7 @@ int64_t FootprintOf(const Node& node) {
 Stage StageCutter::Cut(const Tensors& wanted, const Tensors& kept) {
   Require(stage_count_ + 1 < kMostStages, "the run is above the limit of ", kMostStages,
           " stages, each of which ends where a value decides a shape or a loop's course");
-  VariableTensors results;
+  RunTimeTensors results;
   for (const Tensor tensor : wanted) results.Add(tensor);
   // A count that goes into several shapes is then asked for only once.
   for (size_t next = 0; next < results.list.size(); ++next) {  // NOLINT(*-loop-convert): it grows.
@@ -121,7 +121,7 @@ Place StageCutter::AddBuffer(Stage& stage, Tensor tensor) const {
 
 void StageCutter::Build(Stage& stage, const Tensors& outputs) {
   FoldIndices(outputs);
-  VariableTensors read;
+  RunTimeTensors read;
   for (const Tensor output : outputs) read.Add(output);
   for (const Node* node : NodesFor(outputs)) {
     read.AddOperandsOf(*node);

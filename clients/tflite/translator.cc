@@ -52,6 +52,7 @@ void Translator::Lower(const schema::Operator& op, Frame& frame, int32_t origin)
   graph_.set_origin(origin);
   try {
     const Lowering* lowering = FindLowering(file_.OperatorName(op));
+    met_unsupported_ |= lowering == nullptr;
     Require(lowering != nullptr, "the operator is not supported");
     graph_.Spend(1 + ListOf(op.inputs()).size() + ListOf(op.outputs()).size());
     lowering->lower(Operator(op, frame));
@@ -108,7 +109,10 @@ Tensor Frame::Get(int32_t index) {
 }
 
 void Frame::Set(int32_t index, Tensor value) {
-  values_[index] = Convert(value, DeclaredFormat(declaration(index)));
+  const Format format = DeclaredFormat(declaration(index));
+  Require(declaration(index).type() != schema::TensorType::INT4 || value.format() == format,
+          "a result cannot be rounded to 4 bits");
+  values_[index] = Convert(value, format);
 }
 
 void Frame::AppendLive(Tensors& live) const {

@@ -27,6 +27,9 @@ class Translator {
   // formats that the file declares, and whatever shapes follow from those of the arguments.
   Tensors Call(int64_t subgraph, const Tensors& arguments);
 
+  // Whether a call has come to an operator that has no lowering.
+  bool met_unsupported() const { return met_unsupported_; }
+
   // The values so far that the present operator or a later one may read.
   Tensors Live() const;
 
@@ -45,6 +48,7 @@ class Translator {
   std::vector<int32_t> first_origins_;  // Of each subgraph.
   std::unordered_map<const schema::Tensor*, Tensor> constants_;
   std::vector<const Frame*> frames_;  // Of the calls in progress.
+  bool met_unsupported_ = false;
 };
 
 // One call of a subgraph: the value that each of its tensors has so far.

@@ -34,7 +34,7 @@ absl::Status CheckQuantization(const Placed& placed, Operand main) {
   if (QuantizationOf(operand) == required) return absl::OkStatus();
   return BadData(placed.Label(), " has scale ", operand.scale(), " and zero point ",
                  operand.zero_point(), ", but must have ", required.scale, " and ",
-                 required.zero_point);
+                 required.zero_point, ", to be ", placed.slot.quantization->description);
 }
 
 absl::Status CheckDeclarations(const Definition& definition, Operation operation) {

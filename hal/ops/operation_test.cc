@@ -59,7 +59,8 @@ TEST(Validate, NamesTheOperandAndTheRule) {
         {AnyU8(1)}},
        "the filter is quantized along axis 0, not 3"},
       {{ANEURALNETWORKS_PACK, {0, byte, U8({1}, {}, 0.5, 1)}, {AnyU8(0.5)}},
-       "input 2 (input) has scale 0.5 and zero point 1, but must have 0.5 and 0"},
+       "input 2 (input) has scale 0.5 and zero point 1, but must have 0.5 and 0, to be quantized "
+       "as the main operand"},
       {{ANEURALNETWORKS_PACK, {0, kAny, F32({2})}, {F32({2})}},
        "the ranks of shapes [2] and [2] do not agree"},
       {{ANEURALNETWORKS_MIRROR_PAD, {F32({2}), I32({2, 2}), 0}, {kAny}},
@@ -91,7 +92,8 @@ TEST(InferShapes, NamesTheValueAndTheRule) {
        "input 1 (b) is required, but has no value"},
       {{ANEURALNETWORKS_ADD, {one, F32({kUnknown}), 0}, {kAny}}, "input 1 (b) is not known yet"},
       {{ANEURALNETWORKS_SOFTMAX, {bytes, 1.0}, {AnyU8(1)}},
-       "output 0 (output) has scale 1 and zero point 0, but must have 0.00390625 and 0"},
+       "output 0 (output) has scale 1 and zero point 0, but must have 0.00390625 and 0, to be "
+       "quantized over [0, 1)"},
       {{ANEURALNETWORKS_SOFTMAX, {one, 0.0}, {kAny}}, "beta is 0, but must be positive"},
       {{ANEURALNETWORKS_SOFTMAX, {one, 1.0, -3}, {kAny}}, "axis -3 is out of range for rank 2"},
       {{ANEURALNETWORKS_CONV_2D,

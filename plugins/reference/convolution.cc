@@ -1,29 +1,15 @@
-// Convolutions and matrix products: each output element is a dot product plus a bias.
+// Convolutions: each output element is a dot product plus a bias.
 #include "hal/ops/convolution.h"
 
 #include <vector>
 
-#include "hal/ops/matmul.h"
+#include "plugins/reference/bias.h"
 #include "plugins/reference/index.h"
 #include "plugins/reference/kernel.h"
 #include "plugins/reference/statistics.h"
 
 namespace nnsl::reference {
 namespace {
-
-// Input 2, in real numbers.
-std::vector<double> ReadBias(const Call& call) {
-  std::vector<double> bias = call.input(2).Read(0, call.input(2).count());
-  const Operand input = call.operation().input(0);
-  const Operand weights = call.operation().input(1);
-  if (!IsQuantized(input.type())) return bias;
-  for (size_t channel = 0; channel < bias.size(); ++channel) {
-    const bool per_channel = weights.type() == Type::kInt8PerChannel;
-    bias[channel] *=
-        double{input.scale()} * (per_channel ? weights.channel_scales()[channel] : weights.scale());
-  }
-  return bias;
-}
 
 // Which input a tap meets for some output, along one axis. It may lie outside the image.
 using Source = int64_t (*)(const WindowAxis& axis, int64_t output, int64_t tap);
@@ -100,50 +86,11 @@ void TransposeConvolution(const ConvolutionParams& params, const Call& call) {
   Convolve(params, call, 0, TransposedSource);
 }
 
-// One of the `count` vectors of `depth` elements in a batch's matrix, which are its stored rows or
-// else its stored columns.
-std::vector<double> ReadVector(const Input& matrix, int64_t batch, int64_t vector, int64_t count,
-                               int64_t depth, bool is_row) {
-  const int64_t first = batch * count * depth;
-  return is_row ? matrix.Read(first + vector * depth, depth)
-                : matrix.Read(first + vector, depth, count);
-}
-
-void Multiply(const MatmulParams& params, const Call& call, const std::vector<double>& bias) {
-  const Input left = call.input(0);
-  const Input right = call.input(1);
-  const Output output = call.output();
-  std::vector<std::vector<double>> rows(params.rows);
-  for (int64_t batch = 0; batch < params.batches; ++batch) {
-    for (int32_t r = 0; r < params.rows; ++r) {
-      rows[r] = ReadVector(left, batch, r, params.rows, params.depth, !params.transpose_left);
-    }
-    for (int32_t c = 0; c < params.columns; ++c) {
-      const std::vector<double> column =
-          ReadVector(right, batch, c, params.columns, params.depth, params.transpose_right);
-      for (int32_t r = 0; r < params.rows; ++r) {
-        output.Set((batch * params.rows + r) * params.columns + c,
-                   params.activation(Dot(rows[r], column) + bias[c]));
-      }
-    }
-  }
-}
-
-void FullyConnected(const MatmulParams& params, const Call& call) {
-  Multiply(params, call, ReadBias(call));
-}
-
-void BatchMatmul(const MatmulParams& params, const Call& call) {
-  Multiply(params, call, std::vector<double>(params.columns));
-}
-
 constexpr Kernel kConvolutionKernels[] = {
     {ANEURALNETWORKS_CONV_2D, Decoded<DecodeConvolution, Convolution>},
     {ANEURALNETWORKS_GROUPED_CONV_2D, Decoded<DecodeConvolution, Convolution>},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, Decoded<DecodeDepthwiseConvolution, DepthwiseConvolution>},
     {ANEURALNETWORKS_TRANSPOSE_CONV_2D, Decoded<DecodeTransposeConvolution, TransposeConvolution>},
-    {ANEURALNETWORKS_FULLY_CONNECTED, Decoded<DecodeFullyConnected, FullyConnected>},
-    {ANEURALNETWORKS_BATCH_MATMUL, Decoded<DecodeBatchMatmul, BatchMatmul>},
 };
 
 }  // namespace

@@ -31,6 +31,15 @@ void Map(const Call& call) {
 template <double (*kFunction)(double)>
 constexpr auto kUnary = Plain<Map<kFunction>>;
 
+// The one result that does not fit an int32 wraps around, as those of its arithmetic do.
+template <double (*kFunction)(double)>
+void MapSigned(const Call& call) {
+  const Input input = call.input(0);
+  if (!input.is_integer()) return Map<kFunction>(call);
+  for (int64_t i = 0, count = input.count(); i < count; ++i)
+    call.output().SetInteger(i, static_cast<int64_t>(kFunction(input[i])));
+}
+
 double Identity(double x) { return x; }
 double Abs(double x) { return std::abs(x); }
 double Negate(double x) { return -x; }
@@ -199,8 +208,8 @@ constexpr Kernel kElementwiseKernels[] = {
     {ANEURALNETWORKS_LOGICAL_OR, kBinary<Maximum>},
     {ANEURALNETWORKS_SELECT, Plain<Select>},
 
-    {ANEURALNETWORKS_ABS, kUnary<Abs>},
-    {ANEURALNETWORKS_NEG, kUnary<Negate>},
+    {ANEURALNETWORKS_ABS, Plain<MapSigned<Abs>>},
+    {ANEURALNETWORKS_NEG, Plain<MapSigned<Negate>>},
     {ANEURALNETWORKS_LOGICAL_NOT, kUnary<Not>},
     {ANEURALNETWORKS_FLOOR, kUnary<Floor>},
     {ExtensionCode(NNSL_ROUND), kUnary<RoundToEven>},

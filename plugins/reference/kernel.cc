@@ -4,7 +4,7 @@ namespace nnsl::reference {
 
 const Kernel* FindKernel(int32_t code) {
   for (const auto family :
-       {ElementwiseKernels, ConvolutionKernels, MovementKernels, ResamplingKernels,
+       {ElementwiseKernels, ConvolutionKernels, MatmulKernels, MovementKernels, ResamplingKernels,
         ReductionKernels, NormalizationKernels, LookupKernels, FunctionKernels, RecurrentKernels,
         QuantizedLstmKernels, DetectionKernels, RegionKernels, RandomKernels}) {
     for (const Kernel& kernel : family()) {

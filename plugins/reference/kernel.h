@@ -90,6 +90,7 @@ const Kernel* FindKernel(int32_t code);
 
 // The tables that FindKernel searches, each in the file of its name.
 std::span<const Kernel> ConvolutionKernels();
+std::span<const Kernel> MatmulKernels();
 std::span<const Kernel> DetectionKernels();
 std::span<const Kernel> ElementwiseKernels();
 std::span<const Kernel> FunctionKernels();

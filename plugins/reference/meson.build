@@ -11,6 +11,7 @@ reference_lib = static_library(
   'function.cc',
   'kernel.cc',
   'lookup.cc',
+  'matmul.cc',
   'movement.cc',
   'normalization.cc',
   'program.cc',

@@ -74,6 +74,13 @@ TEST(ImporterTest, ListsEveryUnsupportedOperatorWithItsCount) {
   EXPECT_TRUE(model.session().operator_info(1).supported);
 }
 
+TEST(ImporterTest, DoesNotBlameASubgraphThatIsNeverCalled) {
+  ModelBuilder b;
+  b.EndSubgraph({b.Apply("ADD", {b.Input(F32({2})), b.Input(F32({3}))})});
+  b.EndSubgraph({b.Apply("Mystery", {b.Input(F32({1}))})});
+  EXPECT_THAT(BuiltModel(b.Finish()).Failure(), HasSubstr("ADD (operator 0)"));
+}
+
 TEST(ImporterTest, ReadsWeightsThatFollowTheFlatbuffer) {
   ModelBuilder b;
   b.StoreWeightsOutside();

@@ -18,7 +18,10 @@ void ToOutputFormat(const Operator& op) { op.SetOutput(op.input(0)); }
 
 // A model that was trained for quantization, but converted without it, rounds its weights this way.
 void QuantizeElements(const Operator& op) {
-  if (!op.output_format().is_per_channel()) return ToOutputFormat(op);
+  Require(!op.output_format().is_wide_integer(), "a result of ", NameOf(op.output_format().element),
+          " is not supported");
+  if (!op.output_format().is_per_channel())
+    return op.SetOutput(op.input(0).format().is_wide_integer() ? op.real(0) : op.input(0));
   const Tensor rounded = QuantizeChannels(op.real(0), op.output_format());
   if (rounded->is_static) Fold({rounded});
   op.SetOutput(rounded);

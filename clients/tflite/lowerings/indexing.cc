@@ -61,7 +61,7 @@ void EmbeddingLookup(const Operator& op) {
   Tensor table = op.input(1);
   if (table.format().is_quant8() && op.output_format().is_float()) {
     // Such a table is symmetric int8, whatever it declares.
-    table = Reinterpret(table, {{Element::kInt8, table.format().scale}, table.shape()});
+    table = AsSymmetricInt8(table);
   }
   op.SetOutput(GatherFromTable(table, 0, op.input(0)));
 }

@@ -169,7 +169,7 @@ void StridedSlice(const Operator& op) {
       if (end && options.offset())
         *end += PythonRange(begin, {}, steps[entry], x.extent(axis)).start;
       add(PythonRange(begin, end, steps[entry], x.extent(axis)));
-    } else if (bound(1)->is_static) {
+    } else if (has(options.begin_mask()) || bound(1)->is_static) {
       const int64_t index = has(options.begin_mask()) ? 0 : IntegerOf(bound(1));
       ranges.push_back({index < 0 ? index + x.extent(axis) : index, 1});
     } else {

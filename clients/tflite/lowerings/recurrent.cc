@@ -45,7 +45,7 @@ struct Series {
 Tensor RealWeights(const Operator& op, size_t input) {
   const Tensor weights = op.optional_input(input);
   if (!weights || weights.element() != Element::kUint8) return op.optional_real(input);
-  return ToFloat(Reinterpret(weights, {{Element::kInt8, weights.format().scale}, weights.shape()}));
+  return ToFloat(AsSymmetricInt8(weights));
 }
 
 // Weights for an input that has the auxiliary input joined to it, if there is one.
@@ -93,7 +93,7 @@ bool IsPlainIntegerLstm(const Operator& op, const Series& series, const Directio
   const auto is_int8 = [](Tensor x) {
     return x && x.element() == Element::kInt8 && x.format().is_quant8();
   };
-  for (size_t i = 0; i < kPeepholes; ++i) {
+  for (size_t i = 0; i < 2 * kGates; ++i) {
     if (!is_int8(op.optional_input(at.weights + i))) return false;
   }
   for (const size_t extra : {at.weights + kPeepholes + 1, at.weights + kProjection,
@@ -106,7 +106,7 @@ bool IsPlainIntegerLstm(const Operator& op, const Series& series, const Directio
 
 Tensor IntegerLstm(const Operator& op, const Series& series, const Direction& at, float cell_clip) {
   Arguments inputs{series.values};
-  for (size_t i = 0; i < kPeepholes; ++i) {
+  for (size_t i = 0; i < 2 * kGates; ++i) {
     const Tensor weights = op.input(at.weights + i);
     const Format symmetric{
         .element = Element::kInt8, .scale = weights.format().scale, .symmetric = true};

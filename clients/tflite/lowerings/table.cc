@@ -6,10 +6,11 @@ namespace nnsl::tflite {
 
 std::span<const Family> Families() {
   static const Family kFamilies[] = {
-      LinearFamily(),      ImageFamily(),     ActivationFamily(), ArithmeticFamily(),
-      LogicFamily(),       ReductionFamily(), ShapeFamily(),      RearrangementFamily(),
-      IndexingFamily(),    SelectionFamily(), ConversionFamily(), RecurrentFamily(),
-      ControlFlowFamily(), DetectionFamily(), SignalFamily(),     RandomFamily(),
+      ConvolutionFamily(),   MatmulFamily(),      ImageFamily(),     ActivationFamily(),
+      ArithmeticFamily(),    LogicFamily(),       ReductionFamily(), ShapeFamily(),
+      RearrangementFamily(), IndexingFamily(),    SelectionFamily(), ConversionFamily(),
+      RecurrentFamily(),     ControlFlowFamily(), DetectionFamily(), SignalFamily(),
+      RandomFamily(),
   };
   return kFamilies;
 }

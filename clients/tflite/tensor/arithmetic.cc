@@ -6,6 +6,7 @@
 
 #include "clients/tflite/error.h"
 #include "clients/tflite/tensor/conversion.h"
+#include "clients/tflite/tensor/folding.h"
 #include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
@@ -36,7 +37,7 @@ void LowerRanks(Tensor& a, Tensor& b, const Shape& result) {
   b = fits ? Reshape(b, merged[1]) : Flatten(BroadcastTo(b, result));
 }
 
-// The operation of NNAPI's that is exactly `function` on float32 or int32, if there is one.
+// The operation of NNAPI's that is `function` on float32 or int32, if there is one.
 std::optional<OperationCode> NnapiEquivalent(NnslFunction function, bool is_float) {
   switch (function) {
     case NNSL_FUNCTION_ADD:
@@ -133,11 +134,17 @@ bool IsChecked(Tensor x) {
   return x.element() == Element::kInt64 || (x.element() == Element::kInt32 && x->is_static);
 }
 
+// NNAPI's DIV would give 0 for such an integer, where it should be an error.
+bool MayBeZero(Tensor divisor) {
+  return !divisor->is_static || std::ranges::count(BoundsOf(divisor), 0) > 0;
+}
+
 Tensor Apply(NnslFunction function, Tensor a, Tensor b) {
   const bool chooses = function == NNSL_FUNCTION_MINIMUM || function == NNSL_FUNCTION_MAXIMUM;
   if (chooses && NarrowBoth(a, b)) return Cast(Apply(function, a, b), Element::kInt64);
   const std::optional<OperationCode> code = NnapiEquivalent(function, a.format().is_float());
-  if (!code || (IsChecked(a) && IsChecked(b))) {
+  if (!code || (IsChecked(a) && IsChecked(b)) ||
+      (function == NNSL_FUNCTION_FLOOR_DIVIDE && MayBeZero(b))) {
     return Binary(NNSL_BINARY, a, b, a.format(), {function});
   }
   return Binary(*code, a, b, a.format(),
@@ -187,11 +194,7 @@ Tensor Select(Tensor condition, Tensor if_true, Tensor if_false) {
         {BroadcastTo(condition, shape), BroadcastTo(if_true, shape), BroadcastTo(if_false, shape)},
         {format, shape});
   }
-  const auto bytes = [&](Tensor x) {
-    return Reinterpret(x, {kUint8, x.shape().Inserting(-1, format.element_size())});
-  };
-  return Reinterpret(Select(ExpandAxis(condition, -1), bytes(if_true), bytes(if_false)),
-                     {format, shape});
+  return FromBytes(Select(ExpandAxis(condition, -1), AsBytes(if_true), AsBytes(if_false)), format);
 }
 
 Tensor Reduce(OperationCode code, Tensor x, const Integers& axes, bool keep_axes) {

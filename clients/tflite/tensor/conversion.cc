@@ -98,6 +98,10 @@ Tensor QuantizeChannels(Tensor real, const Format& format) {
   return Reinterpret(Cast(steps, format.element), {format, real.shape()});  // Cast saturates.
 }
 
+Tensor AsSymmetricInt8(Tensor x) {
+  return Reinterpret(x, {{Element::kInt8, x.format().scale}, x.shape()});
+}
+
 Tensor AsPairs(Tensor x) {
   Require(x.element() == Element::kComplex64, "expected complex numbers, not ", x.type());
   return Reinterpret(x, {kFloat32, x.shape().Inserting(-1, 2)});

@@ -19,6 +19,9 @@ Tensor ToNumber(Tensor x);
 // Keeps a tensor that NNAPI's quantized operations take, and makes any other float32.
 Tensor ToFloatOrQuant8(Tensor x);
 
+// The same bytes as int8 with a zero point of 0, whatever they declare.
+Tensor AsSymmetricInt8(Tensor x);
+
 // Coordinates as int32. Refuses a tensor that is not of integers.
 Tensor ToIndices(Tensor x);
 

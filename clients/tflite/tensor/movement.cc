@@ -19,14 +19,6 @@ bool IsBasic(const Format& format) {
 }
 bool IsBasicOrInt32(const Format& format) { return IsBasic(format) || format == kInt32; }
 
-// `x` with a further axis that holds each element's bytes, and the reverse.
-Tensor AsBytes(Tensor x) {
-  return Reinterpret(x, {kUint8, x.shape().Inserting(-1, x.format().element_size())});
-}
-Tensor FromBytes(Tensor bytes, const Format& format) {
-  return Reinterpret(bytes, {format, bytes.shape().Without(-1)});
-}
-
 // Applies `move` to `x` in a format that it `takes`. Its argument may have a further last axis,
 // which it must leave alone.
 Tensor Move(Tensor x, bool (*takes)(const Format&), absl::FunctionRef<Tensor(Tensor)> move) {

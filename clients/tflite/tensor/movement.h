@@ -24,6 +24,14 @@ inline Tensor ExpandAxis(Tensor x, int64_t axis) {
 }
 inline Tensor DropAxis(Tensor x, int64_t axis) { return Reshape(x, x.shape().Without(axis)); }
 
+// `x` with a further axis that holds each element's bytes, and the reverse.
+inline Tensor AsBytes(Tensor x) {
+  return Reinterpret(x, {kUint8, x.shape().Inserting(-1, x.format().element_size())});
+}
+inline Tensor FromBytes(Tensor bytes, const Format& format) {
+  return Reinterpret(bytes, {format, bytes.shape().Without(-1)});
+}
+
 // An equal tensor that an operation of its own writes.
 Tensor Copy(Tensor x);
 

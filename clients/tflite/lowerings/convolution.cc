@@ -1,72 +1,17 @@
-// Convolutions and matrix products.
+// Convolutions in two and three dimensions.
 #include <cstring>
 
 #include "clients/tflite/error.h"
 #include "clients/tflite/lowerings/fused_activation.h"
+#include "clients/tflite/lowerings/layer.h"
 #include "clients/tflite/lowerings/table.h"
 #include "clients/tflite/lowerings/window.h"
-#include "clients/tflite/tensor/arithmetic.h"
 #include "clients/tflite/tensor/conversion.h"
 #include "clients/tflite/tensor/folding.h"
 #include "clients/tflite/tensor/movement.h"
 
 namespace nnsl::tflite {
 namespace {
-
-// The operands of a layer that multiplies by weights and adds a bias, in formats that NNAPI takes.
-struct Layer {
-  Tensor input;
-  Tensor weights;
-  Tensor bias;
-  Format result;
-};
-
-// Where an operator keeps those operands.
-struct LayerInputs {
-  size_t input = 0;
-  size_t weights = 1;
-  size_t bias = 2;
-};
-
-// A hybrid layer has float activations and 8-bit weights, and quantizes its input as it runs.
-bool IsHybrid(Tensor input, Tensor weights) {
-  return input.element() == Element::kFloat32 && weights.format().is_byte() &&
-         weights.format().is_quantized();
-}
-
-Tensor QuantizeRows(Tensor x, bool asymmetric) {
-  return x.graph().Add(NNSL_DYNAMIC_QUANTIZATION, {x, asymmetric}, x.type());
-}
-
-bool IsQuant8Layer(const Layer& layer) {
-  const Format& weights = layer.weights.format();
-  return layer.input.format().is_quant8() && layer.result.is_quant8() &&
-         layer.input.element() == layer.result.element &&
-         (weights.is_per_channel() ||
-          (weights.is_quant8() && weights.element == layer.result.element)) &&
-         (!layer.bias || layer.bias.format() == kInt32);
-}
-
-Layer ReadLayer(const Operator& op, const LayerInputs& at, int64_t channel_axis) {
-  Layer layer{op.input(at.input), op.input(at.weights), op.optional_input(at.bias),
-              op.output_format()};
-  const Shape channels{layer.weights.extent(channel_axis)};
-  if (IsQuant8Layer(layer)) {
-    // NNAPI wants the bias to declare the scale that the format implies. Per channel, that is 0.
-    const TensorType bias{
-        {Element::kInt32, layer.input.format().scale * layer.weights.format().scale}, channels};
-    layer.bias = layer.bias ? Reinterpret(layer.bias, bias) : op.graph().Zeros(bias);
-    return layer;
-  }
-  if (IsHybrid(layer.input, layer.weights) && layer.weights.element() == Element::kUint8) {
-    // Early converters wrote symmetric int8 weights under the type uint8.
-    layer.weights = Reinterpret(
-        layer.weights, {{Element::kInt8, layer.weights.format().scale}, layer.weights.shape()});
-  }
-  return {ToFloat(layer.input), ToFloat(layer.weights),
-          layer.bias ? Reshape(op.real(at.bias), channels) : op.graph().Zeros({kFloat32, channels}),
-          kFloat32};
-}
 
 Layer ReadConvolution(const Operator& op, int64_t channel_axis) {
   const Tensor input = op.input(0, 4);
@@ -76,23 +21,6 @@ Layer ReadConvolution(const Operator& op, int64_t channel_axis) {
     layer.input = QuantizeRows(layer.input, weights.format().is_per_channel());
   }
   return layer;
-}
-
-// `middle` holds the inputs between the strides and the activation, which differ with the code.
-Tensor Convolve(OperationCode code, const Layer& layer, const Window& y, const Window& x,
-                const Arguments& middle, FuseCode activation) {
-  Arguments inputs{layer.input, layer.weights, layer.bias, x.before, x.after,
-                   y.before,    y.after,       x.stride,   y.stride};
-  inputs.insert(inputs.end(), middle.begin(), middle.end());
-  inputs.emplace_back(activation);
-  const bool is_dilated = x.dilation != 1 || y.dilation != 1;
-  if (code == ANEURALNETWORKS_GROUPED_CONV_2D) {
-    inputs.emplace_back(false);
-  } else if (is_dilated) {
-    inputs.insert(inputs.end(), {false, x.dilation, y.dilation});
-  }
-  const Shape shape{layer.input.extent(0), y.output, x.output, layer.bias.extent(0)};
-  return layer.input.graph().Add(code, std::move(inputs), {layer.result, shape});
 }
 
 // How many times `part` goes into `whole`, which are numbers of channels.
@@ -274,122 +202,17 @@ void Conv3dTranspose(const Operator& op) {
   op.SetOutput(Slice(Reshape(interleaved, whole), wanted));
 }
 
-// `x` as rows of `depth` elements.
-Tensor AsRows(Tensor x, int64_t depth) {
-  Require(depth > 0 && x.count() % depth == 0, x.type(), " has no rows of ", depth);
-  return Reshape(x, {x.count() / depth, depth});
-}
-
-// The input is [rows, depth], and the weights are [units, depth].
-Tensor Multiply(const Layer& layer, FuseCode activation) {
-  Graph& graph = layer.input.graph();
-  const Shape shape{layer.input.extent(0), layer.weights.extent(0)};
-  if (!layer.weights.format().is_per_channel()) {
-    return graph.Add(ANEURALNETWORKS_FULLY_CONNECTED,
-                     {layer.input, layer.weights, layer.bias, activation}, {layer.result, shape});
-  }
-  // Only NNAPI's convolutions take weights with a scale for each channel.
-  const int64_t depth = layer.weights.extent(1);
-  const Layer pixels{Reshape(layer.input, {1, 1, shape[0], depth}),
-                     Reinterpret(layer.weights, {layer.weights.format(), {shape[1], 1, 1, depth}}),
-                     layer.bias, layer.result};
-  const Window y(schema::Padding::SAME, 1, 1, 1);
-  const Window x(schema::Padding::SAME, shape[0], 1, 1);
-  return Reshape(Convolve(ANEURALNETWORKS_CONV_2D, pixels, y, x, {}, activation), shape);
-}
-
-void FullyConnected(const Operator& op) {
-  const auto& options = op.options<schema::FullyConnectedOptions>();
-  Require(options.weights_format() == 0, "shuffled weights are not supported");
-  const Tensor input = op.input(0);
-  const Tensor weights = op.input(1, 2);
-  Layer layer = ReadLayer(op, {}, 0);
-  layer.input = AsRows(layer.input, weights.extent(1));
-  if (IsHybrid(input, weights)) {
-    layer.input = QuantizeRows(layer.input, options.asymmetric_quantize_inputs());
-  }
-  const Tensor product = Multiply(layer, FuseCodeOf(options.activation()));
-  op.SetOutput(options.keep_num_dims() ? Reshape(product, input.shape().With(-1, weights.extent(0)))
-                                       : product);
-}
-
-// A product with one constant matrix is a fully connected layer, whose weights drivers pack.
-Tensor MultiplyByWeights(Tensor a, Tensor b, const Format& result,
-                         const schema::BatchMatMulOptions& options) {
-  const bool is_hybrid = IsHybrid(a, b);
-  if (options.adj_x()) a = SwapAxes(a, -1, -2);
-  b = Reshape(b, {b.extent(-2), b.extent(-1)});
-  if (!options.adj_y()) b = SwapAxes(b, 0, 1);
-  if (b.format().is_byte()) Fold({b});
-  Require(a.extent(-1) == b.extent(1), "rows of ", a.extent(-1), " do not match columns of ",
-          b.extent(1));
-  a = AsRows(a, b.extent(1));
-  if (is_hybrid) a = QuantizeRows(a, options.asymmetric_quantize_inputs());
-  Layer layer{a, is_hybrid ? ToFloat(b) : b, {}, result};
-  const Format bias =
-      result.is_quant8() ? Format{Element::kInt32, a.format().scale * b.format().scale} : kFloat32;
-  layer.bias = a.graph().Zeros({bias, {b.extent(0)}});
-  return Multiply(layer, ANEURALNETWORKS_FUSED_NONE);
-}
-
-// NNAPI's operation neither broadcasts nor goes past rank 4.
-Tensor MultiplyBatches(Tensor a, Tensor b, const TensorType& type,
-                       const schema::BatchMatMulOptions& options) {
-  const int64_t rank = type.shape.rank();
-  const Shape batches = type.shape.Part(0, rank - 2);
-  const auto folded = [&](const Shape& shape) {
-    const Shape matrix = shape.Part(shape.rank() - 2, shape.rank());
-    return Join(rank > kNnapiMaxRank ? Shape{batches.count()} : batches, matrix);
-  };
-  const auto spread = [&](Tensor x) {
-    return Reshape(BroadcastTo(x, Join(batches, {x.extent(-2), x.extent(-1)})), folded(x.shape()));
-  };
-  return a.graph().Add(ANEURALNETWORKS_BATCH_MATMUL,
-                       {spread(a), spread(b), options.adj_x(), options.adj_y()},
-                       {type.format, folded(type.shape)});
-}
-
-void BatchMatMul(const Operator& op) {
-  const auto& options = op.options<schema::BatchMatMulOptions>();
-  Tensor a = op.input(0);
-  Tensor b = op.input(1);
-  const Shape matrix{a.extent(options.adj_x() ? -1 : -2), b.extent(options.adj_y() ? -2 : -1)};
-  const auto batches = [](Tensor x) { return x.shape().Without(-1).Without(-1); };
-  TensorType type{op.output_format(), Join(Broadcast(batches(a), batches(b)), matrix)};
-  const bool has_weights = b->is_static && batches(b).count() == 1;
-
-  const auto is_int8 = [](const Format& f) { return f.is_quant8() && f.element == Element::kInt8; };
-  const bool is_int32 = type.format == kInt32;
-  if (a.count() == 0 && b.count() == 0) return op.SetOutput(op.graph().Zeros(type));
-  if (is_int32) {  // Products of bytes may have such a result too, which is their plain sum.
-    for (Tensor* x : {&a, &b}) {
-      const int64_t zero_point = x->format().zero_point;
-      *x = ToIndices(*x);
-      if (zero_point != 0) *x = *x - op.graph().Int(zero_point);
-    }
-  } else if (!(is_int8(a.format()) && is_int8(b.format()) && is_int8(type.format))) {
-    a = ToFloat(a);
-    if (!has_weights || !IsHybrid(op.input(0), b)) b = ToFloat(b);
-    type.format = kFloat32;
-  }
-  const Tensor product = has_weights && !is_int32 ? MultiplyByWeights(a, b, type.format, options)
-                                                  : MultiplyBatches(a, b, type, options);
-  op.SetOutput(Reshape(product, type.shape));
-}
-
-constexpr Lowering kLinearLowerings[] = {
-    {"BATCH_MATMUL", BatchMatMul},
+constexpr Lowering kConvolutionLowerings[] = {
     {"CONV_2D", Conv2d},
     {"CONV_3D", Conv3d},
     {"CONV_3D_TRANSPOSE", Conv3dTranspose},
     {"DEPTHWISE_CONV_2D", DepthwiseConv2d},
-    {"FULLY_CONNECTED", FullyConnected, "No shuffled weights."},
     {"TRANSPOSE_CONV", TransposeConv},
     {"Convolution2DTransposeBias", Convolution2dTransposeBias, "MediaPipe's custom operator."},
 };
 
 }  // namespace
 
-Family LinearFamily() { return {"Convolutions and matrix products", kLinearLowerings}; }
+Family ConvolutionFamily() { return {"Convolutions", kConvolutionLowerings}; }
 
 }  // namespace nnsl::tflite
