@@ -22,6 +22,7 @@ sl_lib = shared_library(
   'api/device_api.cc',
   'api/diagnostics_api.cc',
   'api/execution_api.cc',
+  'api/hardware_buffer_api.cc',
   'api/memory_api.cc',
   'api/model_api.cc',
   'api/tables.cc',

@@ -3,6 +3,7 @@
 #ifndef NNSL_SL_API_HANDLES_H_
 #define NNSL_SL_API_HANDLES_H_
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -32,6 +33,12 @@ struct ANeuralNetworksExecution {
 };
 struct ANeuralNetworksEvent {
   std::shared_ptr<nnsl::sl::Event> object;
+};
+
+struct AHardwareBuffer {
+  std::shared_ptr<const nnsl::sl::Mapping> mapping;
+  uint64_t usage;
+  std::atomic<uint32_t> references = 1;
 };
 
 namespace nnsl::sl {
