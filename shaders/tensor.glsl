@@ -101,6 +101,9 @@ uvec2 PackHalves(vec4 values) {
   uvec4 rounded = (magnitude + 0xfff + (magnitude >> 13 & 1)) & ~0x1fff;
   rounded = mix(rounded, infinity, greaterThanEqual(rounded, uvec4(floatBitsToUint(65536.0))));
   rounded = mix(rounded, magnitude, greaterThan(magnitude, infinity));  // A NaN stays one.
+  // Below 2^-14, float16 has a fixed step.
+  const vec4 steps = roundEven(abs(values) * 16777216.0) * (1.0 / 16777216.0);
+  rounded = mix(rounded, floatBitsToUint(steps), lessThan(magnitude, uvec4(113 << 23)));
   values = uintBitsToFloat(rounded | (bits ^ magnitude));
   return uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw));
 }

@@ -75,6 +75,14 @@ std::optional<Shape> Merge(const Shape& a, const Shape& b);
 // The result of broadcasting two known shapes, aligned at their last axes, if they allow it.
 std::optional<Shape> Broadcast(const Shape& a, const Shape& b);
 
+// For extents and sizes, which are positive.
+constexpr int64_t CeilDivide(int64_t value, int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+constexpr int64_t RoundUp(int64_t value, int64_t multiple) {
+  return CeilDivide(value, multiple) * multiple;
+}
+
 }  // namespace nnsl
 
 #endif  // NNSL_HAL_GRAPH_SHAPE_H_

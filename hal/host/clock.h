@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "hal/graph/status.h"
 #include "nnsl/hal.h"
 
 namespace nnsl {
@@ -29,6 +30,11 @@ inline NnslDeadline Earlier(NnslDeadline a, NnslDeadline b) {
 
 inline bool HasPassed(NnslDeadline deadline) {
   return deadline != 0 && NowNanoseconds() >= deadline;
+}
+
+inline absl::Status CheckDeadline(NnslDeadline deadline) {
+  if (!HasPassed(deadline)) return absl::OkStatus();
+  return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "the deadline has passed");
 }
 
 inline timespec TimeUntil(NnslDeadline deadline) {

@@ -19,13 +19,6 @@ namespace nnsl::cpu {
 // scratch area has this many bytes behind it that no other thread writes meanwhile.
 inline constexpr size_t kVectorBytes = 64;
 
-constexpr int64_t CeilDivide(int64_t value, int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-constexpr int64_t RoundUp(int64_t value, int64_t multiple) {
-  return CeilDivide(value, multiple) * multiple;
-}
-
 struct Range {
   int64_t begin = 0;
   int64_t end = 0;

@@ -99,6 +99,7 @@ onednn_plugin = shared_module(
   'kernels/matmul.cc',
   'kernels/movement.cc',
   'kernels/normalization.cc',
+  'kernels/pad.cc',
   'kernels/pool.cc',
   'kernels/primitives.cc',
   'kernels/proposals.cc',

@@ -1,13 +1,13 @@
 #include "plugins/onednn/program.h"
 
 #include <atomic>
-#include <chrono>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "hal/host/clock.h"
 #include "plugins/onednn/counted_program.h"
 #include "plugins/onednn/legalize/legalize.h"
 #include "plugins/onednn/pages.h"
@@ -16,10 +16,6 @@
 
 namespace nnsl::cpu {
 namespace {
-
-uint64_t Now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 class Program final : public sdk::Program {
  public:
@@ -49,10 +45,10 @@ class Program final : public sdk::Program {
   }
 
   absl::Status Execute(const NnslRequest& request, NnslReport& report) override {
-    const uint64_t begin = request.measure ? Now() : 0;
+    const uint64_t begin = request.measure ? NowNanoseconds() : 0;
     absl::Status status =
         Run(request, [](const Call&, size_t, const auto& call) { return call(); });
-    if (request.measure) report.hardware_nanoseconds = Now() - begin;
+    if (request.measure) report.hardware_nanoseconds = NowNanoseconds() - begin;
     return status;
   }
 
@@ -61,9 +57,9 @@ class Program final : public sdk::Program {
                        const NnslProfileWriter& writer) override {
     std::vector<std::atomic<uint64_t>> times(plan_.steps.size());
     NNSL_RETURN_IF_ERROR(Run(request, [&](const Call& timed, size_t shares, const auto& call) {
-      const uint64_t begin = Now();
+      const uint64_t begin = NowNanoseconds();
       const bool succeeded = call();
-      times[timed.node] += (Now() - begin) / shares;
+      times[timed.node] += (NowNanoseconds() - begin) / shares;
       return succeeded;
     }));
     for (size_t i = 0; i < times.size(); ++i) {
@@ -111,9 +107,7 @@ class Program final : public sdk::Program {
                          const Around& around) const {
     std::atomic<const Step*> failed = nullptr;
     for (const Stage& stage : plan_.stages) {
-      if (deadline != 0 && Now() > deadline) {
-        return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "the deadline has passed");
-      }
+      if (deadline != 0) NNSL_RETURN_IF_ERROR(CheckDeadline(deadline));
       sdk::ParallelFor(stage.shares.size(), [&](size_t share, uint32_t thread) {
         std::byte* thread_memory =
             workspace.memory.data() + plan_.arena_bytes + thread * plan_.thread_bytes;

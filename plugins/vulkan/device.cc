@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "hal/host/clock.h"
 #include "hal/sdk/build_id.h"
 #include "hal/sdk/compiler/lowering.h"
 #include "plugins/vulkan/device_memory.h"
@@ -43,7 +44,8 @@ absl::StatusOr<std::vector<Adapter>> FindAdapters() {
   NNSL_ASSIGN_OR_RETURN(const Instance instance, Instance::Create());
   std::vector<Adapter> adapters;
   std::string reason = "Vulkan finds no device";
-  for (VkPhysicalDevice physical : instance.PhysicalDevices()) {
+  NNSL_ASSIGN_OR_RETURN(const auto devices, instance.PhysicalDevices());
+  for (VkPhysicalDevice physical : devices) {
     absl::StatusOr<Capabilities> capabilities = QueryCapabilities(instance, physical);
     if (capabilities.ok()) {
       adapters.push_back({instance, physical, *std::move(capabilities)});
@@ -114,10 +116,10 @@ absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Device::Allocate(size_t lengt
 }
 
 absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Device::Import(const NnslMemory& mapping,
-                                                                  bool /*writable*/) {
+                                                                  bool writable) {
   NNSL_ASSIGN_OR_RETURN(const DriverUse use, DriverUse::Begin());
   NNSL_ASSIGN_OR_RETURN(std::shared_ptr<Gpu> gpu, Open());
-  return Memory::Import(std::move(gpu), mapping);
+  return Memory::Import(std::move(gpu), mapping, writable);
 }
 
 absl::StatusOr<std::unique_ptr<sdk::DeviceMemory>> Device::ImportOpaque(

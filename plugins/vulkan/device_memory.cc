@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "hal/host/descriptor.h"
+
 namespace nnsl::vulkan {
 namespace {
 
@@ -20,17 +22,18 @@ absl::StatusOr<std::unique_ptr<Memory>> Memory::Allocate(std::shared_ptr<Gpu> gp
 }
 
 absl::StatusOr<std::unique_ptr<Memory>> Memory::Import(std::shared_ptr<Gpu> gpu,
-                                                       const NnslMemory& mapping) {
+                                                       const NnslMemory& mapping, bool writable) {
   std::unique_ptr<Memory> memory(new Memory(std::move(gpu)));
-  NNSL_ASSIGN_OR_RETURN(memory->import_, ImportBuffer(*memory->gpu_->context, mapping));
+  NNSL_ASSIGN_OR_RETURN(memory->import_, ImportMapping(*memory->gpu_->context, mapping, writable));
   memory->mapped_ = true;
+  memory->survives_ = !IsDmaBuf(mapping.fd);
   return memory;
 }
 
 absl::StatusOr<std::unique_ptr<Memory>> Memory::Import(std::shared_ptr<Gpu> gpu,
                                                        const NnslOpaqueMemory& opaque) {
   std::unique_ptr<Memory> memory(new Memory(std::move(gpu)));
-  NNSL_ASSIGN_OR_RETURN(memory->import_, ImportBuffer(*memory->gpu_->context, opaque));
+  NNSL_ASSIGN_OR_RETURN(memory->import_, ImportOpaque(*memory->gpu_->context, opaque));
   return memory;
 }
 
@@ -51,7 +54,7 @@ absl::StatusOr<Route> Memory::RouteTo(const NnslBuffer& buffer, size_t bytes, co
   if (memory == nullptr || bytes == 0) return Route{};
   const bool imported = memory->imported();
   if (memory->gpu_.get() != &gpu) {
-    if (memory->mapped_) return Route{};
+    if (memory->survives_) return Route{};
     return MakeError(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the memory was lost with its device");
   }
 

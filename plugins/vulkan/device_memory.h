@@ -35,7 +35,7 @@ class Memory : public sdk::DeviceMemory {
  public:
   static absl::StatusOr<std::unique_ptr<Memory>> Allocate(std::shared_ptr<Gpu> gpu, size_t bytes);
   static absl::StatusOr<std::unique_ptr<Memory>> Import(std::shared_ptr<Gpu> gpu,
-                                                        const NnslMemory& mapping);
+                                                        const NnslMemory& mapping, bool writable);
   static absl::StatusOr<std::unique_ptr<Memory>> Import(std::shared_ptr<Gpu> gpu,
                                                         const NnslOpaqueMemory& opaque);
 
@@ -55,7 +55,9 @@ class Memory : public sdk::DeviceMemory {
   uint64_t id_;
   std::unique_ptr<Buffer> allocation_;  // Either this, or the next.
   ImportedBuffer import_;
-  bool mapped_ = false;  // It is host memory, which the host can copy if the device is lost.
+  bool mapped_ = false;
+  bool survives_ =
+      false;  // The host can copy it if the device is lost. A dma-buf would need a sync.
 };
 
 }  // namespace nnsl::vulkan

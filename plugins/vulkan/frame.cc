@@ -178,9 +178,4 @@ void FramePool::Returner::operator()(Frame* frame) const {
   if (pool->idle_.size() < kKeptFrames) pool->idle_.push_back(std::move(owned));
 }
 
-absl::Status CheckDeadline(NnslDeadline deadline) {
-  if (!HasPassed(deadline)) return absl::OkStatus();
-  return MakeError(ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT, "the deadline has passed");
-}
-
 }  // namespace nnsl::vulkan

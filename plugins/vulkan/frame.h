@@ -87,9 +87,6 @@ class FramePool {
   std::vector<std::unique_ptr<Frame>> idle_;
 };
 
-// The error for work that was given up, or OK if the deadline has not passed.
-absl::Status CheckDeadline(NnslDeadline deadline);
-
 }  // namespace nnsl::vulkan
 
 #endif  // NNSL_PLUGINS_VULKAN_FRAME_H_

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "hal/sdk/compiler/passes.h"
 
 namespace nnsl::vulkan {
@@ -15,7 +16,7 @@ namespace {
 static_assert(ir::kMaxInstructions <= shader::kTableSize);
 static_assert(ir::kMaxLoads * shader::kMaxRuns <= shader::kTableSize);
 static_assert(kMaxRank <= shader::kTableSize);
-static_assert(DivideUp(kMaxRank, 2) <= shader::kMaxRuns);  // An axis lies between any two runs.
+static_assert(CeilDivide(kMaxRank, 2) <= shader::kMaxRuns);  // An axis lies between any two runs.
 
 // What a dispatch and its barrier cost, however small, in multiply-adds.
 constexpr uint64_t kWorkPerDispatch = uint64_t{1} << 20;
@@ -97,9 +98,8 @@ Region PlanBuilder::Store(Packing packing) {
 
 Region PlanBuilder::AddFaultWord(const ir::Node& node) {
   const size_t offset = plan_.fault_sources.size() * device_.alignment;
-  plan_.fault_sources.push_back(node.operations.empty()
-                                    ? std::string(node.name())
-                                    : absl::StrCat("operation ", node.operations.front()));
+  plan_.fault_sources.push_back(
+      absl::StrCat(node.name(), " (operation ", absl::StrJoin(node.operations, ", "), ")"));
   return {.space = Region::kFaults, .offset = offset};
 }
 
@@ -171,7 +171,7 @@ absl::Status DispatchBuilder::LaunchGroups(shader::Variant variant, int64_t grou
 
 absl::Status DispatchBuilder::LaunchThreads(shader::Variant variant, int64_t threads,
                                             int64_t quads_per_thread) {
-  return LaunchGroups(variant, DivideUp(threads, kIndependentThreads), kIndependentThreads,
+  return LaunchGroups(variant, CeilDivide(threads, kIndependentThreads), kIndependentThreads,
                       quads_per_thread * kWorkPerQuad);
 }
 

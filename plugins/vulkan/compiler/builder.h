@@ -15,8 +15,6 @@
 
 namespace nnsl::vulkan {
 
-constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 // A constant in the form that a shader wants.
 struct Packing {
   enum Form { kPlain, kChannelScales, kQuads, kHalfQuads, kFoldedBias, kRealDepthwise };

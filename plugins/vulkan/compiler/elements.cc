@@ -12,7 +12,7 @@ using shader::Variant;
 absl::Status LaunchQuads(DispatchBuilder& dispatch, Variant variant) {
   const int64_t count = dispatch.output().shape.count();
   dispatch.Write(count % 4 == 0);
-  return dispatch.LaunchThreads(variant, DivideUp(count, 4), 2);
+  return dispatch.LaunchThreads(variant, CeilDivide(count, 4), 2);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ absl::Status PlanNode(const ir::Concatenate& concatenate, const DispatchBuilder&
     dispatch.Set(shader::kOutputRowStride, width_of(blank.output()));
     dispatch.Write(aligned);
     NNSL_RETURN_IF_ERROR(
-        dispatch.LaunchThreads(Variant::kConcatenate, rows * DivideUp(width, 4), 1));
+        dispatch.LaunchThreads(Variant::kConcatenate, rows * CeilDivide(width, 4), 1));
     offset += width;
   }
   return absl::OkStatus();

@@ -14,7 +14,7 @@ namespace {
 template <typename To, typename From>
 void PackQuads(const RightLayout& layout, const From* from, To zero, std::byte* entry) {
   auto* to = reinterpret_cast<To*>(entry);
-  const int64_t quads_per_tap = DivideUp(layout.channels, 4);
+  const int64_t quads_per_tap = CeilDivide(layout.channels, 4);
   for (int64_t batch = 0; batch < layout.batches; ++batch) {
     for (int64_t quad = 0; quad < layout.quads(); ++quad) {
       const int64_t channel = quad % quads_per_tap * 4;

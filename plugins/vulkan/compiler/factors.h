@@ -17,7 +17,7 @@ struct RightLayout {
   bool by_column = true;  // Whether each column is contiguous, as in a filter.
 
   int64_t depth() const { return taps * channels; }
-  int64_t quads() const { return taps * DivideUp(channels, 4); }
+  int64_t quads() const { return taps * CeilDivide(channels, 4); }
   int64_t column_stride() const { return by_column ? depth() : 1; }
   int64_t channel_stride() const { return by_column ? 1 : columns; }
   int64_t Index(int64_t batch, int64_t column, int64_t position) const {

@@ -15,8 +15,8 @@ constexpr int kWidth = 2;
 constexpr int kChannels = 3;
 
 int64_t CountSites(const Shape& output, int64_t pixels_per_thread) {
-  return output.Product(0, kWidth) * DivideUp(output[kWidth], pixels_per_thread) *
-         DivideUp(output[kChannels], 4);
+  return output.Product(0, kWidth) * CeilDivide(output[kWidth], pixels_per_thread) *
+         CeilDivide(output[kChannels], 4);
 }
 
 // More pixels in a thread share more loads, provided that their windows overlap and that enough

@@ -34,9 +34,9 @@ struct Lines {
 absl::Status LaunchLines(DispatchBuilder& dispatch, Variant variant, const ir::Axes& axes,
                          bool keeps_shape, int passes) {
   const Lines lines(axes, dispatch.input().shape);
-  const int64_t quads = DivideUp(lines.inner, 4);
+  const int64_t quads = CeilDivide(lines.inner, 4);
   const int64_t count = lines.outer * quads;
-  const int64_t steps = lines.inner == 1 ? DivideUp(lines.extent, 4) : lines.extent;
+  const int64_t steps = lines.inner == 1 ? CeilDivide(lines.extent, 4) : lines.extent;
 
   // Share a line among more threads while each still has a few steps. Where lines are not
   // contiguous, do so only until the device is busy, and keep neighbouring lines together.
@@ -54,8 +54,9 @@ absl::Status LaunchLines(DispatchBuilder& dispatch, Variant variant, const ir::A
   dispatch.Write(keeps_shape ? lines.aligned() : lines.inner % 4 == 0);
   const int64_t lines_per_group =
       std::min<int64_t>(threads / slices, std::bit_ceil<uint64_t>(count));
-  return dispatch.LaunchGroups(variant, DivideUp(count, lines_per_group), lines_per_group * slices,
-                               DivideUp(steps, slices) * passes * DispatchBuilder::kWorkPerQuad);
+  return dispatch.LaunchGroups(variant, CeilDivide(count, lines_per_group),
+                               lines_per_group * slices,
+                               CeilDivide(steps, slices) * passes * DispatchBuilder::kWorkPerQuad);
 }
 
 absl::Status PlanLocalNormalization(const ir::Normalize& normalize, DispatchBuilder& dispatch) {
@@ -66,7 +67,7 @@ absl::Status PlanLocalNormalization(const ir::Normalize& normalize, DispatchBuil
   dispatch.Set(shader::kRadius, radius);
   dispatch.Read(0, lines.inner % 4 == 0);
   dispatch.Write(count % 4 == 0);
-  return dispatch.LaunchThreads(Variant::kLocalNormalize, DivideUp(count, 4), 2 * radius + 1);
+  return dispatch.LaunchThreads(Variant::kLocalNormalize, CeilDivide(count, 4), 2 * radius + 1);
 }
 
 }  // namespace

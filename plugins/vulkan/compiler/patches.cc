@@ -13,7 +13,7 @@ std::vector<PatchAxis> CutAxis(const ir::WindowAxis& axis, int64_t inputs, int64
                                int64_t limit) {
   std::vector<PatchAxis> cuts;
   for (int64_t size = 1; size <= std::min(outputs, limit); ++size) {
-    PatchAxis cut = {.count = DivideUp(outputs, size), .inputs = 1, .outputs = size};
+    PatchAxis cut = {.count = CeilDivide(outputs, size), .inputs = 1, .outputs = size};
     const int64_t whole = (size - 1) * axis.stride + axis.span();
     // A patch at an edge reads fewer, since padding is left out.
     for (int64_t first = 0; first < outputs && cut.inputs < whole; first += size) {

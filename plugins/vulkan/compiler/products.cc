@@ -85,7 +85,7 @@ absl::Status LaunchTiles(DispatchBuilder& dispatch, const ProductSize& size,
   }
   return dispatch.LaunchGroups(
       arithmetic.variant, tiling.Groups(size), tiling.threads,
-      DivideUp(tiling.rows * tiling.columns * size.quads * 4, tiling.threads));
+      CeilDivide(tiling.rows * tiling.columns * size.quads * 4, tiling.threads));
 }
 
 absl::Status Launch(DispatchBuilder& dispatch, const Product& product) {

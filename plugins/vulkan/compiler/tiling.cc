@@ -53,7 +53,7 @@ constexpr Costs kMatrixCosts = [] {
 }();
 constexpr int64_t kResidentThreads = 1024;  // As many as a core has registers for.
 
-int64_t PowerOfTwoAbove(int64_t n) { return static_cast<int64_t>(std::bit_ceil<uint64_t>(n)); }
+int64_t PowerOfTwoAtLeast(int64_t n) { return static_cast<int64_t>(std::bit_ceil<uint64_t>(n)); }
 
 // What multiplies: a thread, or a subgroup.
 struct Unit {
@@ -84,14 +84,14 @@ double EstimateTime(const Tiling& tiling, const ProductSize& size, const Multipl
                     const Capabilities& device) {
   const Costs& costs = multiplier.matrix ? kMatrixCosts : kThreadCosts;
   const auto real = [](int64_t n) { return static_cast<double>(n); };
-  const int64_t groups = DivideUp(tiling.Groups(size), device.cores);  // On the busiest core.
-  const double rounds = real(DivideUp(groups, kResidentThreads / tiling.threads));
+  const int64_t groups = CeilDivide(tiling.Groups(size), device.cores);  // On the busiest core.
+  const double rounds = real(CeilDivide(groups, kResidentThreads / tiling.threads));
   // The time for so many pieces in each workgroup.
   const auto time = [&](const Cost& cost, int64_t pieces) {
     return real(groups * pieces) * cost.core +
-           rounds * real(DivideUp(pieces, tiling.threads)) * cost.thread;
+           rounds * real(CeilDivide(pieces, tiling.threads)) * cost.thread;
   };
-  const int64_t steps = DivideUp(size.quads, tiling.depth);
+  const int64_t steps = CeilDivide(size.quads, tiling.depth);
   const int64_t fetches = (tiling.rows + tiling.columns) * tiling.depth;
   const int64_t products = tiling.rows * tiling.columns * tiling.depth;
   const int64_t reads = products / tiling.block_rows + products / tiling.block_columns;
@@ -117,7 +117,7 @@ class TilingSearch {
 
   void TryRows(int64_t rows) {
     const int64_t widest =
-        std::clamp(PowerOfTwoAbove(size_.columns), unit_.min_columns, kMaxTileColumns);
+        std::clamp(PowerOfTwoAtLeast(size_.columns), unit_.min_columns, kMaxTileColumns);
     Tiling tiling = {.rows = rows};
     for (tiling.columns = unit_.min_columns; tiling.columns <= widest; tiling.columns *= 2) {
       for (tiling.block_rows = unit_.min_rows; tiling.block_rows <= std::min(rows, unit_.max_rows);
@@ -134,7 +134,7 @@ class TilingSearch {
  private:
   void TryBlocks(Tiling tiling) {
     const int64_t blocks = tiling.rows * tiling.columns / tiling.block_rows / tiling.block_columns;
-    const int64_t deepest = PowerOfTwoAbove(DivideUp(size_.quads, unit_.quads)) * unit_.quads;
+    const int64_t deepest = PowerOfTwoAtLeast(CeilDivide(size_.quads, unit_.quads)) * unit_.quads;
     for (tiling.slices = 1; blocks * tiling.slices <= unit_.most; tiling.slices *= 2) {
       tiling.threads = blocks * tiling.slices * unit_.threads;
       if (tiling.threads < tiling.columns / 4) continue;  // Each finishes one quad of columns.
@@ -163,7 +163,7 @@ class TilingSearch {
 }  // namespace
 
 int64_t Tiling::Groups(const ProductSize& size) const {
-  return size.batches * DivideUp(size.rows, rows) * DivideUp(size.columns, columns);
+  return size.batches * CeilDivide(size.rows, rows) * CeilDivide(size.columns, columns);
 }
 
 int64_t Tiling::SharedBytes(const ProductSize& size, int64_t quad_bytes) const {
@@ -177,7 +177,7 @@ Tiling ChooseTiling(const ProductSize& size, const Multiplier& multiplier,
                     const Capabilities& device) {
   TilingSearch search(size, multiplier, device);
   const int64_t least = search.unit().min_rows;
-  const int64_t most = std::clamp(PowerOfTwoAbove(size.rows), least, kMaxTileRows);
+  const int64_t most = std::clamp(PowerOfTwoAtLeast(size.rows), least, kMaxTileRows);
   for (int64_t rows = least; rows <= most; rows *= 2) search.TryRows(rows);
   return search.best().value();  // A tile of one unit always fits.
 }

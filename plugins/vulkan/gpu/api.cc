@@ -1,5 +1,7 @@
 #include "plugins/vulkan/gpu/api.h"
 
+#include "absl/strings/escaping.h"
+
 namespace nnsl::vulkan {
 
 #define NNSL_VULKAN_LOAD(name) api.name = reinterpret_cast<PFN_##name>(lookup(handle, #name));
@@ -34,6 +36,14 @@ absl::Status ToStatus(VkResult result, std::string_view action) {
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the device was lost");
     case VK_ERROR_INCOMPATIBLE_DRIVER:
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "no Vulkan driver is installed");
+    case VK_ERROR_INITIALIZATION_FAILED:
+      return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE,
+                   "its driver did not start, perhaps for want of access to the GPU in /dev");
+    case VK_ERROR_EXTENSION_NOT_PRESENT:
+    case VK_ERROR_FEATURE_NOT_PRESENT:
+      return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "its driver lacks a feature that it listed");
+    case VK_ERROR_MEMORY_MAP_FAILED:
+      return error(ANEURALNETWORKS_OUT_OF_MEMORY, "the memory cannot be mapped");
     case VK_ERROR_LAYER_NOT_PRESENT:
       return error(ANEURALNETWORKS_UNAVAILABLE_DEVICE, "the validation layer cannot be loaded");
     case VK_ERROR_INVALID_EXTERNAL_HANDLE:
@@ -41,6 +51,10 @@ absl::Status ToStatus(VkResult result, std::string_view action) {
     default:
       return error(ANEURALNETWORKS_OP_FAILED, absl::StrCat("VkResult ", result));
   }
+}
+
+std::string UuidText(Uuid uuid) {
+  return absl::BytesToHexString({reinterpret_cast<const char*>(uuid.data()), uuid.size()});
 }
 
 }  // namespace nnsl::vulkan

@@ -6,6 +6,8 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -98,6 +100,9 @@ DeviceApi LoadDeviceApi(PFN_vkGetDeviceProcAddr lookup, VkDevice handle);
 
 // OK unless `result` is an error. `action` completes "Vulkan could not ...".
 absl::Status ToStatus(VkResult result, std::string_view action);
+
+using Uuid = std::span<const uint8_t, VK_UUID_SIZE>;
+std::string UuidText(Uuid uuid);
 
 // Calls list(&count, items) twice, as Vulkan's enumerations need. Each item starts as `blank`.
 template <typename Item, typename List>

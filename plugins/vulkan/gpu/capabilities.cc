@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "plugins/vulkan/gpu/buffer.h"
 #include "shaders/interface.h"
@@ -127,14 +126,11 @@ class Inspector {
   }
 
   void Identify(Capabilities& result) const {
-    const auto hex = [](const uint8_t* uuid) {
-      return absl::BytesToHexString({reinterpret_cast<const char*>(uuid), VK_UUID_SIZE});
-    };
     result.ids =
         Query<VkPhysicalDeviceIDProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES);
     result.identity = absl::StrFormat("%04x:%04x, driver %s, pipelines %s", properties_.vendorID,
-                                      properties_.deviceID, hex(result.ids.driverUUID),
-                                      hex(properties_.pipelineCacheUUID));
+                                      properties_.deviceID, UuidText(result.ids.driverUUID),
+                                      UuidText(properties_.pipelineCacheUUID));
     // The shortest watchdogs allow about half a second. At the pace of the slowest device of each
     // kind, a submission takes a few tenths of one.
     if (properties_.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) {

@@ -9,7 +9,6 @@
 #include <span>
 #include <string_view>
 
-#include "absl/strings/escaping.h"
 #include "hal/host/descriptor.h"
 #include "nnsl/opaque_memory.h"
 #include "plugins/vulkan/gpu/buffer.h"
@@ -145,14 +144,9 @@ absl::StatusOr<ImportedBuffer> ImportPages(Context& context, const NnslMemory& m
   return Import(context, {info.handleType, bytes, properties.memoryTypeBits}, &info, offset);
 }
 
-using Uuid = std::span<const uint8_t, VK_UUID_SIZE>;
-
 absl::Status CheckUuid(std::string_view kind, Uuid theirs, Uuid ours) {
   if (std::ranges::equal(theirs, ours)) return absl::OkStatus();
-  const auto hex = [](Uuid uuid) {
-    return absl::BytesToHexString({reinterpret_cast<const char*>(uuid.data()), uuid.size()});
-  };
-  return BadData("the memory's ", kind, " UUID is ", hex(theirs), ", not ", hex(ours));
+  return BadData("the memory's ", kind, " UUID is ", UuidText(theirs), ", not ", UuidText(ours));
 }
 
 absl::Status CheckAllocation(const Context& context, const NnslOpaqueMemory& opaque) {
@@ -192,14 +186,18 @@ absl::Status CheckDedication(const Capabilities& device, const NnslOpaqueMemory&
 
 }  // namespace
 
-absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslMemory& mapping) {
+absl::StatusOr<ImportedBuffer> ImportMapping(Context& context, const NnslMemory& mapping,
+                                             bool writable) {
   if (mapping.length == 0) return OpFailed("the mapping is empty");
-  return context.capabilities().dma_buf_import && IsDmaBuf(mapping.fd)
-             ? ImportDmaBuf(context, mapping)
-             : ImportPages(context, mapping);
+  if (context.capabilities().dma_buf_import && IsDmaBuf(mapping.fd))
+    return ImportDmaBuf(context, mapping);
+  // Pages cannot be imported for reading only. A driver that pins them for writing as late as a
+  // submission, as Intel's does, would lose the device there.
+  if (!writable) return OpFailed("Vulkan imports only writable pages");
+  return ImportPages(context, mapping);
 }
 
-absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslOpaqueMemory& opaque) {
+absl::StatusOr<ImportedBuffer> ImportOpaque(Context& context, const NnslOpaqueMemory& opaque) {
   const Capabilities& device = context.capabilities();
   if (!(device.opaque_fd_features & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT)) {
     return BadData("the device imports no opaque memory");

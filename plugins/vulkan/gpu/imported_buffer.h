@@ -18,11 +18,12 @@ struct ImportedBuffer {
 
 // Imports a dma-buf by its descriptor, and anything else by its address. The mapping must outlive
 // the result. Failure is normal: many devices cannot import, or not every kind of page.
-absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslMemory& mapping);
+absl::StatusOr<ImportedBuffer> ImportMapping(Context& context, const NnslMemory& mapping,
+                                             bool writable);
 
 // Imports what another logical device of the same GPU and driver has allocated. Vulkan leaves a
 // wrong description undefined, so whatever can be checked is, and gives BAD_DATA.
-absl::StatusOr<ImportedBuffer> ImportBuffer(Context& context, const NnslOpaqueMemory& opaque);
+absl::StatusOr<ImportedBuffer> ImportOpaque(Context& context, const NnslOpaqueMemory& opaque);
 
 }  // namespace nnsl::vulkan
 

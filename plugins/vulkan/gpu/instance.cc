@@ -105,10 +105,14 @@ absl::StatusOr<Instance> Instance::Create() {
   return instance;
 }
 
-std::vector<VkPhysicalDevice> Instance::PhysicalDevices() const {
-  return Enumerate<VkPhysicalDevice>([&](uint32_t* count, VkPhysicalDevice* devices) {
-    if (api.vkEnumeratePhysicalDevices(handle, count, devices) < VK_SUCCESS) *count = 0;
+absl::StatusOr<std::vector<VkPhysicalDevice>> Instance::PhysicalDevices() const {
+  VkResult result = VK_SUCCESS;
+  auto found = Enumerate<VkPhysicalDevice>([&](uint32_t* count, VkPhysicalDevice* devices) {
+    result = api.vkEnumeratePhysicalDevices(handle, count, devices);
+    if (result < VK_SUCCESS) *count = 0;
   });
+  NNSL_RETURN_IF_ERROR(ToStatus(result, "find a device"));
+  return found;
 }
 
 absl::Status ValidationStatus() {

@@ -19,7 +19,7 @@ struct Instance {
   // validation layer, and fails if there is none.
   static absl::StatusOr<Instance> Create();
 
-  std::vector<VkPhysicalDevice> PhysicalDevices() const;
+  absl::StatusOr<std::vector<VkPhysicalDevice>> PhysicalDevices() const;
 };
 
 // Whether this variable of the environment is 1.

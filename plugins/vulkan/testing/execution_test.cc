@@ -1,5 +1,6 @@
 // How runs use the device: what they copy, record, submit and report.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -59,6 +60,20 @@ TEST_F(ExecutionTest, OneModelFeedsTheNextWithoutLeavingTheDevice) {
   EXPECT_EQ(Profile(produce)["bytes_copied"], 2 * kBytes);
   EXPECT_EQ(Profile(consume)["bytes_copied"], 2 * kBytes);
   EXPECT_THAT(values, Each(3));
+}
+
+TEST_F(ExecutionTest, ReadOnlyPagesAreStaged) {
+  const auto file = conformance::MemoryFile::Create(std::vector<std::byte>(kBytes));
+  ASSERT_TRUE(file.ok());
+  const client::Memory zeros(Library(), kBytes, PROT_READ, file->fd(), 0);
+  const client::Model model = AddOneModel({kCount});
+  const client::Compilation compilation = Compile(model, DeviceNamed(kDiscreteDevice));
+  std::vector<float> values(kCount);
+  client::Execution execution(compilation);
+  execution.SetInput(0, zeros, 0, kBytes);
+  execution.SetOutput(0, values.data(), kBytes);
+  EXPECT_EQ(Profile(execution)["bytes_copied"], 4 * kBytes);
+  EXPECT_THAT(values, Each(1));
 }
 
 TEST_F(ExecutionTest, SharedMemoryTakesTheShortestRoute) {
