@@ -28,6 +28,11 @@ struct Machine {
 // ONEDNN_MAX_CPU_ISA governs both. It must come before any kernel is made.
 const Machine& ThisMachine();
 
+// A rough cost of scaling rows by their own statistics.
+inline double RowCycles(int64_t rows, int64_t length) {
+  return static_cast<double>(rows) * (40 + 8.0 * static_cast<double>(length) / ThisMachine().lanes);
+}
+
 }  // namespace nnsl::cpu
 
 #endif  // NNSL_PLUGINS_ONEDNN_MACHINE_H_

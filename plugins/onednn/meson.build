@@ -84,6 +84,7 @@ onednn_plugin = shared_module(
   'kernels/depthwise_floats.cc',
   'kernels/direct.cc',
   'kernels/draw.cc',
+  'kernels/dynamic_quantization.cc',
   'kernels/elementwise.cc',
   'kernels/epilogue.cc',
   'kernels/extremes.cc',

@@ -136,6 +136,17 @@ void Attention(CaseBuilder& b) {
   Transpose(b, multiply(weights, heads({0, 2, 1, 3}), false), {0, 2, 1, 3});
 }
 
+// A cube is two products too, but no scale.
+void CubedScores(CaseBuilder& b) {
+  const auto multiply = [&](Id left) {
+    return b.Apply(ANEURALNETWORKS_BATCH_MATMUL,
+                   {left, b.Input({1, 2, 4, 4}, {-1, 1}), b.Bool(false), b.Bool(false)});
+  };
+  const Id scores =
+      b.Apply(ANEURALNETWORKS_POW, {multiply(b.Input({1, 2, 4, 4}, {-1, 1})), Scalar(b, 3)});
+  multiply(b.Apply(ANEURALNETWORKS_SOFTMAX, {scores, b.Real(1)}));
+}
+
 void HybridProduct(CaseBuilder& b) {
   Dice& dice = b.dice();
   const bool dense = dice.Chance(0.5);
@@ -299,6 +310,8 @@ const Recipe kFusions[] = {
     {"SlicedRows", kFloatAndUint8, SlicedRows, "(elementwise; )?view; dense"},
     {"LayerNormalization", kOnlyFloat32, LayerNormalization, "normalize; elementwise"},
     {"Attention", kOnlyFloat32, Attention, "attention"},
+    {"CubedScores", kOnlyFloat32, CubedScores, "small product; elementwise; softmax; small product",
+     1},
     {"HybridProduct", kOnlyFloat32, HybridProduct, "dynamic quantization; [a-z]+ of dynamic bytes",
      16},
     {"SequenceLstm", kOnlyFloat32, SequenceLstm, "lstm(; view)*"},

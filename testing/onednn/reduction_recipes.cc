@@ -68,6 +68,22 @@ void FoldsOfSmallMatrices(CaseBuilder& b) {
   b.Apply(operation, {x, b.Ints(std::vector{1}), b.Bool(true)});
 }
 
+// A NaN must not hide what came before it. None comes first, where it would win on `reference`.
+void ExtremesAmongNans(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Shape shape = {3, dice.Pick({5, 41, 200, 600}), dice.Pick({1, 1, 3, 20, 70})};
+  std::vector<double> values(shape.count());
+  for (int64_t i = 0; i < shape.count(); ++i) {
+    const bool is_nan = i / shape[2] % shape[1] > 0 && dice.Chance(0.3);
+    values[i] = is_nan ? std::numeric_limits<double>::quiet_NaN() : dice.Real(-9, 9);
+  }
+  const Id x = b.Tensor({b.type()}, shape, std::move(values));
+  b.Apply(dice.Pick({ANEURALNETWORKS_ARGMAX, ANEURALNETWORKS_ARGMIN}), {x, b.Int(1)},
+          {Type::kInt32});
+  b.Apply(dice.Pick({ANEURALNETWORKS_REDUCE_MAX, ANEURALNETWORKS_REDUCE_MIN}),
+          {x, b.Ints(std::vector{1}), b.Bool(true)});
+}
+
 void Truths(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Shape shape = {dice.Pick({3, 70}), dice.Pick({2, 37, 150})};
@@ -137,6 +153,7 @@ const Recipe kReductionCorners[] = {
     {"ExtremesOfColumns", kOrderable, ExtremesOfColumns, "extremes", 16},
     {"ExtremesOfSmallMatrices", kOrderable, ExtremesOfSmallMatrices, "extremes", 16},
     {"FoldsOfSmallMatrices", kFloatAndBytes, FoldsOfSmallMatrices, "reduce", 24},
+    {"ExtremesAmongNans", kOnlyFloat32, ExtremesAmongNans, "extremes; reduce", 40},
     {"Truths", kOnlyFloat32, Truths, "reduce", 12},
     {"SeparateAxes", kFloatAndBytes, SeparateAxes, "reduce; reduce"},
     {"Means", kFloatAndBytes, Means, "(reduce|copy|table)", 16},

@@ -75,7 +75,9 @@ float TakeScale(const Editor& editor, TensorId& scores) {
   const Instruction& a = node.expression.code[operation->a];
   const Instruction& b = node.expression.code[operation->b];
   const bool divides = operation->opcode == Opcode::kDivide && b.opcode == Opcode::kConstant;
-  if (node.inputs.size() != 1 || (operation->opcode != Opcode::kMultiply && !divides)) return 1;
+  const bool multiplies = operation->opcode == Opcode::kMultiply &&
+                          (a.opcode == Opcode::kConstant || b.opcode == Opcode::kConstant);
+  if (node.inputs.size() != 1 || !(multiplies || divides)) return 1;
   scores = node.inputs[0];
   if (divides) return 1 / b.p;
   return a.opcode == Opcode::kConstant ? a.p : b.p;

@@ -51,11 +51,9 @@ std::optional<Copy> Compose(const Copy& first, const Copy& second) {
 // Whether a Copy transposes each of a batch of matrices, as a change of layout does.
 bool IsTranspose(const Copy& copy) {
   const int rank = copy.extents.rank;
-  if (rank < 2 || rank > 3) return false;
-  const int32_t height = copy.extents[rank - 2];
-  const int32_t width = copy.extents[rank - 1];
-  return copy == MakeCopy(std::array{rank == 3 ? copy.extents[0] : 1, height, width},
-                          std::array<int64_t, 3>{int64_t{height} * width, 1, height}, 0);
+  return (rank == 2 || rank == 3) &&
+         copy == MakeTransposition(copy.extents.Product(0, rank - 2), copy.extents.back(),
+                                   copy.extents[rank - 2]);
 }
 
 // The node that writes the tensor, if it transposes the whole of its input.
@@ -70,8 +68,7 @@ bool CancelCopies(Editor& editor, const Node& node) {
   const Node* first = editor.Writer(node.inputs[0]);
   if (first == nullptr || !first->is<Copy>()) return false;
   const Shape& whole = editor.graph().input(*first).shape;
-  if (Compose(*first->as<Copy>(), *node.as<Copy>()) != MakeCopy(whole, DenseStrides(whole), 0))
-    return false;
+  if (Compose(*first->as<Copy>(), *node.as<Copy>()) != MakeIdentity(whole)) return false;
   editor.Emit({.kind = Reshape{}, .inputs = first->inputs, .outputs = node.outputs});
   return true;
 }
@@ -93,7 +90,7 @@ bool SinkThroughElementwise(Editor& editor, const Node& node) {
     moved.inputs.push_back(writer->inputs[0]);
   }
   const TensorId result = graph.AddLike(node.output(), shape);
-  moved.outputs = {result};
+  moved.outputs.push_back(result);
   editor.Emit(std::move(moved));
   editor.Emit({.kind = transpose, .inputs = {result}, .outputs = node.outputs});
   return true;

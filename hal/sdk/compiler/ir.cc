@@ -61,6 +61,14 @@ Copy MakeCopy(std::span<const int32_t> extents, std::span<const int64_t> strides
   return copy;
 }
 
+Copy MakeIdentity(const Shape& shape) { return MakeCopy(shape, DenseStrides(shape), 0); }
+
+Copy MakeTransposition(int64_t matrices, int64_t rows, int64_t columns) {
+  const std::array extents = {static_cast<int32_t>(matrices), static_cast<int32_t>(columns),
+                              static_cast<int32_t>(rows)};
+  return MakeCopy(extents, std::array<int64_t, 3>{rows * columns, 1, columns}, 0);
+}
+
 std::array<int64_t, kMaxRank> DenseStrides(const Shape& shape) {
   std::array<int64_t, kMaxRank> strides = {};
   for (int axis = 0; axis < shape.rank; ++axis) strides[axis] = shape.Product(axis + 1, shape.rank);

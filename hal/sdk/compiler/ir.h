@@ -111,6 +111,11 @@ Node MakeConversion(TensorId from, TensorId to);
 // A Copy over these axes, with those merged that can be.
 Copy MakeCopy(std::span<const int32_t> extents, std::span<const int64_t> strides, int64_t offset);
 
+// The Copy that leaves every element where it is.
+Copy MakeIdentity(const Shape& shape);
+// Of some matrices that are [rows, columns].
+Copy MakeTransposition(int64_t matrices, int64_t rows, int64_t columns);
+
 // The distance between neighbours along each axis of a dense tensor, in elements.
 std::array<int64_t, kMaxRank> DenseStrides(const Shape& shape);
 

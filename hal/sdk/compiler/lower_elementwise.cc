@@ -171,7 +171,7 @@ absl::Status LowerFunction(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerElementwiseLowerings[] = {
+constexpr Lowering kElementwiseLowerings[] = {
     {ANEURALNETWORKS_ABS, Unary<kAbs>},
     {ANEURALNETWORKS_EXP, Unary<kExp>},
     {ANEURALNETWORKS_FLOOR, Unary<kFloor>},
@@ -217,6 +217,6 @@ constexpr Lowering kLowerElementwiseLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> ElementwiseLowerings() { return kLowerElementwiseLowerings; }
+std::span<const Lowering> ElementwiseLowerings() { return kElementwiseLowerings; }
 
 }  // namespace nnsl::ir

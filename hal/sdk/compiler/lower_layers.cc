@@ -232,7 +232,7 @@ absl::Status LowerDynamicQuantization(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerLayersLowerings[] = {
+constexpr Lowering kLayersLowerings[] = {
     {ANEURALNETWORKS_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_GROUPED_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, LowerFiltered<Depthwise, DecodeDepthwiseConvolution>},
@@ -265,6 +265,6 @@ constexpr Lowering kLowerLayersLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> LayerLowerings() { return kLowerLayersLowerings; }
+std::span<const Lowering> LayerLowerings() { return kLayersLowerings; }
 
 }  // namespace nnsl::ir

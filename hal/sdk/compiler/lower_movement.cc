@@ -177,7 +177,7 @@ absl::Status LowerGatherNd(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerMovementLowerings[] = {
+constexpr Lowering kMovementLowerings[] = {
     {ANEURALNETWORKS_RESHAPE, LowerReshape},
     {ANEURALNETWORKS_SQUEEZE, LowerReshape},
     {ANEURALNETWORKS_EXPAND_DIMS, LowerReshape},
@@ -206,6 +206,6 @@ constexpr Lowering kLowerMovementLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> MovementLowerings() { return kLowerMovementLowerings; }
+std::span<const Lowering> MovementLowerings() { return kMovementLowerings; }
 
 }  // namespace nnsl::ir

@@ -169,7 +169,7 @@ absl::Status LowerSvdf(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLowerRecurrentLowerings[] = {
+constexpr Lowering kRecurrentLowerings[] = {
     {ANEURALNETWORKS_RNN, LowerLayer, CheckRecurrent},
     {ANEURALNETWORKS_UNIDIRECTIONAL_SEQUENCE_RNN, LowerLayer, CheckSequence},
     {ANEURALNETWORKS_BIDIRECTIONAL_SEQUENCE_RNN, LowerLayer, CheckSequence},
@@ -184,6 +184,6 @@ constexpr Lowering kLowerRecurrentLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> RecurrentLowerings() { return kLowerRecurrentLowerings; }
+std::span<const Lowering> RecurrentLowerings() { return kRecurrentLowerings; }
 
 }  // namespace nnsl::ir

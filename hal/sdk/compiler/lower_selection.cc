@@ -14,7 +14,7 @@ namespace nnsl::ir {
 namespace {
 
 template <absl::Status (*kCheck)(Operation) = nullptr>
-absl::Status CheckSequential(Operation operation, const Capabilities& capabilities) {
+absl::Status CheckIrregular(Operation operation, const Capabilities& capabilities) {
   if (!capabilities.irregular) return OpFailed("no kernel for this operation");
   if constexpr (kCheck != nullptr) return kCheck(operation);
   return absl::OkStatus();
@@ -207,20 +207,20 @@ absl::Status LowerHashtable(Builder& builder) {
 }
 
 constexpr Lowering kSelectionLowerings[] = {
-    {ExtensionCode(NNSL_CUMSUM), LowerCumsum, CheckSequential<CheckCumsum>},
-    {ExtensionCode(NNSL_SCATTER_ND), LowerScatter, CheckSequential<CheckScatter>, true},
-    {ANEURALNETWORKS_TOPK_V2, LowerTopK, CheckSequential<>},
-    {ExtensionCode(NNSL_NON_MAX_SUPPRESSION), LowerSuppression, CheckSequential<CheckSuppression>,
+    {ExtensionCode(NNSL_CUMSUM), LowerCumsum, CheckIrregular<CheckCumsum>},
+    {ExtensionCode(NNSL_SCATTER_ND), LowerScatter, CheckIrregular<CheckScatter>, true},
+    {ANEURALNETWORKS_TOPK_V2, LowerTopK, CheckIrregular<>},
+    {ExtensionCode(NNSL_NON_MAX_SUPPRESSION), LowerSuppression, CheckIrregular<CheckSuppression>,
      true},
-    {ANEURALNETWORKS_DETECTION_POSTPROCESSING, LowerDetection, CheckSequential<>},
-    {ANEURALNETWORKS_AXIS_ALIGNED_BBOX_TRANSFORM, LowerBoxTransform, CheckSequential<>},
-    {ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, LowerBoxWithNms, CheckSequential<CheckBoxWithNms>, true},
-    {ANEURALNETWORKS_GENERATE_PROPOSALS, LowerProposals, CheckSequential<>, true},
-    {ANEURALNETWORKS_ROI_ALIGN, LowerRegions<Regions::kMean>, CheckSequential<>},
-    {ANEURALNETWORKS_ROI_POOLING, LowerRegions<Regions::kMaximum>, CheckSequential<>},
-    {ANEURALNETWORKS_HEATMAP_MAX_KEYPOINT, LowerKeypoints, CheckSequential<>},
-    {ANEURALNETWORKS_RANDOM_MULTINOMIAL, LowerMultinomial, CheckSequential<>},
-    {ANEURALNETWORKS_HASHTABLE_LOOKUP, LowerHashtable, CheckSequential<CheckHashtable>},
+    {ANEURALNETWORKS_DETECTION_POSTPROCESSING, LowerDetection, CheckIrregular<>},
+    {ANEURALNETWORKS_AXIS_ALIGNED_BBOX_TRANSFORM, LowerBoxTransform, CheckIrregular<>},
+    {ANEURALNETWORKS_BOX_WITH_NMS_LIMIT, LowerBoxWithNms, CheckIrregular<CheckBoxWithNms>, true},
+    {ANEURALNETWORKS_GENERATE_PROPOSALS, LowerProposals, CheckIrregular<>, true},
+    {ANEURALNETWORKS_ROI_ALIGN, LowerRegions<Regions::kMean>, CheckIrregular<>},
+    {ANEURALNETWORKS_ROI_POOLING, LowerRegions<Regions::kMaximum>, CheckIrregular<>},
+    {ANEURALNETWORKS_HEATMAP_MAX_KEYPOINT, LowerKeypoints, CheckIrregular<>},
+    {ANEURALNETWORKS_RANDOM_MULTINOMIAL, LowerMultinomial, CheckIrregular<>},
+    {ANEURALNETWORKS_HASHTABLE_LOOKUP, LowerHashtable, CheckIrregular<CheckHashtable>},
 };
 
 }  // namespace

@@ -18,4 +18,5 @@ compiler_sources = files(
   'lowering.cc',
   'memory_plan.cc',
   'passes.cc',
+  'reordering.cc',
 )

@@ -23,8 +23,7 @@ void SeparateBuffers(Graph& graph) {
     if (!node.is<Reshape>()) continue;
     const TensorId root = roots[node.inputs[0]];
     if (pinned[root] && pinned[node.output()]) {
-      const Shape& shape = graph.output(node).shape;
-      node.kind = MakeCopy({shape.begin(), shape.end()}, DenseStrides(shape), 0);
+      node.kind = MakeIdentity(graph.output(node).shape);
     } else {
       roots[node.output()] = root;
       pinned[root] = pinned[root] || pinned[node.output()];

@@ -107,9 +107,11 @@ class Convolution final : public WindowKernel {
     const int64_t before = std::min(-columns_.begin, columns_.size()) * pixel_bytes_;
     const int64_t inside = Clip(columns_, input_.width).size() * pixel_bytes_;
     auto* line = task.Scratch<std::byte>(band_);
-    for (int64_t y = lines.begin, left = line_step_; y < lines.end;
-         ++y, --left, line += line_bytes_) {
-      if (left == 0) y += window_.y.stride - (left = line_step_);
+    for (int64_t y = lines.begin, taken = 0; y < lines.end; ++y, ++taken, line += line_bytes_) {
+      if (taken == line_step_) {  // Skips any lines that lie between two windows.
+        y += window_.y.stride - line_step_;
+        taken = 0;
+      }
       if (y < 0 || y >= input_.height) {
         std::memset(line, zero, line_bytes_);
         continue;

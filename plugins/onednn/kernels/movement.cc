@@ -239,8 +239,7 @@ KernelPointer MakeRetype(const KernelSource& source) {
   if (source.node.as<ir::Retype>()->kind == ir::Retype::kNarrow) {
     return std::make_unique<Narrow>(output);
   }
-  return std::make_unique<Copy>(ir::MakeBroadcast(output.shape, output.shape), source.input(),
-                                output);
+  return std::make_unique<Copy>(ir::MakeIdentity(output.shape), source.input(), output);
 }
 
 KernelPointer MakeGather(const KernelSource& source) { return std::make_unique<Gather>(source); }

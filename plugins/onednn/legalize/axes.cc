@@ -17,7 +17,7 @@ using ir::TensorId;
 TensorId EmitTransposed(Editor& editor, TensorId matrices) {
   Shape shape = editor.tensor(matrices).shape;
   const ir::Copy copy =
-      Transposition(shape.Product(0, shape.rank - 2), shape[shape.rank - 2], shape.back());
+      ir::MakeTransposition(shape.Product(0, shape.rank - 2), shape[shape.rank - 2], shape.back());
   std::swap(shape[shape.rank - 2], shape[shape.rank - 1]);
   return EmitCopy(editor, matrices, copy, shape);
 }
@@ -130,11 +130,13 @@ bool MoveAxesLast(Editor& editor, const Node& node) {
   const Shape rows = {static_cast<int32_t>(outer), static_cast<int32_t>(inner),
                       static_cast<int32_t>(extent)};
   *axes = {2, 3};
-  moved.inputs[0] = EmitCopy(editor, node.inputs[0], Transposition(outer, extent, inner), rows);
+  moved.inputs[0] =
+      EmitCopy(editor, node.inputs[0], ir::MakeTransposition(outer, extent, inner), rows);
   const TensorId result = moved.outputs[0] = editor.graph().AddLike(node.output(), rows);
   editor.Emit(std::move(moved));
-  editor.Emit(
-      {.kind = Transposition(outer, inner, extent), .inputs = {result}, .outputs = node.outputs});
+  editor.Emit({.kind = ir::MakeTransposition(outer, inner, extent),
+               .inputs = {result},
+               .outputs = node.outputs});
   return true;
 }
 

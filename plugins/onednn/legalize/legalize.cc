@@ -45,9 +45,7 @@ void KeepOverreadsInArena(ir::Graph& graph) {
       if (in_arena[input] || !Overreads(graph, node, position)) continue;
       if (!safe) safe = node;
       const Shape shape = graph.tensors[input].shape;
-      safe->inputs[position] =
-          EmitCopy(editor, input,
-                   ir::MakeCopy({shape.begin(), shape.end()}, ir::DenseStrides(shape), 0), shape);
+      safe->inputs[position] = EmitCopy(editor, input, ir::MakeIdentity(shape), shape);
     }
     if (!safe) return false;
     editor.Emit(*std::move(safe));

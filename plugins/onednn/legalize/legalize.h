@@ -6,8 +6,8 @@
 
 namespace nnsl::cpu {
 
-// Afterwards, nodes that compute other than elementwise have only float32 or uint8 activations,
-// and a kernel may read a vector beyond the uint8 input of a node with weights.
+// Afterwards, each node has types that its KernelChoice takes, and any input that its kernel reads
+// beyond is in the arena.
 void Legalize(ir::Graph& graph);
 
 }  // namespace nnsl::cpu

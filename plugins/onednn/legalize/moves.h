@@ -18,11 +18,6 @@ ir::Copy Walk(const int64_t (&extents)[kRank], const int64_t (&strides)[kRank]) 
   return ir::MakeCopy(narrow, strides, 0);
 }
 
-// Of some matrices that are [rows, columns].
-inline ir::Copy Transposition(int64_t matrices, int64_t rows, int64_t columns) {
-  return Walk({matrices, columns, rows}, {rows * columns, 1, columns});
-}
-
 inline ir::TensorId EmitCopy(ir::Editor& editor, ir::TensorId input, const ir::Copy& copy,
                              const Shape& shape) {
   const ir::TensorId output = editor.graph().AddLike(input, shape);

@@ -17,20 +17,27 @@ namespace nnsl::cpu::simd::HWY_NAMESPACE {
 template <Fold kFold>
 struct Folder {
   static constexpr bool kSelects = kFold == Fold::kMaximum || kFold == Fold::kMinimum;
+  static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  static constexpr float kIdentity =
+      kSelects ? (kFold == Fold::kMaximum ? -kInfinity : kInfinity) : (kFold == Fold::kSum ? 0 : 1);
 
+  // An extreme passes over a NaN in `next`. In the other order on x86, a NaN would replace the
+  // total, and be replaced in its turn.
   template <typename Vector>
-  static HWY_INLINE Vector Combine(Vector a, Vector b) {
-    if constexpr (kFold == Fold::kSum) return hn::Add(a, b);
-    if constexpr (kFold == Fold::kProduct) return hn::Mul(a, b);
-    if constexpr (kFold == Fold::kMaximum) return hn::Max(a, b);
-    if constexpr (kFold == Fold::kMinimum) return hn::Min(a, b);
+  static HWY_INLINE Vector Combine(Vector total, Vector next) {
+    if constexpr (kFold == Fold::kSum) return hn::Add(total, next);
+    if constexpr (kFold == Fold::kProduct) return hn::Mul(total, next);
+    if constexpr (kFold == Fold::kMaximum) return hn::Max(next, total);
+    if constexpr (kFold == Fold::kMinimum) return hn::Min(next, total);
   }
 
-  static HWY_INLINE Floats Identity() {
-    constexpr float kInfinity = std::numeric_limits<float>::infinity();
-    if constexpr (kSelects)
-      return hn::Set(kFloat, kFold == Fold::kMaximum ? -kInfinity : kInfinity);
-    return hn::Set(kFloat, kFold == Fold::kSum ? 0 : 1);
+  // The total of one vector.
+  template <typename Vector>
+  static HWY_INLINE Vector Begin(Vector first) {
+    if constexpr (kSelects && std::is_same_v<hn::TFromV<Vector>, float>) {
+      return Combine(hn::Set(hn::DFromV<Vector>(), kIdentity), first);
+    }
+    return first;
   }
 
   static HWY_INLINE float AcrossLanes(Floats lanes) {
@@ -60,7 +67,8 @@ struct Folder {
     if constexpr (kSelects && sizeof(Element) == 1) {
       if (length >= 4 * kLanes) return ExtremeByte(row, length);
     }
-    Floats totals[4] = {Identity(), Identity(), Identity(), Identity()};
+    const Floats identity = hn::Set(kFloat, kIdentity);
+    Floats totals[4] = {identity, identity, identity, identity};
     size_t done = 0;
     for (; done + 4 * kLanes <= length; done += 4 * kLanes) {
       NNSL_UNROLL
@@ -70,7 +78,7 @@ struct Folder {
     Floats total = Combine(Combine(totals[0], totals[1]), Combine(totals[2], totals[3]));
     if (length < kLanes) {
       return AcrossLanes(
-          hn::IfThenElse(hn::FirstN(kFloat, length), LoadFloats(row, length), total));
+          hn::IfThenElse(hn::FirstN(kFloat, length), Begin(LoadFloats(row, length)), total));
     }
     for (; done + kLanes < length; done += kLanes)
       total = Combine(total, LoadFloats(row + done, Whole()));

@@ -28,6 +28,7 @@ HWY_INLINE hn::Vec<Tag> LoadAs(Tag tag, const Element* from) {
 
 template <Fold kFold>
 struct Reducer : Folder<kFold> {
+  using Folder<kFold>::Begin;
   using Folder<kFold>::Combine;
 
   template <typename Element>
@@ -44,7 +45,7 @@ struct Reducer : Folder<kFold> {
       return LoadAs(tag, static_cast<const Element*>(row) + (skip + i));
     };
     const auto one = [&](size_t i) NNSL_INLINE_LAMBDA {
-      auto folded = load(rows[0], i);
+      auto folded = Begin(load(rows[0], i));
       for (const void* row : rows.subspan(1)) folded = Combine(folded, load(row, i));
       return finish(i, folded);
     };
@@ -54,7 +55,7 @@ struct Reducer : Folder<kFold> {
     for (; i + kAtOnce * kWidth <= length; i += kAtOnce * kWidth) {
       hn::Vec<Tag> folded[kAtOnce];
       NNSL_UNROLL
-      for (int n = 0; n < kAtOnce; ++n) folded[n] = load(rows[0], i + n * kWidth);
+      for (int n = 0; n < kAtOnce; ++n) folded[n] = Begin(load(rows[0], i + n * kWidth));
       for (const void* row : rows.subspan(1)) {
         NNSL_UNROLL
         for (int n = 0; n < kAtOnce; ++n) folded[n] = Combine(folded[n], load(row, i + n * kWidth));
@@ -77,7 +78,7 @@ struct Reducer : Folder<kFold> {
       results = hn::ConvertTo(tag, folded);
     }
     if constexpr (kFold == Fold::kSum) results = hn::Mul(results, hn::Set(tag, how.factor));
-    return how.accumulate ? Combine(results, hn::LoadU(tag, to)) : results;
+    return how.accumulate ? Combine(hn::LoadU(tag, to), results) : results;
   }
 
   // `tag` is that of the results.
@@ -138,7 +139,7 @@ struct Reducer : Folder<kFold> {
     const auto run = [&](auto taps) NNSL_INLINE_LAMBDA {
       for (size_t n = 0; n < windows.count; ++n, from += windows.stride, to += windows.pitch) {
         ForEachWholeVector<hn::MaxLanes(kTag)>(windows.channels, [&](size_t i) NNSL_INLINE_LAMBDA {
-          auto folded = LoadAs(kFolded, from + i);
+          auto folded = Begin(LoadAs(kFolded, from + i));
           for (size_t tap = 1; tap < taps; ++tap) {
             folded = Combine(folded, LoadAs(kFolded, from + tap * windows.step + i));
           }

@@ -1,5 +1,5 @@
 // Reductions of float32 or of bytes, whose stored values they take with no regard to quantization.
-// Only float32 is multiplied.
+// Only float32 is multiplied. An extreme leaves out any NaN.
 #ifndef NNSL_PLUGINS_ONEDNN_SIMD_REDUCTIONS_H_
 #define NNSL_PLUGINS_ONEDNN_SIMD_REDUCTIONS_H_
 

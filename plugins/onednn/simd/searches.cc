@@ -53,7 +53,7 @@ void FindInWindows(const Windows windows, const Element* from, int32_t* to) {
   constexpr hn::RebindToUnsigned<decltype(kTag)> kPosition;
   for (size_t n = 0; n < windows.count; ++n, from += windows.stride, to += windows.pitch) {
     ForEachWholeVector<hn::MaxLanes(kTag)>(windows.channels, [&](size_t i) NNSL_INLINE_LAMBDA {
-      auto best = hn::LoadU(kTag, from + i);
+      auto best = Folder<kFold>::Begin(hn::LoadU(kTag, from + i));
       auto where = hn::Zero(kPosition);
       auto position = where;
       for (size_t tap = 1; tap < windows.taps; ++tap) {
@@ -61,7 +61,7 @@ void FindInWindows(const Windows windows, const Element* from, int32_t* to) {
         const auto wins = kFold == Fold::kMaximum ? hn::Gt(next, best) : hn::Lt(next, best);
         position = hn::Add(position, hn::Set(kPosition, 1));
         where = hn::IfThenElse(hn::RebindMask(kPosition, wins), position, where);
-        best = Folder<kFold>::Combine(next, best);
+        best = Folder<kFold>::Combine(best, next);
       }
       if constexpr (sizeof(Element) == 1) {
         NNSL_UNROLL
