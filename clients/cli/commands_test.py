@@ -46,6 +46,7 @@ def test_help_lists_the_commands(nnsl):
         (["bench", MODEL, "--threads", "257"], "--threads"),
         (["new-plugin", "meson-x"], "Meson uses that name"),
         (["verify", MODEL], "nothing to compare"),
+        (["conform", "--drivers", EXAMPLE, "--filter=TANH", "--count=200"], "nothing was checked"),
         (["run", "absent.tflite"], "absent.tflite"),
         (["run", "."], "."),
         (["run", "short.tflite"], "short.tflite"),

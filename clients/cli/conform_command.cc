@@ -120,14 +120,19 @@ class ConformCommand final : public Command {
 
     Json::Array devices;
     int failures = 0;
+    bool checked = false;
     for (const DeviceResults& device : *results) {
       devices.push_back(Summarize(device, verbose_));
       failures += device.failures();
+      checked |= Count(device.cases).passed > 0 || Count(device.rules).passed > 0;
     }
     Report report{.text = ToText(*results, verbose_),
                   .json = Json::Object{{"seed", options_.seed}, {"devices", std::move(devices)}}};
     if (failures > 0) {
       report.verdict = absl::UnknownError(absl::StrCat(failures, " of the cases and rules failed"));
+    } else if (!checked) {
+      report.verdict = absl::FailedPreconditionError(
+          "all that was chosen is unsupported, so nothing was checked");
     }
     return report;
   }

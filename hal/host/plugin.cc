@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -27,10 +28,16 @@ void CopyTable(const Table*& table, Table& storage) {
   table = &storage;
 }
 
+// `names` are those of the functions, in order.
 template <typename... Functions>
-absl::Status RequireAll(const void* table, std::string_view name, Functions... functions) {
-  if (table == nullptr || (... && (functions != nullptr))) return absl::OkStatus();
-  return Unusable("its ", name, " lacks a function");
+absl::Status RequireAll(const void* table, std::string_view type,
+                        const std::array<std::string_view, sizeof...(Functions)>& names,
+                        Functions... functions) {
+  const std::array given = {(functions != nullptr)...};
+  const auto missing = std::ranges::find(given, false);
+  if (table == nullptr || missing == given.end()) return absl::OkStatus();
+  return Unusable("its ", type, " lacks the function ", names[missing - given.begin()],
+                  ", or has too small a size");
 }
 
 template <typename Number>
@@ -76,6 +83,7 @@ bool HasBadCost(const NnslDeviceInfo& info) {
 
 absl::StatusOr<NnslDeviceInfo> ReadInfo(const NnslDeviceInfo* described) {
   if (described == nullptr) return Unusable("a device has no description");
+  if (described->size == 0) return Unusable("an NnslDeviceInfo has no size; set it to its sizeof");
   NnslDeviceInfo info = CopySized(described);
   if (info.name == nullptr || *info.name == '\0') return Unusable("a device has no name");
   const auto bad = [&](std::string_view what) { return Unusable("device ", info.name, what); };
@@ -113,9 +121,9 @@ absl::StatusOr<std::unique_ptr<Plugin>> Plugin::Load(const std::string& file) {
   return Start(driver);
 }
 
-absl::StatusOr<const NnslDriver*> Plugin::Enter(const std::string& file) {
+absl::StatusOr<const NnslDriver*> Plugin::Enter(const std::string& file, const NnslHost& host) {
   NNSL_ASSIGN_OR_RETURN(void* entry, LoadFunction(file, "nnsl_driver_entry"));
-  return reinterpret_cast<decltype(&nnsl_driver_entry)>(entry)(&Host());
+  return reinterpret_cast<decltype(&nnsl_driver_entry)>(entry)(&host);
 }
 
 absl::Status Plugin::Probe(const NnslDriver* driver) {
@@ -151,17 +159,22 @@ Plugin::Plugin(const NnslDriver* driver) : driver_(CopySized(driver)) {
 }
 
 absl::Status Plugin::CheckTables() const {
-  absl::Status status =
-      RequireAll(&driver_, "NnslDriver", driver_.list_devices, driver_.describe, driver_.check,
-                 driver_.prepare, driver_.execute, driver_.release);
-  status.Update(RequireAll(driver_.caching, "NnslCachingTable", caching_.save, caching_.restore));
-  status.Update(RequireAll(driver_.memory, "NnslMemoryTable", memory_.allocate, memory_.upload,
-                           memory_.download, memory_.release));
-  status.Update(RequireAll(driver_.fenced, "NnslFencedTable", fenced_.start, fenced_.finish));
-  status.Update(RequireAll(driver_.binding, "NnslBindingTable", binding_.bind, binding_.run,
-                           binding_.unbind));
-  status.Update(RequireAll(driver_.profiling, "NnslProfilingTable", profiling_.profile));
-  status.Update(RequireAll(driver_.shapes, "NnslShapeTable", shapes_.infer));
+  absl::Status status = RequireAll(
+      &driver_, "NnslDriver",
+      {"list_devices", "describe", "check", "prepare", "execute", "release"}, driver_.list_devices,
+      driver_.describe, driver_.check, driver_.prepare, driver_.execute, driver_.release);
+  status.Update(RequireAll(driver_.caching, "NnslCachingTable", {"save", "restore"}, caching_.save,
+                           caching_.restore));
+  status.Update(RequireAll(driver_.memory, "NnslMemoryTable",
+                           {"allocate", "upload", "download", "release"}, memory_.allocate,
+                           memory_.upload, memory_.download, memory_.release));
+  status.Update(RequireAll(driver_.fenced, "NnslFencedTable", {"start", "finish"}, fenced_.start,
+                           fenced_.finish));
+  status.Update(RequireAll(driver_.binding, "NnslBindingTable", {"bind", "run", "unbind"},
+                           binding_.bind, binding_.run, binding_.unbind));
+  status.Update(
+      RequireAll(driver_.profiling, "NnslProfilingTable", {"profile"}, profiling_.profile));
+  status.Update(RequireAll(driver_.shapes, "NnslShapeTable", {"infer"}, shapes_.infer));
   return status;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "hal/host/host.h"
 #include "nnsl/hal.h"
 
 namespace nnsl {
@@ -40,8 +41,9 @@ class Plugin {
 
   // Enter, and then Start. Load each file only once in a process.
   static absl::StatusOr<std::unique_ptr<Plugin>> Load(const std::string& file);
-  // Opens the file and calls its entry point with Host().
-  static absl::StatusOr<const NnslDriver*> Enter(const std::string& file);
+  // Opens the file and calls its entry point.
+  static absl::StatusOr<const NnslDriver*> Enter(const std::string& file,
+                                                 const NnslHost& host = Host());
   // Fails if what an entry point returned says that it sees no hardware.
   static absl::Status Probe(const NnslDriver* driver);
   // Checks what an entry point returned, and lists its devices.

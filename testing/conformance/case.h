@@ -65,6 +65,7 @@ struct Case {
   bool relaxed = false;
   bool expect_failure = false;
   bool dynamic_outputs = false;     // The model declares every extent of its outputs as unknown.
+  bool exact_integers = false;      // Integers that are not quantized have no tolerance.
   float multinomial_tolerance = 0;  // When positive, output 0 is a sample of softmax(input 0).
 };
 

@@ -1,6 +1,7 @@
 #include "testing/conformance/hal_graph.h"
 
 #include <algorithm>
+#include <set>
 
 #include "hal/ops/operation.h"
 
@@ -8,6 +9,9 @@ namespace nnsl::conformance {
 namespace {
 
 constexpr NnslExtensionPrefix kOwnExtension = {NNSL_EXTENSION_NAME, NNSL_EXTENSION_PREFIX};
+
+// As in a part of a larger model, so that a position cannot pass for a number.
+constexpr uint32_t kFirstNumber = 1000;
 
 template <typename List>
 uint32_t SizeOf(const List& list) {
@@ -67,8 +71,8 @@ HalGraph::HalGraph(const Subgraph& subgraph, bool relaxed) {
     extended |= ExtensionPrefix(operands_.back().type) != 0;
   }
   for (const auto& [code, inputs, outputs] : subgraph.operations) {
-    operations_.push_back({code, SizeOf(operations_), SizeOf(inputs), SizeOf(outputs),
-                           inputs.data(), outputs.data()});
+    operations_.push_back({code, kFirstNumber + SizeOf(operations_), SizeOf(inputs),
+                           SizeOf(outputs), inputs.data(), outputs.data()});
     extended |= ExtensionPrefix(code) != 0;
   }
   graph_ = {.size = sizeof graph_,
@@ -104,6 +108,24 @@ void HalGraph::ForgetExtents() {
     if (operand.lifetime == NNSL_CONSTANT || operand.per_channel.scaleCount > 0) continue;
     std::fill_n(operand.shape.extents, std::max(operand.shape.rank, 0), kUnknown);
   }
+}
+
+void HalGraph::ForgetParameters() {
+  std::set<uint32_t> parameters;
+  for (const NnslOperation& raw : operations_) {
+    const Operation operation(graph_, raw);
+    for (int position = 0; position < operation.input_count(); ++position) {
+      if (operation.input(position).is_constant() && IsParameter(operation, position))
+        parameters.insert(operation.input(position).index());
+    }
+  }
+  for (const uint32_t index : parameters) {
+    operands_[index].lifetime = NNSL_INPUT;
+    operands_[index].value = {.fd = -1};
+    inputs_.push_back(index);
+  }
+  graph_.inputs = inputs_.data();
+  graph_.input_count = SizeOf(inputs_);
 }
 
 }  // namespace nnsl::conformance

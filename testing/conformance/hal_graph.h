@@ -22,6 +22,8 @@ class HalGraph {
 
   // Makes every extent unknown, except those of constants and of per-channel weights.
   void ForgetExtents();
+  // Makes every constant parameter an input, as check may meet it.
+  void ForgetParameters();
 
  private:
   std::vector<NnslOperand> operands_;

@@ -99,6 +99,7 @@ absl::Status JudgeSamples(const Case& test, const Output& output) {
 
 Tolerance ToleranceOf(const Case& test, Type type) {
   if (InfoOf(type).encoding == Encoding::kBool) return {};
+  if (InfoOf(type).encoding == Encoding::kInteger && test.exact_integers) return {};
   if (!IsFloat(type)) return {.absolute = 1};
   const bool half_precision =
       test.relaxed || ElementBytes(type) == 2 ||

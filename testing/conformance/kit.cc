@@ -253,6 +253,8 @@ class Kit {
 absl::StatusOr<std::vector<DeviceResults>> RunKit(const client::Library& library,
                                                   const Options& options) {
   NNSL_ASSIGN_OR_RETURN(ChosenModes chosen, ParseModes(options.modes));
+  if (chosen.modes.empty() && options.supervision.processes == 0)
+    return BadData("the rules need child processes, and so cannot run in this one");
   std::vector<Case> file_cases;
   if (!options.cases_path.empty()) {
     NNSL_ASSIGN_OR_RETURN(file_cases, ReadCases(options.cases_path));

@@ -37,9 +37,10 @@ TEST(Kit, NamesTheCaseTheModeAndTheWrongElement) {
 
 TEST(Kit, EachModeReachesItsPartOfTheDriver) {
   const std::pair<const char*, const char*> faults[] = {
-      {"async", "execute:error"},        {"burst", "execute:error"}, {"reusable", "stateful"},
-      {"fenced", "start:error"},         {"cached", "stale_cache"},  {"threads", "stateful"},
-      {"device-memory", "upload:error"},
+      {"async", "execute:error"}, {"burst", "run:error"},
+      {"burst", "import:crash"},  {"reusable", "stateful"},
+      {"fenced", "start:error"},  {"cached", "stale_cache"},
+      {"threads", "stateful"},    {"device-memory", "upload:error"},
   };
   for (const auto& [mode, fault] : faults) {
     const Options options = {.drivers = "faulty", .count = 1, .modes = mode};
@@ -99,6 +100,10 @@ TEST(Kit, WhatKeepsItFromRunningIsAnError) {
   EXPECT_THAT(ErrorOf({.cases_path = "/no/such/folder"}), HasSubstr("/no/such/folder"));
   EXPECT_THAT(ErrorOf({.drivers = "example", .count = 1, .filters = {"?"}}),
               HasSubstr("no case or rule matches"));
+  {
+    const Setting fault("NNSL_FAULT", "missing_function");
+    EXPECT_THAT(ErrorOf(FewCases()), HasSubstr("NnslDriver lacks the function release"));
+  }
   const Setting fault("NNSL_FAULT", "entry:crash");
   EXPECT_THAT(ErrorOf(FewCases()), HasSubstr("loading the drivers: the process crashed"));
 }

@@ -19,7 +19,8 @@ class MemoryFile {
   // The original extent of the file as a memory object, which may outlive this.
   client::Memory Map(const client::Library& library) const;
 
-  absl::Status Read(std::span<std::byte> bytes) const;
+  absl::Status Read(std::span<std::byte> bytes, size_t offset = 0) const;
+  absl::Status Write(std::span<const std::byte> contents) const;
 
  private:
   MemoryFile(int fd, size_t size) : file_(fd), size_(size) {}

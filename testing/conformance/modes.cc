@@ -43,9 +43,43 @@ Runs RunAsync(const Trial& trial) {
   return ComputeWith(trial, [](client::Execution& execution) { return execution.Start().Wait(); });
 }
 
+// The arguments lie behind each other in one shared memory, which a driver may import. The second
+// execution repeats them, and so may get a binding.
 Runs RunBurst(const Trial& trial) {
+  constexpr int64_t kAlignment = 256;
+  const Subgraph& main = trial.model.test().main;
   const client::Burst burst(trial.compilation);
-  return ComputeWith(trial, [&](client::Execution& execution) { return execution.Compute(burst); });
+  std::array<CaseExecution, 2> executions = {
+      {{main, trial.compilation}, {main, trial.compilation}}};
+  Bytes contents(kAlignment);
+  std::vector<size_t> offsets;
+  const auto append = [&](const Bytes& data) {
+    offsets.push_back(contents.size());
+    contents.insert(contents.end(), data.begin(), data.end());
+    contents.resize(RoundUp(std::ssize(contents), kAlignment));
+  };
+  for (size_t i = 0; i < main.inputs.size(); ++i) append(main.input(i).data);
+  for (size_t i = 0; i < main.outputs.size(); ++i) append(executions[0].buffer(i));
+  NNSL_ASSIGN_OR_RETURN(const MemoryFile file, MemoryFile::Create(contents));
+  const client::Memory memory = file.Map(trial.model.library());
+  const std::span output_offsets = std::span(offsets).last(main.outputs.size());
+
+  std::vector<Outputs> runs;
+  for (CaseExecution& run : executions) {
+    if (!runs.empty()) NNSL_RETURN_IF_ERROR(file.Write(contents));
+    for (int i = 0; i < std::ssize(main.inputs); ++i) {
+      const size_t length = main.input(i).data.size();
+      length == 0 ? run.execution().SetInput(i, nullptr, 0)
+                  : run.execution().SetInput(i, memory, offsets[i], length);
+    }
+    for (int i = 0; i < std::ssize(main.outputs); ++i)
+      run.execution().SetOutput(i, memory, output_offsets[i], run.buffer(i).size());
+    const int result = run.execution().Compute(burst);
+    for (size_t i = 0; i < main.outputs.size(); ++i)
+      NNSL_RETURN_IF_ERROR(file.Read(run.buffer(i), output_offsets[i]));
+    NNSL_ASSIGN_OR_RETURN(runs.emplace_back(), run.Collect(result));
+  }
+  return runs;
 }
 
 // The execution waits for a fence that signals only after it has been queued.

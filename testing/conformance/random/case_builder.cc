@@ -223,6 +223,7 @@ absl::StatusOr<Case> CaseBuilder::Finish() && {
     test_.main.inputs = {first};
   }
   test_.relaxed = style_.relaxed;
+  test_.exact_integers = test_.main.operations.size() == 1;
   return std::move(test_);
 }
 

@@ -87,6 +87,10 @@ absl::Status CheckVerdicts(Subject& subject) {
     graph.ForgetExtents();
     NNSL_RETURN_IF_ERROR(
         Annotate(CheckVerdictsOn(subject, graph), test.name + " with unknown extents"));
+    graph.ForgetParameters();
+    subject.Note(test.name + " with unknown parameters");
+    NNSL_RETURN_IF_ERROR(
+        Annotate(CheckVerdictsOn(subject, graph), test.name + " with unknown parameters"));
   }
   return absl::OkStatus();
 }

@@ -29,8 +29,9 @@ absl::StatusOr<std::vector<Bytes>> Save(const Subject& subject, const Program& p
         const auto* bytes = static_cast<const std::byte*>(data);
         blobs[blob].insert(blobs[blob].end(), bytes, bytes + length);
       }};
-  if (!Call("save", subject.driver().caching->save, program.get(), &writer).ok()) {
-    return NotApplicable("the device saves no program");
+  if (const Reply reply = Call("save", subject.driver().caching->save, program.get(), &writer);
+      !reply.ok()) {
+    return NotApplicable(reply.status().message());
   }
   NNSL_RETURN_IF_ERROR(saved.status);
   return std::move(saved.blobs);
@@ -58,10 +59,9 @@ absl::Status ExecuteOnAllocations(const Subject& subject, const Sample& sample) 
   std::vector<std::unique_ptr<NnslDeviceMemory, decltype(table.release)>> allocations;
   for (NnslBuffer& buffer : request.buffers()) {
     NnslMemory& host = buffer.memory;
-    if (!Call("allocate", table.allocate, subject.device(), host.length, &buffer.device_memory)
-             .ok()) {
-      return NotApplicable("the device allocates no memory");
-    }
+    const Reply reply =
+        Call("allocate", table.allocate, subject.device(), host.length, &buffer.device_memory);
+    if (!reply.ok()) return NotApplicable(reply.status().message());
     allocations.emplace_back(buffer.device_memory, table.release);
     NNSL_RETURN_IF_ERROR(
         Call("upload", table.upload, buffer.device_memory, host.data, host.length).status());
@@ -154,8 +154,9 @@ absl::Status RunProfile(const Subject& subject, const Sample& sample) {
   NNSL_RETURN_IF_ERROR(Call("profile", subject.driver().profiling->profile, sample.program.get(),
                             request.raw(), request.report(), &writer)
                            .status());
+  const std::span operations(sample.graph.raw().operations, sample.graph.raw().operation_count);
   for (const uint32_t number : named) {
-    if (number >= sample.graph.raw().operation_count) {
+    if (std::ranges::count(operations, number, &NnslOperation::number) == 0) {
       return OpFailed("a step names operation ", number, ", which the graph does not have");
     }
   }

@@ -25,7 +25,8 @@ constexpr Rule kRules[] = {
      "has a caching table.",
      CheckDescription},
     {4, "verdicts",
-     "check answers for every operation, also when extents are unknown. It gives the same answer "
+     "check answers for every operation, also when extents or parameters are unknown. It gives the "
+     "same answer "
      "each time, and a reason with each refusal.",
      CheckVerdicts},
     {5, "accepted_is_prepared",

@@ -26,6 +26,7 @@ constexpr Breach kBreaches[] = {
     {2, "any_major", "it claims major version 2"},
     {3, "bad_description", "has no caching table"},
     {4, "no_reason", "is refused with no reason"},
+    {4, "reads_parameters", "with unknown parameters"},
     {5, "prepare:error", "a fault was injected into prepare"},
     {6, "execute:error", "a fault was injected into execute"},
     {7, "stateful", "unlike a first execution"},

@@ -54,8 +54,7 @@ Sample::Sample(const Case& test)
 }
 
 absl::StatusOr<const NnslDriver*> Subject::Enter(const NnslHost& host) const {
-  NNSL_ASSIGN_OR_RETURN(void* entry, LoadFunction(target_.plugin_file, "nnsl_driver_entry"));
-  return reinterpret_cast<decltype(&nnsl_driver_entry)>(entry)(&host);
+  return Plugin::Enter(target_.plugin_file, host);
 }
 
 absl::Status Subject::Start(bool as_later_host) {

@@ -206,6 +206,9 @@ class Device : public sdk::Device {
 
   absl::Status Check(Operation operation) override {
     if (Has("no_reason")) return BadData();
+    if (Has("reads_parameters") && operation.code() == ANEURALNETWORKS_ADD &&
+        !operation.input(2).is_constant())
+      std::abort();
     if (IsDefined(operation.code())) return reference_->Check(operation);
     const bool is_copy = operation.input_count() == 1 && operation.output_count() == 1 &&
                          operation.input(0).type() == Type::kFloat32 &&

@@ -36,6 +36,7 @@ inline constexpr auto kFlaws = std::to_array<std::string_view>({
     "early_fence",
     "ignore_dependencies",
     "no_reason",
+    "reads_parameters",
     "bad_description",
     "missing_function",
     "exact_version",
