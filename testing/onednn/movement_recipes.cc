@@ -107,7 +107,7 @@ void JoinedCopies(CaseBuilder& b) {
 void RepeatedBlocks(CaseBuilder& b) {
   Dice& dice = b.dice();
   b.Apply(ANEURALNETWORKS_TILE,
-          {b.Input({dice.Between(30, 40), dice.Between(4, 9), dice.Between(3, 9)}),
+          {b.Input({dice.Between(30, 40), dice.Pick({4, 9, 70}), dice.Between(3, 9)}),
            b.Ints(std::vector{dice.Between(2, 3), dice.Between(2, 3), 3})});
 }
 
@@ -145,7 +145,7 @@ const Recipe kMovementCorners[] = {
     {"SmallPlanes", kFloatAndUint8, SmallPlanes, "pad|copy", 16},
     {"LongRuns", kFloatAndUint8, LongRuns, "pad"},
     {"JoinedCopies", kFloatAndUint8, JoinedCopies, "copy"},
-    {"RepeatedBlocks", kFloatAndUint8, RepeatedBlocks, "copy; copy", 4},
+    {"RepeatedBlocks", kFloatAndUint8, RepeatedBlocks, "copy", 16},
     {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},
     {"JoinedIntegers", kOnlyInt32, JoinedIntegers,
      "(elementwise; view; ){2}view; (view; elementwise|copy)"},

@@ -16,6 +16,7 @@ namespace nnsl::cpu {
 namespace {
 
 constexpr int64_t kItemsWorthACall = 64;
+constexpr int64_t kBytesWorthRepeating = 256;
 
 // Axes [first, last) of a copy, with strides in bytes.
 ir::Copy AxesOf(const ir::Copy& copy, int first, int last, int64_t element_bytes) {
@@ -48,7 +49,8 @@ bool StaysInRows(const ir::Copy& copy, const Shape& input, const Shape& output) 
 // An item is a run that both sides have in common. The items' last axis gives a plane's columns,
 // and its rows are the axis along which the input's items are consecutive, or else the one before.
 // If that plane is too small to repay a call, they are the longest axis nearby. The units are the
-// positions up to the rows' axis.
+// positions up to the rows' axis. Where those repeat, the output is copied from its own earlier
+// part.
 class Copy final : public Kernel {
  public:
   Copy(const ir::Copy& copy, const ir::Tensor& input, const ir::Tensor& output) {
@@ -62,7 +64,9 @@ class Copy final : public Kernel {
     for (int axis = 0; axis < columns && run * element < int64_t{kVectorBytes}; ++axis) {
       if (copy.strides[axis] == run && !is_small(axis)) rows = axis;
     }
-    if (is_small(rows)) {
+    const bool is_repeated = rows > 0 && copy.strides[rows - 1] == 0;
+    if (is_small(rows) &&
+        !(is_repeated && copy.extents[rows] * width * run * element >= kBytesWorthRepeating)) {
       rows = LongestNearby(std::span(copy.extents.begin(), rows + 1),
                            copy.extents.Product(rows + 1, copy.extents.rank) * element);
     }
@@ -79,6 +83,11 @@ class Copy final : public Kernel {
     // Sixteen words already use up a line of the input.
     const int64_t fewest = plane_.from.row == 4 ? 16 : 64;
     band_ = RoundUp(std::max(BandOf(plane_.to.row), fewest), 16);
+    for (int axis = 0; axis < rows; ++axis) {
+      const auto block = static_cast<uint32_t>(copy.extents.Product(axis + 1, rows + 1));
+      if (copy.strides[axis] == 0 && block * plane_.to.row >= kBytesWorthRepeating)
+        repeats_.push_back({block, block * copy.extents[axis]});
+    }
     // Threads do not part the rows of one transposed square.
     const bool by_rows = units % RowCount(output.shape) == 0;
     traits_ = {
@@ -92,31 +101,55 @@ class Copy final : public Kernel {
   }
 
   bool Run(const Task& task) const override {
-    const auto* input = task.Input<std::byte>(0);
-    std::byte* output = task.Output<std::byte>() + task.units.begin * plane_.to.row;
-    const int64_t planes = between_.extents.count();
-    const int64_t width = plane_.columns * plane_.bytes;
-    ir::WalkRuns(
-        outer_, task.units.begin, task.units.size(), [&](int64_t done, int64_t top, int64_t rows) {
-          simd::Plane plane = plane_;
-          plane.rows = rows;
-          if (planes == 1) return simd::CopyPlane(plane, input + top, output + done * plane.to.row);
-          for (int64_t row = 0; row < rows; row += plane.rows) {
-            plane.rows = rows - row < 2 * band_ ? rows - row : band_;
-            const std::byte* from = input + top + row * plane.from.row;
-            std::byte* to = output + (done + row) * plane.to.row;
-            ir::WalkRuns(between_, 0, planes, [&](int64_t first, int64_t source, int64_t count) {
-              for (int64_t i = 0; i < count; ++i) {
-                simd::CopyPlane(plane, from + source + i * LastStride(between_),
-                                to + (first + i) * width);
-              }
-            });
-          }
-        });
+    for (Range some = {task.units.begin}; some.begin < task.units.end; some.begin = some.end) {
+      const auto at = static_cast<uint32_t>(some.begin);  // Division is faster in 32 bits.
+      const auto repeat = std::ranges::find_if(repeats_, [&](const Repeat& each) {
+        return some.begin - task.units.begin >= each.block && at % each.all >= each.block;
+      });
+      some.end = task.units.end;
+      if (!repeats_.empty()) {
+        const uint32_t block = (repeat == repeats_.end() ? repeats_.back() : *repeat).block;
+        some.end = std::min(some.end, some.begin + block - at % block);
+      }
+      std::byte* output = task.Output<std::byte>() + some.begin * plane_.to.row;
+      if (repeat == repeats_.end()) {
+        CopyUnits(task.Input<std::byte>(0), some, output);
+      } else {
+        std::memcpy(output, output - repeat->block * plane_.to.row, some.size() * plane_.to.row);
+      }
+    }
     return true;
   }
 
  private:
+  // An axis along which the input stays: the units behind one of its positions, and behind all.
+  struct Repeat {
+    uint32_t block;
+    uint32_t all;
+  };
+
+  void CopyUnits(const std::byte* input, Range units, std::byte* output) const {
+    const int64_t planes = between_.extents.count();
+    const int64_t width = plane_.columns * plane_.bytes;
+    ir::WalkRuns(outer_, units.begin, units.size(), [&](int64_t done, int64_t top, int64_t rows) {
+      simd::Plane plane = plane_;
+      plane.rows = rows;
+      if (planes == 1) return simd::CopyPlane(plane, input + top, output + done * plane.to.row);
+      for (int64_t row = 0; row < rows; row += plane.rows) {
+        plane.rows = rows - row < 2 * band_ ? rows - row : band_;
+        const std::byte* from = input + top + row * plane.from.row;
+        std::byte* to = output + (done + row) * plane.to.row;
+        ir::WalkRuns(between_, 0, planes, [&](int64_t first, int64_t source, int64_t count) {
+          for (int64_t i = 0; i < count; ++i) {
+            simd::CopyPlane(plane, from + source + i * LastStride(between_),
+                            to + (first + i) * width);
+          }
+        });
+      }
+    });
+  }
+
+  std::vector<Repeat> repeats_;  // From the first axis on.
   ir::Copy outer_;
   ir::Copy between_;
   simd::Plane plane_;

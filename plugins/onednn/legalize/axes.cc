@@ -1,4 +1,4 @@
-// The rules that rearrange the axes around a product, a copy or a reduction.
+// The rules that rearrange the axes around a product or a reduction.
 #include <utility>
 
 #include "hal/sdk/compiler/walk.h"
@@ -67,29 +67,6 @@ bool TransposeMatrices(Editor& editor, const Node& node) {
   if (left) plain.inputs[0] = EmitTransposed(editor, node.inputs[0]);
   if (right) plain.inputs[1] = EmitTransposed(editor, node.inputs[1]);
   editor.Emit(std::move(plain));
-  return true;
-}
-
-bool RepeatAfterwards(Editor& editor, const Node& node) {
-  constexpr int64_t kFewestElements = 4096;
-  constexpr int64_t kLongRunBytes = 128;
-  const auto* copy = node.as<ir::Copy>();
-  if (copy == nullptr || copy->extents.count() < kFewestElements) return false;
-  ir::Graph& graph = editor.graph();
-  const int last = copy->extents.rank - 1;
-  const bool has_runs = copy->strides[last] == 1;
-  if (has_runs &&
-      int64_t{copy->extents[last]} * ElementBytes(graph.input(node).type) >= kLongRunBytes)
-    return false;
-  Shape once = copy->extents;
-  for (int axis = 0; axis < (has_runs ? last - 1 : last); ++axis) {
-    if (copy->strides[axis] == 0) once[axis] = 1;
-  }
-  if (once == copy->extents) return false;
-  const TensorId block =
-      EmitCopy(editor, node.inputs[0], ir::MakeCopy(once, copy->strides, copy->offset), once);
-  editor.Emit(
-      {.kind = ir::MakeBroadcast(once, copy->extents), .inputs = {block}, .outputs = node.outputs});
   return true;
 }
 

@@ -70,8 +70,8 @@ void Legalize(ir::Graph& graph) {
   ir::Fuse(graph, [](const ir::Graph& fused, const Node& node) {
     return HasPackedKernel(fused, node) && !IsHybrid(fused, node) && Epilogue::Accepts(fused, node);
   });
-  for (const auto rule : {RepeatAfterwards, TurnNarrowImages, ir::FoldConstants,
-                          SkipResidualPadding, AverageInBands}) {
+  for (const auto rule :
+       {TurnNarrowImages, ir::FoldConstants, SkipResidualPadding, AverageInBands}) {
     ir::Rewrite(graph, rule);
   }
   KeepOverreadsInArena(graph);

@@ -50,8 +50,6 @@ bool SkipResidualPadding(ir::Editor& editor, const ir::Node& node);
 bool JoinBatches(ir::Editor& editor, const ir::Node& node);
 // Copies make the transpositions that a product's kernel does not.
 bool TransposeMatrices(ir::Editor& editor, const ir::Node& node);
-// A block that is repeated, and takes many small moves to make, is made only once.
-bool RepeatAfterwards(ir::Editor& editor, const ir::Node& node);
 // Threads share an image by its rows. If they shared its mean by channels, each would fetch from
 // the others' caches, so they first take the means of their own bands.
 bool AverageInBands(ir::Editor& editor, const ir::Node& node);
