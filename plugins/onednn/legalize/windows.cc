@@ -116,7 +116,8 @@ bool SpreadOverChannels(Editor& editor, const Node& node) {
     return false;
   Shape shape = graph.output(node).shape;
   const int32_t channels = graph.input(node).shape[3];
-  if (shape[3] > 1 || channels <= 4) return false;
+  const bool has_one_tap = graph.input(node, 1).shape.Product(1, 3) == 1;
+  if (shape[3] > 1 || channels <= 4 || has_one_tap) return false;
   shape[3] = channels;
   const TensorId zeros =
       graph.AddConstant(Type::kFloat32, {channels}, std::vector<float>(channels));
