@@ -56,8 +56,8 @@ class Memory : public sdk::DeviceMemory {
   std::unique_ptr<Buffer> allocation_;  // Either this, or the next.
   ImportedBuffer import_;
   bool mapped_ = false;
-  bool survives_ =
-      false;  // The host can copy it if the device is lost. A dma-buf would need a sync.
+  // The host can copy it if the device is lost. A dma-buf would need a sync.
+  bool survives_ = false;
 };
 
 }  // namespace nnsl::vulkan

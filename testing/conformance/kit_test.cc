@@ -37,10 +37,9 @@ TEST(Kit, NamesTheCaseTheModeAndTheWrongElement) {
 
 TEST(Kit, EachModeReachesItsPartOfTheDriver) {
   const std::pair<const char*, const char*> faults[] = {
-      {"async", "execute:error"}, {"burst", "run:error"},
-      {"burst", "import:crash"},  {"reusable", "stateful"},
-      {"fenced", "start:error"},  {"cached", "stale_cache"},
-      {"threads", "stateful"},    {"device-memory", "upload:error"},
+      {"async", "execute:error"}, {"burst", "execute:error"}, {"burst", "run:error"},
+      {"burst", "import:crash"},  {"reusable", "stateful"},   {"fenced", "start:error"},
+      {"cached", "stale_cache"},  {"threads", "stateful"},    {"device-memory", "upload:error"},
   };
   for (const auto& [mode, fault] : faults) {
     const Options options = {.drivers = "faulty", .count = 1, .modes = mode};

@@ -98,7 +98,7 @@ void LongRuns(CaseBuilder& b) {
 void JoinedCopies(CaseBuilder& b) {
   const int depth = Awkward(b.dice()) + 1;
   Id x = Transpose(b, b.Input({3, 4, 5, 2 * depth}), {0, 2, 1, 3});
-  x = b.Apply(ANEURALNETWORKS_RESHAPE, {x, b.Ints(std::vector{15, 4, 2, depth})});
+  x = Reshape(b, x, {15, 4, 2, depth});
   x = Transpose(b, x, {2, 0, 3, 1});
   b.Apply(ANEURALNETWORKS_SLICE,
           {x, b.Ints(std::vector{0, 5, 1, 1}), b.Ints(std::vector{2, 10, depth - 1, 2})});

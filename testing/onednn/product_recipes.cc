@@ -169,13 +169,6 @@ void PackedProducts(CaseBuilder& b) {
 
 void LargeProducts(CaseBuilder& b) { Products(b, 5, 30, 20000, b.dice().Chance(0.5)); }
 
-void SeparateAxes(CaseBuilder& b) {
-  Dice& dice = b.dice();
-  const Id x =
-      b.Input({dice.Between(2, 9), dice.Between(2, 9), dice.Between(2, 9), Awkward(dice) + 1});
-  Mean(b, x, dice.Pick({std::vector{0, 2}, {1, 3}, {0, 3}, {0, 1, 3}}), dice.Chance(0.5));
-}
-
 void TransposedConvolution(CaseBuilder& b) {
   Dice& dice = b.dice();
   const int depth = dice.Between(2, 20);
@@ -259,7 +252,7 @@ const Recipe kProducts[] = {
     {"SharedProducts", kFloatAndInt8, PackedProducts<true>, "((copy|view); )+matmul; view"},
     {"LargeProducts", kOnlyFloat32, LargeProducts, "onednn matmul", 2},
     {"TransposedConvolution", kFloatAndBytes, TransposedConvolution,
-     "(convolution|winograd)(; copy)*(; view)+", 24},
+     "(convolution|winograd)(; copy(; copy|; view)?)?; view", 24},
     {"WideTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<false>,
      "((copy; )?(convolution|winograd|dense); ){2,3}concatenate(; copy)?; view", 6},
     {"DeepTransposedConvolution", kFloatAndBytes, WideTransposedConvolution<true>,

@@ -23,6 +23,13 @@ void Pooling(CaseBuilder& b) {
        SquareWindow(dice.Between(2, 4), dice.Between(1, 3)));
 }
 
+void SeparateAxes(CaseBuilder& b) {
+  Dice& dice = b.dice();
+  const Id x =
+      b.Input({dice.Between(2, 9), dice.Between(2, 9), dice.Between(2, 9), Awkward(dice) + 1});
+  Mean(b, x, dice.Pick({std::vector{0, 2}, {1, 3}, {0, 3}, {0, 1, 3}}), dice.Chance(0.5));
+}
+
 // Sixteen bits hold the sum of the lower windows only.
 void TallAverages(CaseBuilder& b) {
   const int height = b.dice().Pick({128, 129, 300});

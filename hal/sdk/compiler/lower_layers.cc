@@ -232,7 +232,7 @@ absl::Status LowerDynamicQuantization(Builder& builder) {
   return absl::OkStatus();
 }
 
-constexpr Lowering kLayersLowerings[] = {
+constexpr Lowering kLayerLowerings[] = {
     {ANEURALNETWORKS_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_GROUPED_CONV_2D, LowerConvolution},
     {ANEURALNETWORKS_DEPTHWISE_CONV_2D, LowerFiltered<Depthwise, DecodeDepthwiseConvolution>},
@@ -265,6 +265,6 @@ constexpr Lowering kLayersLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> LayerLowerings() { return kLayersLowerings; }
+std::span<const Lowering> LayerLowerings() { return kLayerLowerings; }
 
 }  // namespace nnsl::ir

@@ -26,8 +26,7 @@ constexpr Rule kRules[] = {
      CheckDescription},
     {4, "verdicts",
      "check answers for every operation, also when extents or parameters are unknown. It gives the "
-     "same answer "
-     "each time, and a reason with each refusal.",
+     "same answer each time, and a reason with each refusal.",
      CheckVerdicts},
     {5, "accepted_is_prepared",
      "prepare takes every graph that check accepted, with its extents known or unknown.",
