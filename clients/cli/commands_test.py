@@ -183,6 +183,12 @@ def test_run_knows_a_macaw(nnsl, onednn):
     assert nnsl.text("run", model, onednn, *options).splitlines()[1].endswith("class 89  macaw")
 
 
+def test_onednn_itself_is_loaded_only_if_a_model_needs_it(nnsl, onednn, monkeypatch):
+    monkeypatch.setenv("LD_DEBUG", "files")
+    loaded = nnsl.call(*CLASSIFY, onednn).stderr
+    assert "onednn.so" in loaded and "dnnl" not in loaded
+
+
 def test_bench_reports_its_figures_and_a_profile(nnsl, onednn):
     report = nnsl.json("bench", MODEL, onednn, "--threads", 3, "--profile")
     assert 0 < report["median_ms"] <= report["p90_ms"] and report["load_ms"] > 0

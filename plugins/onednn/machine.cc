@@ -1,32 +1,28 @@
 #include "plugins/onednn/machine.h"
 
-#include <oneapi/dnnl/dnnl.h>
 #include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "hal/sdk/driver.h"
 #include "hwy/targets.h"
+#include "plugins/onednn/primitives/primitives.h"
 #include "plugins/onednn/simd/target.h"
 
 namespace nnsl::cpu {
 namespace {
 
-// Each of oneDNN's x86 instruction sets is a mask that includes those below it, and of Highway's
-// targets the better ones have the lower bits.
-void CapHighway(dnnl_cpu_isa_t isa) {
-#if HWY_ARCH_X86
-  const auto lacks = [isa](dnnl_cpu_isa_t wanted) { return (isa & wanted) != wanted; };
+// Only oneDNN knows all the values of its variable. Of Highway's targets, the better ones have the
+// lower bits.
+void CapHighway() {
+  using enum onednn::Library::Vectors;
   const auto disable = [](int64_t target) { hwy::DisableTargets(target | (target - 1)); };
-  if (lacks(dnnl_cpu_isa_avx2)) {
-    disable(HWY_AVX2);
-  } else if (lacks(dnnl_cpu_isa_avx512_core)) {
-    disable(HWY_AVX3);
-  } else if (lacks(dnnl_cpu_isa_avx512_core_vnni)) {
-    disable(HWY_AVX3_DL);
-  }
-#else
-  static_cast<void>(isa);
-#endif
+  const auto allowed = onednn::Load().allowed_vectors();
+  if (allowed == kSse) disable(HWY_AVX2);
+  if (allowed == kAvx2) disable(HWY_AVX3);
+  if (allowed == kAvx512) disable(HWY_AVX3_DL);
 }
 
 // The C library does not know the caches of every processor.
@@ -36,8 +32,9 @@ int64_t CacheBytes(int name, int64_t typical) {
 }
 
 Machine Examine() {
-  const dnnl_cpu_isa_t isa = dnnl_get_effective_cpu_isa();
-  CapHighway(isa);
+  const int64_t supported = hwy::SupportedTargets();  // Asking later would undo the cap.
+  const std::string_view cap = absl::NullSafeStringView(std::getenv("ONEDNN_MAX_CPU_ISA"));
+  if (HWY_ARCH_X86 != 0 && !cap.empty()) CapHighway();
   const simd::Target target = simd::ChosenTarget();
   Machine machine = {.lanes = target.lanes,
                      .registers = target.registers,
@@ -46,8 +43,9 @@ Machine Examine() {
                      .l1_bytes = CacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
                      .l2_bytes = CacheBytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
                      .threads = static_cast<int>(sdk::Host().thread_count())};
-  machine.description = absl::StrCat(target.name, " isa=", isa, " l1=", machine.l1_bytes,
-                                     " l2=", machine.l2_bytes, " threads=", machine.threads);
+  machine.description = absl::StrCat(target.name, " isa=", absl::Hex(supported), " cap=", cap,
+                                     " l1=", machine.l1_bytes, " l2=", machine.l2_bytes,
+                                     " threads=", machine.threads);
   return machine;
 }
 

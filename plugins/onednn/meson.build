@@ -10,23 +10,9 @@ if not (dnnl_package.found() and hwy_dep.found())
   subdir_done()
 endif
 
-# A host may hold a oneDNN of its own, and an older C++ runtime, so the plugin gets a private copy.
-dnnl_original = run_command(
-  meson.get_compiler('cpp').cmd_array(),
-  '-print-file-name=libdnnl.so',
-  check: true,
-).stdout().strip()
-dnnl_copy = custom_target(
-  input: dnnl_original,
-  output: 'libnndnnl.so',
-  command: [files(meson.project_source_root() / 'third_party' / 'private_dnnl.py'), '@INPUT@', '@OUTPUT@'],
-  install: true,
-  install_dir: plugin_install_dir / 'deps',
-)
-dnnl_dep = declare_dependency(
-  dependencies: dnnl_package.partial_dependency(compile_args: true, includes: true),
-  link_with: dnnl_copy,
-)
+dnnl_headers_dep = dnnl_package.partial_dependency(compile_args: true, includes: true)
+
+subdir('primitives')
 
 # Left to itself, GCC parks addresses in vector registers, and each trip there and back takes a
 # slot from the arithmetic.
@@ -119,19 +105,12 @@ onednn_plugin = shared_module(
   'pages.cc',
   'plan.cc',
   'plugin.cc',
+  'primitives/load.cc',
   'program.cc',
   'schedule.cc',
   cpp_args: ['-U_GLIBCXX_ASSERTIONS', vectorise_args],
   link_with: onednn_simd,
-  dependencies: [sdk_dep, hwy_dep, dnnl_dep],
-  kwargs: installed_plugin_kwargs,
+  dependencies: [sdk_dep, hwy_dep, dnnl_headers_dep, dl_dep],
+  kwargs: installed_plugin_kwargs + {'link_depends': [plugin_map, onednn_primitives]},
 )
 plugins += onednn_plugin
-
-if get_option('tests')
-  test(
-    'private-dnnl',
-    files(meson.project_source_root() / 'third_party' / 'private_dnnl_test.py'),
-    args: [dnnl_original, dnnl_copy],
-  )
-endif

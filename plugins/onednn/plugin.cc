@@ -1,5 +1,5 @@
 // The `onednn` driver: a graph compiler for the CPU, on oneDNN's primitives and Highway kernels.
-#include <oneapi/dnnl/dnnl.h>
+#include <oneapi/dnnl/dnnl_version.h>
 
 #include <memory>
 #include <string>
@@ -13,9 +13,9 @@ namespace {
 
 class Device final : public sdk::Device {
  public:
-  explicit Device(const dnnl_version_t& onednn)
-      : version_(absl::StrCat(NNSL_VERSION "-", sdk::BuildId(), " oneDNN ", onednn.major, ".",
-                              onednn.minor, ".", onednn.patch)),
+  Device()
+      : version_(absl::StrCat(NNSL_VERSION "-", sdk::BuildId(), " oneDNN ", DNNL_VERSION_MAJOR, ".",
+                              DNNL_VERSION_MINOR, ".", DNNL_VERSION_PATCH)),
         info_{.size = sizeof info_,
               .name = "nnsl-onednn",
               .version = version_.c_str(),
@@ -52,13 +52,8 @@ class Device final : public sdk::Device {
 };
 
 absl::StatusOr<sdk::Devices> ListDevices() {
-  // A oneDNN that the host program made global captures this plugin's calls.
-  if (dnnl_version()->cpu_runtime != DNNL_RUNTIME_THREADPOOL) {
-    return MakeError(ANEURALNETWORKS_UNAVAILABLE_DEVICE,
-                     "the oneDNN in this process was not built for an external thread pool");
-  }
   sdk::Devices devices;
-  devices.push_back(std::make_unique<Device>(*dnnl_version()));
+  devices.push_back(std::make_unique<Device>());
   return devices;
 }
 

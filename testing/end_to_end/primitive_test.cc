@@ -18,14 +18,17 @@ namespace {
 
 constexpr int kWrongProduct = -1;
 
-// The product of two inputs, which only oneDNN computes. Each depth needs a primitive of its own.
+// A layer whose weights are an input, which oneDNN computes. Each depth needs its own primitive.
 Model ProductOfDepth(uint32_t depth) {
   Model model(Api());
   const uint32_t left = model.AddOperand(kFloat, {2, depth});
-  const uint32_t right = model.AddOperand(kFloat, {depth, 2});
+  const uint32_t right = model.AddOperand(kFloat, {2, depth});
+  constexpr float kZeros[2] = {};
+  const uint32_t bias = model.AddOperand(kFloat, {2});
+  model.SetValue(bias, kZeros, sizeof kZeros);
   const uint32_t product = model.AddOperand(kFloat, {2, 2});
-  const uint32_t no = model.AddScalar(ANEURALNETWORKS_BOOL, false);
-  model.AddOperation(ANEURALNETWORKS_BATCH_MATMUL, {left, right, no, no}, {product});
+  const uint32_t none = model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE);
+  model.AddOperation(ANEURALNETWORKS_FULLY_CONNECTED, {left, right, bias, none}, {product});
   model.Finish({left, right}, {product});
   return model;
 }
@@ -62,6 +65,17 @@ class PrimitiveTest : public ApiTest {
 
   const ANeuralNetworksDevice* device_ = nullptr;
 };
+
+TEST_F(PrimitiveTest, TheseProductsAreOnednns) {
+  const Compilation compilation = CompileFor(ProductOfDepth(3), device_);
+  Request request(compilation, {Floats(6), Floats(6)}, 4);
+  std::vector<std::string> steps;
+  const auto record = [](void* names, const NnslProfileStep* step) {
+    static_cast<decltype(steps)*>(names)->emplace_back(step->name);
+  };
+  ASSERT_OK(request.execution.Profile({.context = &steps, .step = record}));
+  EXPECT_THAT(steps, ElementsAre("onednn dense"));
+}
 
 TEST_F(PrimitiveTest, WorksAgainAfterAnyFailedAllocation) {
   ASSERT_OK(CompileAndCheck(1));
