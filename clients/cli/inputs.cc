@@ -33,9 +33,8 @@ absl::StatusOr<Shape> ShapeForArray(const Shape& given, const Tensor& input) {
 // Floats lie in [-1, 1], and quantized or 8-bit integers anywhere. Others may be indices: all 0.
 void FillAtRandom(const Tensor& input, std::mt19937& random) {
   if (IsFloat(input.type)) {
-    std::uniform_real_distribution<float> distribution(-1, 1);
-    for (size_t index = 0; index < ElementCount(input); ++index) {
-      SetValue(input, index, distribution(random));
+    for (size_t index = 0, count = ElementCount(input); index < count; ++index) {
+      SetValue(input, index, static_cast<int32_t>(random()) * 0x1p-31);
     }
     return;
   }

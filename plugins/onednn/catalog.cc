@@ -19,12 +19,11 @@ bool ScaledSumsFit(const ir::Graph& graph, const Node& node) {
   const ir::Tensor& filter = graph.input(node, 1);
   const int channels = graph.output(node).shape.back();
   const double products = 255.0 * 255.0 * static_cast<double>(filter.shape.count()) / channels;
+  const double step = double{graph.input(node).scale} / graph.output(node).scale;
+  const auto* biases = graph.input(node, 2).as<int32_t>();
   for (int channel = 0; channel < channels; ++channel) {
-    const double largest =
-        products + std::abs(static_cast<double>(graph.input(node, 2).as<int32_t>()[channel]));
-    const double factor =
-        double{graph.input(node).scale} * filter.ScaleOf(channel) / graph.output(node).scale;
-    if (std::min(largest, 0x1p31) * factor > 0x1p30) return false;
+    const double largest = products + std::abs(static_cast<double>(biases[channel]));
+    if (std::min(largest, 0x1p31) * step * filter.ScaleOf(channel) > 0x1p30) return false;
   }
   return true;
 }
@@ -39,6 +38,11 @@ bool WindowIsModest(const ir::Window& window, const Shape& input, const Shape& o
   return line * rows < std::min(limit, 0x1p28) && line * all_rows < limit;
 }
 
+KernelPointer MakeFastestDense(const KernelSource& source) {
+  KernelPointer in_place = MakeMatrixVector(source);
+  return in_place != nullptr ? std::move(in_place) : MakeDense(source);
+}
+
 KernelPointer MakeFastestConvolution(const KernelSource& source) {
   KernelPointer winograd = MakeWinograd(source);
   return winograd != nullptr ? std::move(winograd) : MakeConvolution(source);
@@ -49,7 +53,7 @@ struct Chooser {
   using enum Takes;
   using Choice = KernelChoice;
 
-  Choice operator()(const ir::Dense&) const { return IfPacked(MakeDense); }
+  Choice operator()(const ir::Dense&) const { return IfPacked(MakeFastestDense); }
   Choice operator()(const ir::Convolution&) const { return IfPacked(MakeFastestConvolution); }
   Choice operator()(const ir::Depthwise&) const {
     return IfPacked(input().type == Type::kFloat32 ? MakeFloatDepthwise : MakeByteDepthwise);

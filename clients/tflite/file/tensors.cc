@@ -8,14 +8,15 @@
 namespace nnsl::tflite {
 namespace {
 
-// The zero points are read with memcpy, because some writers align them to only four bytes.
-int64_t ZeroPoint(const schema::Quantization& quantization, size_t channel) {
+// As bytes, because some writers align these int64 to only four.
+Bytes ZeroPoints(const schema::Quantization& quantization) {
   const auto& zero_points = ListOf(quantization.zero_points());
-  int64_t value = 0;
-  if (channel < zero_points.size()) {
-    std::memcpy(&value, zero_points.Data() + channel * sizeof value, sizeof value);
-  }
-  return value;
+  return std::as_bytes(std::span(zero_points.Data(), zero_points.size() * sizeof(int64_t)));
+}
+
+bool AreAllZero(Bytes bytes) {
+  return bytes.empty() || (bytes[0] == std::byte{0} &&
+                           std::memcmp(bytes.data(), &bytes[0] + 1, bytes.size() - 1) == 0);
 }
 
 // Two values share a byte, the first in its low half.
@@ -76,25 +77,23 @@ Format DeclaredFormat(const schema::Tensor& tensor) {
   const schema::Quantization& quantization = *tensor.quantization();
   Require(quantization.scheme() == 0, "blockwise and custom quantization are not supported");
   const std::span<const float> scales = DeclaredScales(tensor);
+  const Bytes zero_points = ZeroPoints(quantization);
   if (scales.size() > 1) {
     Require(format.is_byte(), "only 8-bit types can be quantized per channel");
-    bool is_centred = *element == Element::kInt8;
-    for (size_t channel = 0; channel < scales.size(); ++channel) {
-      is_centred = is_centred && ZeroPoint(quantization, channel) == 0;
-    }
-    if (!is_centred) {
-      const auto& zero_points = ListOf(quantization.zero_points());
-      Require(zero_points.size() == scales.size(), zero_points.size(), " zero points do not match ",
-              scales.size(), " scales");
-      format.channel_zero_points =
-          std::as_bytes(std::span(zero_points.Data(), zero_points.size() * sizeof(int64_t)));
+    if (*element != Element::kInt8 || !AreAllZero(zero_points)) {
+      const size_t count = zero_points.size() / sizeof(int64_t);
+      Require(count == scales.size(), count, " zero points do not match ", scales.size(),
+              " scales");
+      format.channel_zero_points = zero_points;
     }
     format.channel_scales = scales;
     format.channel_axis = quantization.axis();
   } else if (scales.size() == 1 && scales[0] != 0) {
     Require(scales[0] > 0, "the scale ", scales[0], " is not positive");
     format.scale = scales[0];
-    format.zero_point = ToInt32(ZeroPoint(quantization, 0));
+    int64_t zero_point = 0;
+    if (!zero_points.empty()) std::memcpy(&zero_point, zero_points.data(), sizeof zero_point);
+    format.zero_point = ToInt32(zero_point);
   }
   return format;
 }

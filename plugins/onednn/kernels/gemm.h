@@ -122,7 +122,7 @@ class Gemm {
   void PackStacked(const float* weights, const float* biases, float* packed) const;
   void TryRepeatingSteps(const uint8_t* weights);
   void PackExcess(const uint8_t* column, int8_t* steps) const;
-  void PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const;
+  void PackSentinel(std::span<const int16_t> pairs, std::byte* packed) const;
 
   simd::Matrix MatrixOf(const std::byte* packed, std::span<const simd::Panel> panels) const;
 

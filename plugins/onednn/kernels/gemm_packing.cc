@@ -1,7 +1,10 @@
 // Puts a Gemm's weights into its panels.
+#include "plugins/onednn/simd/gemm_packing.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <set>
 #include <span>
 #include <utility>
@@ -12,25 +15,6 @@
 
 namespace nnsl::cpu {
 namespace {
-
-// Writes each (stored ^ flip) - zero, and returns their sum. Short sums of unsigned bytes fit 16
-// bits, so that the compiler vectorises this without going through 32.
-template <typename Integer>
-uint32_t DecodeRun(const uint8_t* __restrict stored, int64_t length, uint8_t flip, int32_t zero,
-                   Integer* __restrict to) {
-  constexpr int64_t kShort = 256;
-  uint32_t total = 0;
-  for (int64_t first = 0; first < length; first += kShort) {
-    uint16_t sum = 0;
-    for (int64_t k = first, end = std::min(first + kShort, length); k < end; ++k) {
-      const uint8_t flipped = stored[k] ^ flip;
-      sum += flipped;
-      to[k] = static_cast<Integer>(flipped - zero);
-    }
-    total += sum;
-  }
-  return total - zero * length;
-}
 
 // Every panel has room for them, whether it needs them or not.
 constexpr int64_t kMostRepeatedSteps = 8;
@@ -48,28 +32,6 @@ bool HasExcess(std::span<const uint8_t> stored, const ByteZeros& zeros) {
   }
   const auto decode = zeros.WeightDecoder();
   return decode(least ^ flip) < INT8_MIN || decode(most ^ flip) > INT8_MAX;
-}
-
-// Two weights can saturate only if their sum is beyond 128 either way. It works on whole pairs so
-// that the compiler vectorises it.
-void LowerSentinel(const int8_t* __restrict column, std::span<uint16_t> sentinel) {
-  const auto first = [](uint16_t pair) {
-    return static_cast<int16_t>(static_cast<int16_t>(pair << 8) >> 8);
-  };
-  const auto second = [](uint16_t pair) {
-    return static_cast<int16_t>(static_cast<int16_t>(pair) >> 8);
-  };
-  for (uint16_t& lowest : sentinel) {
-    uint16_t pair;
-    std::memcpy(&pair, column, sizeof pair);
-    column += sizeof pair;
-    const auto sum = static_cast<int16_t>(first(pair) + second(pair));
-    const auto sign = static_cast<int16_t>((sum < -128) - (sum > 128));
-    const auto lower = [&](const auto& half) {
-      return std::min<int16_t>(half(lowest), static_cast<int16_t>(sign * half(pair)));
-    };
-    lowest = static_cast<uint16_t>((lower(first) & 0xFF) | lower(second) << 8);
-  }
 }
 
 }  // namespace
@@ -168,8 +130,9 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
   const int64_t length = layout_.run_length;
   const int64_t steps = std::ssize(step_offsets_);
   // A vector's columns, with each run filled up to whole steps.
-  std::vector<Integer> rows(lanes_ * steps * kInLane);
-  std::vector<uint16_t> sentinel(sentinel_run_ > 0 ? 2 * steps : 0);
+  std::vector<Integer> rows(lanes_ * steps * kInLane + kVectorBytes);
+  std::vector<int16_t> pairs(2 * steps + kVectorBytes);
+  const std::span sentinel = std::span(pairs).first(sentinel_run_ > 0 ? 2 * steps : 0);
   for (const simd::Panel& panel : panels_) {
     const int64_t width = int64_t{panel.vectors} * lanes_;
     std::ranges::fill(sentinel, 0);
@@ -180,11 +143,12 @@ void Gemm::PackIntegers(const uint8_t* weights, const int32_t* biases, const flo
         // Sums wrap as the vector instructions' do, so a result that fits is right in the end.
         uint32_t sum = row_factor_ * depth;
         for (int64_t first = 0; first < depth; first += length, to += RoundUp(length, kInLane)) {
-          sum += DecodeRun(weights + column * stride + first, length, flip, zero, to);
+          sum += simd::DecodeWeights(std::span(weights + column * stride + first, length), flip,
+                                     zero, to);
         }
         if constexpr (kInLane == 4) {
           to += std::ssize(repeated_) * kInLane;
-          LowerSentinel(to - steps * kInLane, sentinel);
+          if (!sentinel.empty()) simd::LowerSentinel(to - steps * kInLane, sentinel);
           PackExcess(weights + column * stride, to - steps * kInLane);
         }
         header[i] = (biases == nullptr ? 0 : biases[column]) - activation_zero * sum;
@@ -212,8 +176,8 @@ void Gemm::PackExcess(const uint8_t* column, int8_t* steps) const {
   }
 }
 
-void Gemm::PackSentinel(std::span<const uint16_t> pairs, std::byte* packed) const {
-  *packed = static_cast<std::byte>(*std::ranges::max_element(pairs) != 0);
+void Gemm::PackSentinel(std::span<const int16_t> pairs, std::byte* packed) const {
+  *packed = static_cast<std::byte>(std::ranges::any_of(pairs, std::identity()));
   std::byte* run = packed + lanes_ * 4;
   for (; !pairs.empty(); pairs = pairs.subspan(2 * run_steps_), run += sentinel_run_) {
     std::memcpy(run, pairs.data(), 4 * run_steps_);

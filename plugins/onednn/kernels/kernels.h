@@ -8,12 +8,13 @@ namespace nnsl::cpu {
 
 KernelPointer MakeElementwise(const KernelSource& source);
 
-// These five take constant filters, float32 or uint8 activations, and an Epilogue.
+// These take constant filters, float32 or uint8 activations, and an Epilogue.
 KernelPointer MakeDense(const KernelSource& source);
 KernelPointer MakeConvolution(const KernelSource& source);
 KernelPointer MakeFloatDepthwise(const KernelSource& source);
 KernelPointer MakeByteDepthwise(const KernelSource& source);
-// Null unless it is expected to beat MakeConvolution.
+// These are null unless they are expected to beat MakeDense and MakeConvolution.
+KernelPointer MakeMatrixVector(const KernelSource& source);
 KernelPointer MakeWinograd(const KernelSource& source);
 
 // With a second output, the first is the bytes of each row's grid and the second is a Grid for

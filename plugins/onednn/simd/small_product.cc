@@ -50,7 +50,33 @@ void MultiplyRows(const SmallProduct product, int64_t rows, const float* left, c
   }
 }
 
+// The processor foresees no load in another page, so each row fetches the one that follows it here.
+template <size_t kRows>
+HWY_INLINE void DotSomeRows(const float* rows, size_t length, const float* vector, float* to) {
+  Floats sums[kRows];
+  NNSL_UNROLL
+  for (Floats& sum : sums) sum = hn::Zero(kFloat);
+  ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+    const Floats factors = LoadLanes(vector + i, count);
+    NNSL_UNROLL
+    for (size_t row = 0; row < kRows; ++row) {
+      __builtin_prefetch(rows + (row + kRows) * length + i, 0, 2);
+      sums[row] = hn::MulAdd(LoadLanes(rows + row * length + i, count), factors, sums[row]);
+    }
+  });
+  NNSL_UNROLL
+  for (size_t row = 0; row < kRows; ++row) to[row] = hn::ReduceSum(kFloat, sums[row]);
+}
+
 }  // namespace
+
+void DotEachRow(const float* matrix, int64_t rows, int64_t length, const float* vector, float* to) {
+  constexpr int64_t kAtOnce = 4;
+  int64_t row = 0;
+  for (; row + kAtOnce <= rows; row += kAtOnce)
+    DotSomeRows<kAtOnce>(matrix + row * length, length, vector, to + row);
+  for (; row < rows; ++row) DotSomeRows<1>(matrix + row * length, length, vector, to + row);
+}
 
 void MultiplyUnpacked(const SmallProduct& product, int64_t rows, const float* left,
                       const void* right, float* to) {
@@ -67,10 +93,15 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MultiplyUnpacked);
+HWY_EXPORT(DotEachRow);
 
 void Multiply(const SmallProduct& product, int64_t rows, const float* left, const void* right,
               float* to) {
   HWY_DYNAMIC_DISPATCH(MultiplyUnpacked)(product, rows, left, right, to);
+}
+
+void DotRows(const float* matrix, int64_t rows, int64_t length, const float* vector, float* to) {
+  HWY_DYNAMIC_DISPATCH(DotEachRow)(matrix, rows, length, vector, to);
 }
 
 }  // namespace nnsl::cpu::simd

@@ -18,6 +18,9 @@ struct SmallProduct {
 void Multiply(const SmallProduct& product, int64_t rows, const float* left, const void* right,
               float* to);
 
+// to[i] is the dot product of `vector` with row i. Rows are consecutive, and fill a vector.
+void DotRows(const float* matrix, int64_t rows, int64_t length, const float* vector, float* to);
+
 }  // namespace nnsl::cpu::simd
 
 #endif  // NNSL_PLUGINS_ONEDNN_SIMD_SMALL_PRODUCT_H_

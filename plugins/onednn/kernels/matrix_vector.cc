@@ -1,0 +1,69 @@
+// A dense layer of float32 with one row. It uses each weight once, so it waits for the memory however
+// the weights are arranged, and reads them where they lie.
+#include <algorithm>
+
+#include "plugins/onednn/kernels/epilogue.h"
+#include "plugins/onednn/kernels/kernels.h"
+#include "plugins/onednn/machine.h"
+#include "plugins/onednn/simd/small_product.h"
+
+namespace nnsl::cpu {
+namespace {
+
+// Threads share the one unit, by columns.
+class MatrixVector final : public Kernel {
+ public:
+  explicit MatrixVector(const KernelSource& source)
+      : epilogue_(source), columns_(source.input(1).shape[0]), depth_(source.input(1).shape[1]) {
+    traits_ = {.name = "dense in place",
+               .slices = CeilDivide(columns_, kColumnsInLine),
+               .access = {Access::kWhole, Access::kWhole, Access::kWhole},
+               .cycles = 2 * static_cast<double>(columns_ * depth_) / ThisMachine().float_rate()};
+    epilogue_.Describe(traits_);
+    ReserveScratch(epilogue_.scratch_bytes());
+  }
+
+  bool Run(const Task& task) const override {
+    const Range lines = Range{0, traits_.slices}.Piece(task.slice, task.slices);
+    const Range columns = {lines.begin * kColumnsInLine,
+                           std::min(lines.end * kColumnsInLine, columns_)};
+    const simd::Destination destination = epilogue_.DestinationAt(task, 0);
+    auto* const sums = static_cast<float*>(destination.output);
+    simd::DotRows(task.Input<float>(1) + columns.begin * depth_, columns.size(), depth_,
+                  task.Input<float>(0), sums + columns.begin);
+    const auto* const residual = static_cast<const float*>(destination.residual);
+    const auto& [first, last] = std::pair(destination.stage->first, destination.stage->last);
+    for (int64_t column = columns.begin; column < columns.end; ++column) {
+      float sum = sums[column] + task.Input<float>(2)[column];
+      if (residual != nullptr) sum = std::clamp(sum, first.low, first.high);
+      if (column < destination.residual_columns) sum += residual[column];
+      sums[column] = std::clamp(sum, last.low, last.high);
+    }
+    epilogue_.Finish(destination, 1, columns, task.Scratch<std::byte>());
+    return true;
+  }
+
+ private:
+  static constexpr int64_t kColumnsInLine = kVectorBytes / sizeof(float);
+
+  Epilogue epilogue_;
+  int64_t columns_;
+  int64_t depth_;
+};
+
+}  // namespace
+
+KernelPointer MakeMatrixVector(const KernelSource& source) {
+  // Each column's lanes are added up at the end, which only a long one repays. A small matrix may
+  // stay in the cache, where aligned panels are quicker.
+  constexpr int64_t kShortestColumn = 128;
+  constexpr size_t kFewestBytes = size_t{1} << 18;
+  const ir::Tensor& filter = source.input(1);
+  if (filter.type != Type::kFloat32 || source.output().shape.count() != filter.shape[0] ||
+      filter.shape[1] < kShortestColumn || filter.bytes() < kFewestBytes) {
+    return nullptr;
+  }
+  return std::make_unique<MatrixVector>(source);
+}
+
+}  // namespace nnsl::cpu
