@@ -18,7 +18,7 @@ namespace nnsl::sl {
 namespace {
 
 constexpr uint64_t kBlobAlignment = 4096;
-constexpr uint64_t kBytesWorthMapping = uint64_t{64} << 10;
+constexpr uint64_t kBytesWorthMapping = uint64_t{8} << 10;
 constexpr int kMaxEntries = 4096;
 constexpr uint64_t kMaxHeaderBytes = uint64_t{1} << 20;
 
