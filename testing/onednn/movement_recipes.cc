@@ -89,9 +89,10 @@ void LongRuns(CaseBuilder& b) {
   std::vector<int32_t> amounts(6);
   for (int32_t& amount : amounts) amount = dice.Between(0, 2);
   amounts.back() = 1;
-  b.Apply(ANEURALNETWORKS_PAD,
-          {b.Input({dice.Pick({1, 20}), dice.Between(2, 9), dice.Pick({300, 2100})}),
-           b.Ints({3, 2}, amounts)});
+  const Id x =
+      b.Input({dice.Pick({1, 20}), dice.Between(2, 9), dice.Pick({16, 64, 67, 300, 2100})});
+  const Id value = IsQuantized(b.operand(x).type) ? b.Int(77) : b.Real(0.3);
+  b.Apply(ANEURALNETWORKS_PAD_V2, {x, b.Ints({3, 2}, amounts), value});
 }
 
 // As a transformer cuts an image into windows, and takes part of each.
@@ -143,7 +144,7 @@ const Recipe kMovementCorners[] = {
     {"Replacing", kFloatAndBytes, Replacing, "copy; scatter", 6},
     {"Shuffling", kFloatAndUint8, Shuffling, "copy", 16},
     {"SmallPlanes", kFloatAndUint8, SmallPlanes, "pad|copy", 16},
-    {"LongRuns", kFloatAndUint8, LongRuns, "pad"},
+    {"LongRuns", kFloatAndUint8, LongRuns, "pad", 20},
     {"JoinedCopies", kFloatAndUint8, JoinedCopies, "copy"},
     {"RepeatedBlocks", kFloatAndUint8, RepeatedBlocks, "copy", 16},
     {"WideIntegers", kOnlyInt32, WideIntegers, "elementwise; narrow; copy", 2},

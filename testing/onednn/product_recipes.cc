@@ -75,20 +75,21 @@ void AnyDense(CaseBuilder& b) {
   if (dice.Chance(0.5)) GatherWeights(b);
 }
 
-// One row by large weights: alone, into a function, and with a residual that may be narrower.
+// One row by weights that outgrow any core's cache: alone, with a residual that may be
+// narrower, and into a function.
 void MatrixVectors(CaseBuilder& b) {
   Dice& dice = b.dice();
   const auto layer = [&](Id x, int channels) {
     return Convolution(b, x, SquareWindow(1), channels, AnyFusedActivation(dice));
   };
-  const int channels = dice.Between(270, 330);
+  const int channels = dice.Between(1260, 1300);
   const int more = dice.Between(0, 20);
-  const Id x = layer(b.Input({1, 1, 1, dice.Pick({256, dice.Between(257, 300)})}), channels);
+  const Id x = layer(b.Input({1, 1, 1, 1280}), channels);
   const Id padded =
       b.Apply(ANEURALNETWORKS_PAD, {x, b.Ints({4, 2}, std::vector{0, 0, 0, 0, 0, 0, 0, more})});
   const Id sum = Arithmetic(b, ANEURALNETWORKS_ADD, padded, layer(x, channels + more),
                             AnyFusedActivation(dice));
-  Unary(b, ANEURALNETWORKS_TANH, layer(sum, dice.Between(250, 270)));
+  Unary(b, ANEURALNETWORKS_TANH, layer(sum, dice.Between(1260, 1300)));
 }
 
 // Runs of any length, to as many channels as stack for some width of vector, or for all. The
@@ -244,7 +245,7 @@ const Recipe kProducts[] = {
     {"WiderStacks", kOnlyFloat32, Stacks<false>, "dense; (dense|convolution) . residual", 40},
     {"AnyDense", kFloatAndBytes, AnyDense, "dense( of folded bytes)?( \\+ table)?", 60},
     {"MatrixVectors", kOnlyFloat32, MatrixVectors,
-     "dense in place; dense in place . residual; dense in place . function"},
+     "dense in place; dense in place . residual; dense in place . function", 3},
     {"FirstLayer", kFloatAndBytes, FirstLayer, "convolution( \\+ table)?", 16},
     {"SharedFilter", kFloatAndUint8, SharedFilter, "dense[a-z ]*; (copy; )?dense[a-z ]*", 16},
     {.name = "MeanOfImage",

@@ -1,6 +1,7 @@
-// A dense layer of float32 with one row. It uses each weight once, so it waits for the memory however
-// the weights are arranged, and reads them where they lie.
+// A dense layer of float32 with one row. It uses each weight once, so it waits for the memory
+// however the weights are arranged, and reads them where they lie.
 #include <algorithm>
+#include <utility>
 
 #include "plugins/onednn/kernels/epilogue.h"
 #include "plugins/onednn/kernels/kernels.h"
@@ -32,7 +33,8 @@ class MatrixVector final : public Kernel {
     simd::DotRows(task.Input<float>(1) + columns.begin * depth_, columns.size(), depth_,
                   task.Input<float>(0), sums + columns.begin);
     const auto* const residual = static_cast<const float*>(destination.residual);
-    const auto& [first, last] = std::pair(destination.stage->first, destination.stage->last);
+    const simd::Bounds first = destination.stage->first;
+    const simd::Bounds last = destination.stage->last;
     for (int64_t column = columns.begin; column < columns.end; ++column) {
       float sum = sums[column] + task.Input<float>(2)[column];
       if (residual != nullptr) sum = std::clamp(sum, first.low, first.high);
@@ -54,13 +56,14 @@ class MatrixVector final : public Kernel {
 }  // namespace
 
 KernelPointer MakeMatrixVector(const KernelSource& source) {
-  // Each column's lanes are added up at the end, which only a long one repays. A small matrix may
-  // stay in the cache, where aligned panels are quicker.
+  // Each column's lanes are added up at the end, which only a long one repays.
   constexpr int64_t kShortestColumn = 128;
-  constexpr size_t kFewestBytes = size_t{1} << 18;
   const ir::Tensor& filter = source.input(1);
+  // Weights that stay in the cache from run to run are quicker packed, on huge pages.
+  const bool is_cached =
+      std::cmp_less(source.pool.bytes() + filter.bytes(), 2 * ThisMachine().l2_bytes);
   if (filter.type != Type::kFloat32 || source.output().shape.count() != filter.shape[0] ||
-      filter.shape[1] < kShortestColumn || filter.bytes() < kFewestBytes) {
+      filter.shape[1] < kShortestColumn || is_cached) {
     return nullptr;
   }
   return std::make_unique<MatrixVector>(source);

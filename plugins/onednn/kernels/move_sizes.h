@@ -6,11 +6,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
+
+#include "plugins/onednn/kernel.h"
+#include "plugins/onednn/machine.h"
 
 namespace nnsl::cpu {
 
 inline double MovingCycles(size_t bytes, int64_t items) {
   return static_cast<double>(bytes) / 16 + static_cast<double>(items);
+}
+
+// Whether a node's tensors can all be in one core's cache.
+inline bool FitsCache(const KernelSource& source) {
+  size_t bytes = source.output().bytes();
+  for (const ir::TensorId input : source.node.inputs) bytes += source.graph.tensors[input].bytes();
+  return std::cmp_less(bytes, ThisMachine().l2_bytes * 7 / 8);
 }
 
 // How many units of that size to take at once, so that they stay in the cache while each of their

@@ -2,7 +2,6 @@
 #include "plugins/onednn/simd/movement.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -53,7 +52,9 @@ bool StaysInRows(const ir::Copy& copy, const Shape& input, const Shape& output) 
 // part.
 class Copy final : public Kernel {
  public:
-  Copy(const ir::Copy& copy, const ir::Tensor& input, const ir::Tensor& output) {
+  Copy(const KernelSource& source, const ir::Copy& copy) {
+    const ir::Tensor& input = source.input();
+    const ir::Tensor& output = source.output();
     const int64_t element = ElementBytes(output.type);
     int rank = copy.extents.rank;
     const int64_t run = rank > 1 && LastStride(copy) == 1 ? copy.extents[--rank] : 1;
@@ -78,7 +79,8 @@ class Copy final : public Kernel {
     plane_ = {.bytes = run * element,
               .columns = last.extents[0],
               .from = {LastStride(outer_), LastStride(last)},
-              .to = {static_cast<int64_t>(output.bytes()) / units, run * element}};
+              .to = {static_cast<int64_t>(output.bytes()) / units, run * element},
+              .is_cached = FitsCache(source)};
     // Each row of a band has a cache line open in the output, and those may all share one set.
     // Sixteen words already use up a line of the input.
     const int64_t fewest = plane_.from.row == 4 ? 16 : 64;
@@ -115,7 +117,8 @@ class Copy final : public Kernel {
       if (repeat == repeats_.end()) {
         CopyUnits(task.Input<std::byte>(0), some, output);
       } else {
-        std::memcpy(output, output - repeat->block * plane_.to.row, some.size() * plane_.to.row);
+        simd::CopyPlane({.bytes = some.size() * plane_.to.row, .is_cached = plane_.is_cached},
+                        output - repeat->block * plane_.to.row, output);
       }
     }
     return true;
@@ -200,7 +203,8 @@ class Gather final : public Kernel {
 // The units are the positions before the axis.
 class Concatenate final : public Kernel {
  public:
-  Concatenate(const KernelSource& source, const std::vector<bool>& in_place) {
+  Concatenate(const KernelSource& source, const std::vector<bool>& in_place)
+      : is_cached_(FitsCache(source)) {
     const Shape& shape = source.output().shape;
     const int64_t outer = shape.Product(0, source.node.as<ir::Concatenate>()->axis);
     traits_ = {.name = "concatenate", .units = outer, .by_rows = outer % RowCount(shape) == 0};
@@ -225,7 +229,8 @@ class Concatenate final : public Kernel {
         simd::CopyPlane({.bytes = part.bytes,
                          .columns = std::min(band, task.units.end - unit),
                          .from = {.column = part.bytes},
-                         .to = {.column = unit_bytes_}},
+                         .to = {.column = unit_bytes_},
+                         .is_cached = is_cached_},
                         task.Input<std::byte>(part.input) + unit * part.bytes,
                         task.Output<std::byte>() + unit * unit_bytes_ + part.offset);
       }
@@ -240,6 +245,7 @@ class Concatenate final : public Kernel {
     int64_t bytes;
   };
 
+  bool is_cached_;
   std::vector<Part> parts_;
   int64_t unit_bytes_ = 0;
 };
@@ -264,7 +270,7 @@ class Narrow final : public Kernel {
 }  // namespace
 
 KernelPointer MakeCopy(const KernelSource& source) {
-  return std::make_unique<Copy>(*source.node.as<ir::Copy>(), source.input(), source.output());
+  return std::make_unique<Copy>(source, *source.node.as<ir::Copy>());
 }
 
 KernelPointer MakeRetype(const KernelSource& source) {
@@ -272,7 +278,7 @@ KernelPointer MakeRetype(const KernelSource& source) {
   if (source.node.as<ir::Retype>()->kind == ir::Retype::kNarrow) {
     return std::make_unique<Narrow>(output);
   }
-  return std::make_unique<Copy>(ir::MakeIdentity(output.shape), source.input(), output);
+  return std::make_unique<Copy>(source, ir::MakeIdentity(output.shape));
 }
 
 KernelPointer MakeGather(const KernelSource& source) { return std::make_unique<Gather>(source); }

@@ -1,5 +1,6 @@
 // Padding with a constant or with a mirror image.
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "plugins/onednn/kernels/kernels.h"
@@ -42,6 +43,8 @@ class Pad final : public Kernel {
     for (int64_t run = 0; run < extents.count() / units; ++run) {
       sources_.push_back(SourceAmong(rows_ + 1, extents.rank, run));
     }
+    if (kind_ == ir::Pad::kConstant && axes_.back().inputs * block_ >= simd::kShortestSpacedRun)
+      FindGaps();
     unit_input_bytes_ = static_cast<int64_t>(source.input().bytes());
     for (const Axis& axis : std::span(axes_).first(rows_ + 1)) unit_input_bytes_ /= axis.inputs;
     traits_ = {.name = "pad",
@@ -53,7 +56,9 @@ class Pad final : public Kernel {
 
   bool Run(const Task& task) const override {
     const Axis& rows = axes_[rows_];
-    const int64_t band = std::max<int64_t>(BandOf(unit_bytes()), sources_.size() > 1 ? 16 : 1);
+    const int64_t band = gaps_.empty()
+                             ? std::max<int64_t>(BandOf(unit_bytes()), sources_.size() > 1 ? 16 : 1)
+                             : INT64_MAX;
     for (int64_t unit = task.units.begin, count = 0; unit < task.units.end; unit += count) {
       const int64_t row = static_cast<uint32_t>(unit) % static_cast<uint32_t>(rows.outputs);
       const int64_t inside = row - rows.before;
@@ -88,7 +93,22 @@ class Pad final : public Kernel {
 
   int64_t unit_bytes() const { return run_bytes_ * std::ssize(sources_); }
 
+  void FindGaps() {
+    const Axis& axis = axes_.back();
+    gaps_.push_back(0);
+    for (const int64_t source : sources_) {
+      gaps_.back() += source < 0 ? run_bytes_ : axis.before * block_;
+      if (source >= 0) gaps_.push_back((axis.outputs - axis.before - axis.inputs) * block_);
+    }
+    for (int64_t filled = element_; filled < 8; filled *= 2) {
+      std::memcpy(reinterpret_cast<std::byte*>(&bits_) + filled, &bits_, filled);
+    }
+  }
+
   void PadUnits(const std::byte* from, int64_t count, std::byte* to) const {
+    if (!gaps_.empty()) {
+      return simd::CopySpaced({axes_.back().inputs * block_, gaps_, bits_}, count, from, to);
+    }
     // Filling everything first is quicker than filling many small gaps.
     const bool is_filled = kind_ == ir::Pad::kConstant && sources_.size() > 1;
     if (is_filled) Fill(to, 1, count * unit_bytes(), 0);
@@ -157,6 +177,7 @@ class Pad final : public Kernel {
   int64_t run_bytes_;
   int64_t unit_input_bytes_;
   std::vector<int64_t> sources_;  // For each run of a unit.
+  std::vector<int64_t> gaps_;     // As in simd::Spacing, if that can write the units.
 };
 
 }  // namespace

@@ -77,8 +77,12 @@ HWY_INLINE void MapRows(const Argument& a, const Argument& b, const Extents& ext
       __builtin_prefetch(row + kAhead + columns / 2, 1);
     }
     const size_t last = columns - kWidth;
-    for (size_t i = 0; i < last; i += kWidth) hn::StoreU(function(x.At(i), y.At(i)), kTag, row + i);
-    hn::StoreU(function(x.At(last), y.At(last)), kTag, row + last);
+    const auto store = [&](size_t i) NNSL_INLINE_LAMBDA {
+      hn::StoreU(function(x.At(i), y.At(i)), kTag, row + i);
+    };
+#pragma GCC unroll 2
+    for (size_t i = 0; i < last; i += kWidth) store(i);
+    store(last);
   };
   ForEachRow<Lane>(a, b, extents, static_cast<Lane*>(to), map);
 }

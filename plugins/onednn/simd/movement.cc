@@ -15,7 +15,7 @@ namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
 // From these sizes on the C library is quicker, since its stores need not first fetch what they
-// replace.
+// replace, unless that is in the cache already.
 constexpr int64_t kLongCopyBytes = 8192;
 constexpr int64_t kLongFillItems = 1024;
 
@@ -45,21 +45,31 @@ struct MoveEnds {
   int64_t bytes;
 };
 
+// Between the first vector and the last, no store spans two cache lines.
 struct MoveVectors {
   HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
     constexpr int64_t kWidth = 4 * kLanes;
-    if (bytes > kLongCopyBytes) return static_cast<void>(std::memcpy(to, from, bytes));
-    const int64_t last = bytes - kWidth;
-    for (int64_t i = 0; i < last; i += kWidth)
+    const auto move = [&](int64_t i) NNSL_INLINE_LAMBDA {
       hn::StoreU(hn::LoadU(kByte, from + i), kByte, to + i);
-    hn::StoreU(hn::LoadU(kByte, from + last), kByte, to + last);
+    };
+    const int64_t last = bytes - kWidth;
+    move(0);
+    for (int64_t i = ToNextVector(to); i < last; i += kWidth) move(i);
+    move(last);
+  }
+  int64_t bytes;
+};
+
+struct MoveLong {
+  HWY_INLINE void operator()(const uint8_t* from, uint8_t* to) const {
+    std::memcpy(to, from, bytes);
   }
   int64_t bytes;
 };
 
 // Calls body(move), where move(from, to) copies one item without asking for its size.
 template <typename Body>
-HWY_INLINE void WithMover(int64_t bytes, const Body& body) {
+HWY_INLINE void WithMover(int64_t bytes, bool is_cached, const Body& body) {
   if (bytes == 1) return body(MoveExactly<1>());
   if (bytes == 2) return body(MoveExactly<2>());
   if (bytes == 4) return body(MoveExactly<4>());
@@ -70,6 +80,7 @@ HWY_INLINE void WithMover(int64_t bytes, const Body& body) {
   if (bytes < 16) return body(MoveEnds<8>{bytes});
   if (bytes <= 32) return body(MoveEnds<16>{bytes});
   if (bytes <= 64) return body(MoveEnds<32>{bytes});
+  if (bytes > kLongCopyBytes && !is_cached) return body(MoveLong{bytes});
   body(MoveVectors{bytes});
 }
 
@@ -80,7 +91,8 @@ HWY_INLINE Plane Copied(const Plane& plane) {
           plane.rows,
           plane.columns,
           {plane.from.row, plane.from.column},
-          {plane.to.row, plane.to.column}};
+          {plane.to.row, plane.to.column},
+          plane.is_cached};
 }
 
 HWY_INLINE Plane Turned(const Plane& plane) {
@@ -88,12 +100,13 @@ HWY_INLINE Plane Turned(const Plane& plane) {
           plane.columns,
           plane.rows,
           {plane.from.column, plane.from.row},
-          {plane.to.column, plane.to.row}};
+          {plane.to.column, plane.to.row},
+          plane.is_cached};
 }
 
 void MoveItems(const Plane& shared, const uint8_t* from, uint8_t* to) {
   const Plane plane = Copied(shared);
-  WithMover(plane.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+  WithMover(plane.bytes, plane.is_cached, [&](const auto move) NNSL_INLINE_LAMBDA {
     for (int64_t row = 0; row < plane.rows; ++row) {
       const uint8_t* source = from + row * plane.from.row;
       uint8_t* target = to + row * plane.to.row;
@@ -167,7 +180,7 @@ void RepeatEach(Tag tag, const Plane& shared, const uint8_t* from, uint8_t* to) 
   for (int64_t row = 0; row < plane.rows; ++row, from += plane.from.row, to += plane.to.row) {
     hn::TFromD<Tag> item;
     std::memcpy(&item, from, sizeof item);
-    if (plane.columns > kLongFillItems && item == 0) {
+    if (plane.columns > kLongFillItems && item == 0 && !plane.is_cached) {
       std::memset(to, 0, plane.columns * sizeof item);
       continue;
     }
@@ -407,8 +420,28 @@ void MovePlane(const Plane& given, const uint8_t* from, uint8_t* to) {
   if (!MoveSmallItems(plane, from, to)) MoveItemsInBestOrder(plane, from, to);
 }
 
+void MoveSpaced(const Spacing spacing, int64_t units, const uint8_t* from, uint8_t* to) {
+  constexpr int64_t kWidth = 4 * kLanes;
+  const Bytes constant = hn::BitCast(kByte, hn::Set(hn::ScalableTag<uint64_t>(), spacing.pattern));
+  const MoveVectors move = {spacing.run_bytes};
+  // Each run overwrites what was stored beyond the gap before it. Stores keep the pattern's phase.
+  int64_t owed = 0;
+  for (int64_t unit = 0; unit < units; ++unit, owed += spacing.gaps.back()) {
+    for (const int64_t before : spacing.gaps.first(spacing.gaps.size() - 1)) {
+      const int64_t gap = std::exchange(owed, 0) + before;
+      hn::StoreU(constant, kByte, to);
+      for (int64_t i = ToNextVector(to) & -8; i < gap; i += kWidth)
+        hn::StoreU(constant, kByte, to + i);
+      move(from, to + gap);
+      from += spacing.run_bytes;
+      to += gap + spacing.run_bytes;
+    }
+  }
+  for (; owed > 0; owed -= kWidth, to += kWidth) StorePart(constant, to, std::min(owed, kWidth));
+}
+
 void MovePicks(const Picks picks, const uint8_t* from, uint8_t* to) {
-  WithMover(picks.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+  WithMover(picks.bytes, false, [&](const auto move) NNSL_INLINE_LAMBDA {
     for (int64_t table = 0; table < picks.tables; ++table, from += picks.table_bytes) {
 #pragma GCC unroll 4
       for (const int32_t number : picks.numbers) {
@@ -420,7 +453,7 @@ void MovePicks(const Picks picks, const uint8_t* from, uint8_t* to) {
 }
 
 void MoveToPicks(const Picks picks, const uint8_t* from, uint8_t* to) {
-  WithMover(picks.bytes, [&](const auto move) NNSL_INLINE_LAMBDA {
+  WithMover(picks.bytes, false, [&](const auto move) NNSL_INLINE_LAMBDA {
     for (const int32_t number : picks.numbers) {
       move(from, to + number * picks.bytes);
       from += picks.bytes;
@@ -435,12 +468,18 @@ HWY_AFTER_NAMESPACE();
 namespace nnsl::cpu::simd {
 
 HWY_EXPORT(MovePlane);
+HWY_EXPORT(MoveSpaced);
 HWY_EXPORT(MovePicks);
 HWY_EXPORT(MoveToPicks);
 
 void CopyPlane(const Plane& plane, const void* from, void* to) {
   HWY_DYNAMIC_DISPATCH(MovePlane)(plane, static_cast<const uint8_t*>(from),
                                   static_cast<uint8_t*>(to));
+}
+
+void CopySpaced(const Spacing& spacing, int64_t units, const void* from, void* to) {
+  HWY_DYNAMIC_DISPATCH(MoveSpaced)(spacing, units, static_cast<const uint8_t*>(from),
+                                   static_cast<uint8_t*>(to));
 }
 
 void CopyPicks(const Picks& picks, const void* from, void* to) {

@@ -21,9 +21,20 @@ struct Plane {
   int64_t columns = 1;
   Strides from;
   Strides to;
+  bool is_cached = false;  // A hint that both sides are likely to be in this core's cache.
 };
 
 void CopyPlane(const Plane& plane, const void* from, void* to);
+
+// Consecutive runs of at least kShortestSpacedRun, which get gaps of a constant between them.
+struct Spacing {
+  int64_t run_bytes;
+  std::span<const int64_t> gaps;  // In bytes: before each run of a unit, and after its last.
+  uint64_t pattern;               // The constant, over and over.
+};
+inline constexpr int64_t kShortestSpacedRun = 64;
+
+void CopySpaced(const Spacing& spacing, int64_t units, const void* from, void* to);
 
 // Copies the items that have these numbers to consecutive places, for each of `tables` tables that
 // are `table_bytes` apart.
