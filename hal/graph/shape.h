@@ -75,7 +75,7 @@ std::optional<Shape> Merge(const Shape& a, const Shape& b);
 // The result of broadcasting two known shapes, aligned at their last axes, if they allow it.
 std::optional<Shape> Broadcast(const Shape& a, const Shape& b);
 
-// For extents and sizes, which are positive.
+// For a positive divisor. A negative value gives some number that is not positive.
 constexpr int64_t CeilDivide(int64_t value, int64_t divisor) {
   return (value + divisor - 1) / divisor;
 }

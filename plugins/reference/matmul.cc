@@ -11,27 +11,30 @@
 namespace nnsl::reference {
 namespace {
 
-// One of the `count` vectors of `depth` elements in a batch's matrix, which are its stored rows or
-// else its stored columns.
-std::vector<double> ReadVector(const Input& matrix, int64_t batch, int64_t vector, int64_t count,
-                               int64_t depth, bool is_row) {
-  const int64_t first = batch * count * depth;
-  return is_row ? matrix.Read(first + vector * depth, depth)
-                : matrix.Read(first + vector, depth, count);
+// Where a vector of `depth` elements lies: a row of the left matrices, or a column of the right.
+struct Place {
+  int64_t first;
+  int64_t step;
+};
+
+Place PlaceOf(const MatmulParams& params, int input, int64_t batch, int64_t vector) {
+  const int64_t count = input == 0 ? params.rows : params.columns;
+  const int64_t matrix = batch * count * params.depth;
+  const bool is_stored_row = input == 0 ? !params.transpose_left : params.transpose_right;
+  return is_stored_row ? Place{matrix + vector * params.depth, 1} : Place{matrix + vector, count};
 }
 
 void Multiply(const MatmulParams& params, const Call& call, const std::vector<double>& bias) {
-  const Input left = call.input(0);
-  const Input right = call.input(1);
+  const auto read = [&](int input, int64_t batch, int64_t vector) {
+    const Place place = PlaceOf(params, input, batch, vector);
+    return call.input(input).Read(place.first, params.depth, place.step);
+  };
   const Output output = call.output();
   std::vector<std::vector<double>> rows(params.rows);
   for (int64_t batch = 0; batch < params.batches; ++batch) {
-    for (int32_t r = 0; r < params.rows; ++r) {
-      rows[r] = ReadVector(left, batch, r, params.rows, params.depth, !params.transpose_left);
-    }
+    for (int32_t r = 0; r < params.rows; ++r) rows[r] = read(0, batch, r);
     for (int32_t c = 0; c < params.columns; ++c) {
-      const std::vector<double> column =
-          ReadVector(right, batch, c, params.columns, params.depth, params.transpose_right);
+      const std::vector<double> column = read(1, batch, c);
       for (int32_t r = 0; r < params.rows; ++r) {
         output.Set((batch * params.rows + r) * params.columns + c,
                    params.activation(Dot(rows[r], column) + bias[c]));
@@ -48,21 +51,17 @@ void FullyConnected(const MatmulParams& params, const Call& call) {
 void MultiplyIntegers(const MatmulParams& params, const Call& call) {
   const Input left = call.input(0);
   const Input right = call.input(1);
-  ForEachIndex(
-      {static_cast<int32_t>(params.batches), params.rows, params.columns},
-      [&](int64_t position, const Index& at) {
-        const auto element = [&](const Input& matrix, int64_t vector, int64_t count, int64_t k,
-                                 bool is_row) {
-          const int64_t within = is_row ? vector * params.depth + k : k * count + vector;
-          return static_cast<uint32_t>(matrix.Integer(at[0] * count * params.depth + within));
-        };
-        uint32_t sum = 0;
-        for (int64_t k = 0; k < params.depth; ++k) {
-          sum += element(left, at[1], params.rows, k, !params.transpose_left) *
-                 element(right, at[2], params.columns, k, params.transpose_right);
-        }
-        call.output().SetInteger(position, sum);
-      });
+  ForEachIndex({static_cast<int32_t>(params.batches), params.rows, params.columns},
+               [&](int64_t position, const Index& at) {
+                 const Place row = PlaceOf(params, 0, at[0], at[1]);
+                 const Place column = PlaceOf(params, 1, at[0], at[2]);
+                 uint32_t sum = 0;
+                 for (int64_t k = 0; k < params.depth; ++k) {
+                   sum += static_cast<uint32_t>(left.Integer(row.first + k * row.step)) *
+                          static_cast<uint32_t>(right.Integer(column.first + k * column.step));
+                 }
+                 call.output().SetInteger(position, sum);
+               });
 }
 
 void BatchMatmul(const MatmulParams& params, const Call& call) {

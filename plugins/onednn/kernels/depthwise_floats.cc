@@ -28,10 +28,9 @@ class FloatDepthwise final : public WindowKernel {
       : WindowKernel(source, source.node.as<ir::Depthwise>()->window),
         epilogue_(source),
         taps_(TapsInLine(window_.x, output_.width)),
-        slides_(taps_ > 1),
-        stride_(slides_ ? window_.x.stride : 1),
-        phases_(slides_ ? window_.x.dilation : 1),
-        column_step_(slides_ ? window_.x.dilation : window_.x.stride),
+        stride_(slides() ? window_.x.stride : 1),
+        phases_(slides() ? window_.x.dilation : 1),
+        column_step_(slides() ? window_.x.dilation : window_.x.stride),
         splits_(window_.x.size / taps_),
         vector_bytes_(ThisMachine().lanes * int64_t{sizeof(float)}) {
     traits_.name = "depthwise";
@@ -64,6 +63,8 @@ class FloatDepthwise final : public WindowKernel {
   }
 
  private:
+  bool slides() const { return taps_ > 1; }
+
   void Pack(const float* filter, const float* biases, int64_t taps, float* packed) const {
     const int64_t lanes = ThisMachine().lanes;
     for (int64_t next = 0; next < output_.channels; next += lanes) {
@@ -123,7 +124,6 @@ class FloatDepthwise final : public WindowKernel {
 
   Epilogue epilogue_;
   int taps_;
-  bool slides_;
   int stride_;
   int64_t phases_;
   int64_t column_step_;  // In pixels of the input.

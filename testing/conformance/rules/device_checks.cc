@@ -48,7 +48,8 @@ absl::Status CheckLaterMinor(Subject& subject) {
 absl::Status CheckOtherMajor(Subject& subject) {
   // Every function is null, as nothing is known of that version but its first two fields.
   static constexpr NnslHost kHost = {.size = sizeof kHost, .hal_version = {NNSL_HAL_MAJOR + 1, 0}};
-  NNSL_ASSIGN_OR_RETURN(const NnslDriver* driver, subject.Enter(kHost));
+  NNSL_ASSIGN_OR_RETURN(const NnslDriver* driver,
+                        Plugin::Enter(subject.target().plugin_file, kHost));
   if (driver == nullptr || driver->hal_version.major == NNSL_HAL_MAJOR) return absl::OkStatus();
   return OpFailed("it claims major version ", driver->hal_version.major);
 }

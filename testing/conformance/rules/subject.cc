@@ -53,14 +53,10 @@ Sample::Sample(const Case& test)
   std::ranges::rotate(input.data, input.data.begin() + shift);
 }
 
-absl::StatusOr<const NnslDriver*> Subject::Enter(const NnslHost& host) const {
-  return Plugin::Enter(target_.plugin_file, host);
-}
-
 absl::Status Subject::Start(bool as_later_host) {
   const NnslHost& host = as_later_host ? LaterHost() : Host();
   later_bytes_ = host.size - sizeof host;
-  NNSL_ASSIGN_OR_RETURN(const NnslDriver* driver, Enter(host));
+  NNSL_ASSIGN_OR_RETURN(const NnslDriver* driver, Plugin::Enter(target_.plugin_file, host));
   NNSL_ASSIGN_OR_RETURN(plugin_, Plugin::Start(driver));
   for (const Plugin::Device& device : plugin_->devices()) {
     if (device.info.name == target_.device) device_ = &device;

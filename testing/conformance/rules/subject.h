@@ -72,9 +72,6 @@ class Subject {
   // Says what is about to be tried, in case the process does not survive it.
   void Note(std::string_view step) const { note_(step); }
 
-  // Opens the plugin and calls its entry point.
-  absl::StatusOr<const NnslDriver*> Enter(const NnslHost& host) const;
-
   // Enters the plugin and lists its devices, as a host of this or a later minor version. All that
   // follows needs it.
   absl::Status Start(bool as_later_host = false);
