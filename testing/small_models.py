@@ -1,6 +1,7 @@
 """Writes small .tflite files for the tests in Python, with flatc and the importer's schema."""
 
 import json
+import struct
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,13 +52,27 @@ def write_chain(path: Path, operators: Sequence[str], like: Table) -> Path:
         "inputs": [{"name": "x", "tensor": 0}],
         "outputs": [{"name": "y", "tensor": last}],
     }
-    model = {
-        "version": 3,
-        "operator_codes": codes,
-        "subgraphs": [subgraph],
-        "buffers": [{}],
-        "signatures": [signature],
+    return write(path, subgraph, operator_codes=codes, buffers=[{}], signatures=[signature])
+
+
+def write_doubling_product(path: Path, length: int) -> Path:
+    """Write a layer that doubles its weights. They are the input, so `onednn` needs oneDNN."""
+    subgraph = {
+        "tensors": [
+            tensor("two", [1, 1], "float32") | {"buffer": 1},
+            tensor("x", [length, 1], "float32"),
+            tensor("y", [1, length], "float32"),
+        ],
+        "inputs": [1],
+        "outputs": [2],
+        "operators": [{"inputs": [0, 1, -1], "outputs": [2]}],
     }
+    buffers = [{}, {"data": list(struct.pack("<f", 2))}]
+    return write(path, subgraph, operator_codes=[{"builtin": "FULLY_CONNECTED"}], buffers=buffers)
+
+
+def write(path: Path, subgraph: Table, **tables: object) -> Path:
+    model = {"version": 3, "subgraphs": [subgraph], **tables}
     source = path.with_suffix(".json")
     source.write_text(json.dumps(model, ensure_ascii=False), encoding="utf-8")
     subprocess.run(["flatc", "--binary", "-o", path.parent, SCHEMA, source], check=True)

@@ -91,18 +91,26 @@ TEST(ThreadPoolTest, NestedAndConcurrentCallsDoAllTheirWork) {
 }
 
 TEST(ForkTest, ChildHasAPoolAndFindsMutexesUnlocked) {
-  const auto count_to_100 = [] {
-    std::atomic<int> total = 0;
-    Host().parallel_for(
-        100, [](void* sum, size_t, uint32_t) { ++*static_cast<std::atomic<int>*>(sum); }, &total);
-    return total == 100;
+  if (Host().thread_count() < 2) GTEST_SKIP() << "the pool has no worker";
+  const auto two_tasks_meet = [] {
+    struct Meeting {
+      std::atomic<int> arrived = 0;
+      NnslDeadline deadline = DeadlineAfter(10'000'000'000);
+    } meeting;
+    const auto wait = [](void* context, size_t, uint32_t) {
+      auto& [arrived, deadline] = *static_cast<Meeting*>(context);
+      ++arrived;
+      while (arrived < 2 && !HasPassed(deadline)) std::this_thread::yield();
+    };
+    Host().parallel_for(2, wait, &meeting);
+    return !HasPassed(meeting.deadline);
   };
-  ASSERT_TRUE(count_to_100());
+  ASSERT_TRUE(two_tasks_meet());
   Mutex mutex;
   const std::lock_guard held(mutex);
   EXPECT_EQ(RunInChild([&] {
               const std::lock_guard again(mutex);
-              return count_to_100();
+              return two_tasks_meet();
             }),
             0);
 }

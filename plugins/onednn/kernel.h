@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "hal/sdk/compiler/constant_pool.h"
+#include "hal/sdk/compiler/editor.h"
 #include "hal/sdk/compiler/ir.h"
 
 namespace nnsl::cpu {
@@ -119,6 +120,8 @@ struct Traits {
   double cycles = 0;           // A rough cost of all units.
   size_t constant_bytes = 0;   // What every call reads of the ConstantPool.
   bool takes_pitch = false;    // It honours the output's Location::pitch.
+  // How another library has laid out its constants, which a cached plan must agree on.
+  std::vector<int64_t> foreign_layout;
   const char* failure = "an index is out of range";  // What it means if Run returns false.
 };
 
@@ -162,6 +165,7 @@ class Kernel {
 // What a kernel is made from. The graph stays as it is until the pool has been filled.
 struct KernelSource {
   const ir::Graph& graph;
+  const ir::Usage& usage;
   const ir::Node& node;
   ir::ConstantPool& pool;
 

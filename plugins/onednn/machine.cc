@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "hal/sdk/driver.h"
@@ -14,9 +13,11 @@
 namespace nnsl::cpu {
 namespace {
 
-// Only oneDNN knows all the values of its variable. Of Highway's targets, the better ones have the
-// lower bits.
+// Only oneDNN knows all the values of its variable, under either name. Of Highway's targets, the
+// better ones have the lower bits.
 void CapHighway() {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (HWY_ARCH_X86 == 0 || !(is_set("ONEDNN_MAX_CPU_ISA") || is_set("DNNL_MAX_CPU_ISA"))) return;
   using enum onednn::Library::Vectors;
   const auto disable = [](int64_t target) { hwy::DisableTargets(target | (target - 1)); };
   const auto allowed = onednn::Load().allowed_vectors();
@@ -32,9 +33,7 @@ int64_t CacheBytes(int name, int64_t typical) {
 }
 
 Machine Examine() {
-  const int64_t supported = hwy::SupportedTargets();  // Asking later would undo the cap.
-  const std::string_view cap = absl::NullSafeStringView(std::getenv("ONEDNN_MAX_CPU_ISA"));
-  if (HWY_ARCH_X86 != 0 && !cap.empty()) CapHighway();
+  CapHighway();
   const simd::Target target = simd::ChosenTarget();
   Machine machine = {.lanes = target.lanes,
                      .registers = target.registers,
@@ -43,9 +42,8 @@ Machine Examine() {
                      .l1_bytes = CacheBytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
                      .l2_bytes = CacheBytes(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
                      .threads = static_cast<int>(sdk::Host().thread_count())};
-  machine.description = absl::StrCat(target.name, " isa=", absl::Hex(supported), " cap=", cap,
-                                     " l1=", machine.l1_bytes, " l2=", machine.l2_bytes,
-                                     " threads=", machine.threads);
+  machine.description = absl::StrCat(target.name, " l1=", machine.l1_bytes,
+                                     " l2=", machine.l2_bytes, " threads=", machine.threads);
   return machine;
 }
 

@@ -18,7 +18,7 @@ struct Machine {
   int64_t l1_bytes;  // Of data, for each core.
   int64_t l2_bytes;
   int threads;
-  std::string description;  // All of the above and the instruction sets, as text.
+  std::string description;  // All of the above and the instruction set, as text.
 
   // Multiply-adds of float32 in a cycle, at best.
   double float_rate() const { return 2.0 * lanes; }

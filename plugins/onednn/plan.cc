@@ -21,7 +21,8 @@ class Planner {
         pinned_(graph.tensors.size()),
         holds_input_(graph.tensors.size()),
         pitches_(graph.tensors.size()) {
-    for (const ir::Node& node : graph.nodes) kernels_.push_back(KernelFor({graph, node, pool}));
+    for (const ir::Node& node : graph.nodes)
+      kernels_.push_back(KernelFor({graph, usage_, node, pool}));
   }
 
   Plan Finish() && {

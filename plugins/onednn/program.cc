@@ -84,6 +84,8 @@ class Program final : public sdk::Program {
         absl::StrCat("arena ", plan_.arena_bytes, "\nweights ", absl::StrJoin(layout_, " "), "\n");
     for (const Step& step : plan_.steps) {
       absl::StrAppend(&text, NameOf(step), ": ", absl::StrJoin(step.operations, " "), "\n");
+      if (step.kernel != nullptr && !step.kernel->traits().foreign_layout.empty())
+        absl::StrAppend(&text, absl::StrJoin(step.kernel->traits().foreign_layout, " "), "\n");
     }
     return text;
   }

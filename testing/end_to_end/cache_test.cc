@@ -163,19 +163,19 @@ TEST_F(CacheTest, ChangesToLargeFilesAreNoticed) {
   close(fd);
   const auto count_hits = [&] {
     Model model(Api());
-    const Indices inputs = {model.AddOperand(kFloat, {1, kSide}),
+    const Indices inputs = {model.AddOperand(kFloat, {2, kSide}),
                             model.AddOperand(kFloat, {kSide, kSide}),
                             model.AddOperand(kFloat, {kSide}),
                             model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE)};
-    const uint32_t output = model.AddOperand(kFloat, {1, kSide});
+    const uint32_t output = model.AddOperand(kFloat, {2, kSide});
     model.SetValue(inputs[1], memory, 0, kBytes);
-    Floats expected(kSide);
+    Floats expected(size_t{2} * kSide);
     model.SetValue(inputs[2], memory, kBytes / 2, kSide * sizeof(float));  // Zeros.
     model.AddOperation(ANEURALNETWORKS_FULLY_CONNECTED, inputs, {output});
     model.Finish({inputs[0]}, {output});
     const Compilation compilation = CompileWithCache(model);
-    expected[0] = weights[0];
-    EXPECT_EQ(Compute(compilation, {Floats(kSide, 1)}), expected);
+    expected[0] = expected[kSide] = weights[0];
+    EXPECT_EQ(Compute(compilation, {Floats(expected.size(), 1)}), expected);
     return compilation.counter(NNSL_COUNTER_CACHE_HITS);
   };
   weights[0] = 1;

@@ -127,18 +127,18 @@ TEST_F(MemoryTest, PackedWeightsLeaveTheProcessOnlyIfAFileHasThem) {
   const size_t bytes = weights.size() * sizeof(float);
   const Memory file(api_, bytes, PROT_READ, CreateFile(weights.size()), 0);
   const Floats zeros(kSide);
-  Floats first_only = zeros;
+  Floats first_only(size_t{2} * kSide);  // A single row would read the weights where they lie.
   first_only[0] = 1;
   for (const bool is_in_file : {false, true}) {
     Model model(api_);
-    const Indices inputs = {model.AddOperand(kFloat, {1, kSide}),
+    const Indices inputs = {model.AddOperand(kFloat, {2, kSide}),
                             model.AddOperand(kFloat, {kSide, kSide}),
                             model.AddOperand(kFloat, {kSide}),
                             model.AddScalar(ANEURALNETWORKS_INT32, ANEURALNETWORKS_FUSED_NONE)};
     is_in_file ? model.SetValue(inputs[1], file, 0, bytes)
                : model.SetValue(inputs[1], weights.data(), bytes);
     model.SetValue(inputs[2], zeros.data(), kSide * sizeof(float));
-    const uint32_t output = model.AddOperand(kFloat, {1, kSide});
+    const uint32_t output = model.AddOperand(kFloat, {2, kSide});
     model.AddOperation(ANEURALNETWORKS_FULLY_CONNECTED, inputs, {output});
     ASSERT_OK(model.Finish({inputs[0]}, {output}));
     for (int compilation = 0; compilation < 2; ++compilation) {
@@ -235,7 +235,7 @@ TEST_F(MemoryTest, DeviceMemoryStaysOnItsDevice) {
 }
 
 TEST_F(MemoryTest, SharedMemoryStandsInForDeviceMemory) {
-  const Compilation faulty = Compile(model_, PluginFile("faulty"));
+  const Compilation faulty = CompileFor(model_, DeviceOf(PluginFile("faulty")));
   const Compilation reference = Compile(model_);
   ExpectPassesThrough(faulty, Between(faulty, reference), reference);
   SetVariable("NNSL_FAULT", "allocate:error,import:error");

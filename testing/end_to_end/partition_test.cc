@@ -73,13 +73,16 @@ TEST_F(PartitionTest, RandomGraphsGiveTheSameResultHoweverTheyAreSplit) {
       values.push_back(add ? values[a] + values[b] : values[a] - values[b]);
     }
     ASSERT_OK(model.Finish({operands.front()}, {operands.back()}));
-    Request request(Compile(model, drivers), {Floats(3)}, 3, Indices{3});
+    const Compilation compilation = Compile(model, drivers);
+    Request request(compilation, {Floats(3)}, 3, Indices{3});
     request.execution.SetReusable(true);
     for (const float scale : {1.0F, 2.0F, 3.0F}) {
       std::ranges::fill(request.inputs[0], scale);
       ASSERT_OK(request.execution.Compute());
       EXPECT_THAT(request.output, Each(scale * values.back()));
     }
+    EXPECT_GT(compilation.counter(NNSL_COUNTER_STEPS), 1);
+    EXPECT_EQ(compilation.counter(NNSL_COUNTER_FALLBACKS), 0);
   }
 }
 

@@ -294,7 +294,7 @@ std::vector<uint8_t> DetectorModel(int classes, int classes_each, int64_t most) 
 TEST(ImporterTest, DetectsBoxesThatAreOnTheThresholds) {
   BuiltModel model(DetectorModel(1, 1, 3));
   for (const Driver& driver : kDrivers) {
-    model.session().SetDrivers(driver.name);
+    model.session().SetDrivers(driver.alone);
     EXPECT_THAT(model.Run({F32({1, 3, 1}, {0.75, 0.5, 0.25})}),
                 ElementsAre(Values(3), Values{0.75, 0.5, 0}, Values{2}));
   }
@@ -303,7 +303,7 @@ TEST(ImporterTest, DetectsBoxesThatAreOnTheThresholds) {
 TEST(ImporterTest, DetectsSeveralClassesForABox) {
   BuiltModel model(DetectorModel(2, 3, 3));
   for (const Driver& driver : kDrivers) {
-    model.session().SetDrivers(driver.name);
+    model.session().SetDrivers(driver.alone);
     EXPECT_THAT(model.Run({F32({1, 3, 2}, {0.25, 0.75, 0, 0, 1, 0.5})}),
                 ElementsAre(Values{0, 1, 0, 1, 0, 0, 0, 0, 0},
                             Values{1, 0.5, 0, 0.75, 0.25, 0, 0, 0, 0}, Values{2}));

@@ -24,14 +24,15 @@ TensorSpec S8(std::vector<float> scales, int zero_point, Extents shape = {}, Val
 struct Driver {
   const char* name;
   const char* device;
+  const char* alone;  // The driver list that leaves nothing to fall back on.
 };
 
 inline void PrintTo(const Driver& driver, std::ostream* out) { *out << driver.name; }
 
 inline constexpr Driver kDrivers[] = {
-    {"reference", "nnapi-reference"},
+    {"reference", "nnapi-reference", "reference"},
 #ifdef NNSL_HAS_ONEDNN
-    {"onednn", "nnsl-onednn"},
+    {"onednn", "nnsl-onednn", "onednn,-reference"},
 #endif
 };
 

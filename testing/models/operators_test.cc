@@ -46,8 +46,11 @@ struct Case {
   std::vector<Operand> inputs;
   std::vector<TensorSpec> outputs;
   OptionsWriter options;
-  std::string failure;  // If not empty, a part of the message that it must fail with.
+  std::string failure;          // If not empty, a part of the message that it must fail with.
+  bool only_reference = false;  // No other driver takes it.
 };
+
+constexpr bool kOnlyReference = true;
 
 void PrintTo(const Case& c, std::ostream* out) { *out << c.name << "_" << c.title; }
 
@@ -319,11 +322,17 @@ std::vector<Case> Widths() {
        "BATCH_MATMUL",
        {TensorSpec{INT8, {1, kDepth}, Values(kDepth, 127)},
         TensorSpec{INT8, {kDepth, 1}, Values(kDepth, 127)}},
-       {I32({1, 1}, {127 * 127 * kDepth})}},
+       {I32({1, 1}, {127 * 127 * kDepth})},
+       {},
+       "",
+       kOnlyReference},
       {"Int32IsExact",
        "BATCH_MATMUL",
        {I32({1, 2}, {0x1p30 + 1, 0x1p30 + 2}), I32({2, 1}, {0x1p30 + 1, -0x1p30})},
-       {I32({1, 1}, {1})}},
+       {I32({1, 1}, {1})},
+       {},
+       "",
+       kOnlyReference},
       {"Int32Wraps", "NEG", {I32({2}, {INT32_MIN, 5})}, {I32({2}, {INT32_MIN, -5})}},
       {"Int32Wraps", "ABS", {I32({2}, {INT32_MIN, -5})}, {I32({2}, {INT32_MIN, 5})}},
       {"ByAnInputOfZero", "FLOOR_DIV", {I32({1}, {7}), I32({1}, {0})}, {I32()}, {}, "by zero"},
@@ -426,9 +435,9 @@ TEST_P(OperatorTest, GivesTheExpectedResult) {
     EXPECT_NE(model.Failure(fed), "");
     return;
   }
-  for (const Driver& driver : kDrivers) {
+  for (const Driver& driver : std::span(kDrivers, c.only_reference ? 1 : std::size(kDrivers))) {
     SCOPED_TRACE(driver.name);
-    model.session().SetDrivers(driver.name);
+    model.session().SetDrivers(driver.alone);
     const std::vector<Values> results = model.Run(fed);
     for (size_t i = 0; i < results.size(); ++i) {
       EXPECT_THAT(c.outputs[i].shape,

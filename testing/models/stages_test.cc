@@ -48,7 +48,7 @@ TEST(StagesTest, GivesEachRunItsOwnShapes) {
   BuiltModel model(MaskModel());
   std::mt19937 random(1);
   for (const Driver& driver : kDrivers) {
-    model.session().SetDrivers(driver.name);
+    model.session().SetDrivers(driver.alone);
     for (int run = 0; run < 40; ++run) {
       Values x;
       Values kept;
@@ -218,7 +218,7 @@ TEST(RandomTest, DrawsClassesInProportion) {
                          I64(), Options(schema::CreateRandomOptions, 1, 2))});
   BuiltModel model(b.Finish());
   for (const Driver& driver : kDrivers) {
-    model.session().SetDrivers(driver.name);
+    model.session().SetDrivers(driver.alone);
     const Values drawn = model.Run({F32({1, 4}, {-INFINITY, 100, 100 + std::log(3), NAN})})[0];
     EXPECT_NEAR(std::ranges::count(drawn, 1) / kSamples, 0.25, 0.03);
     EXPECT_EQ(std::ranges::count(drawn, 1) + std::ranges::count(drawn, 2), kSamples);

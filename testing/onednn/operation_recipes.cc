@@ -129,12 +129,13 @@ void AppendConstants(CaseBuilder& b, int count, bool present, Format format, con
   }
 }
 
-// A plain cell with this many batches is written out, in both directions.
+// A plain cell with many batches and units is written out, in both directions.
+template <bool kIsWrittenOut>
 void WideBidirectionalLstm(CaseBuilder& b) {
   Dice& dice = b.dice();
   const Format real = {b.type()};
-  const int batches = dice.Pick({1, 2, 5});
-  const int units = dice.Pick({7, 33});
+  const int batches = kIsWrittenOut ? 5 : dice.Between(1, 2);
+  const int units = kIsWrittenOut ? 33 : dice.Pick({7, 33});
   const bool time_major = dice.Chance(0.5);
   const bool merged = dice.Chance(0.5);
   Ids inputs = {b.Input(time_major ? Shape{4, batches, 6} : Shape{batches, 4, 6})};
@@ -214,18 +215,22 @@ void Scattering(CaseBuilder& b) {
                                            b.Input({count, length}, {0, 1}), b.Int(function)});
 }
 
+// Many candidates are taken in waves.
 void Suppression(CaseBuilder& b) {
-  b.ApplyMany(ExtensionCode(NNSL_NON_MAX_SUPPRESSION),
-              {b.Input({200, 4}, {0, 1}), b.Input({200}, {0, 1}), b.Int(b.dice().Pick({10, 300})),
-               b.Real(0.4), b.Real(0.25), b.Real(b.dice().Pick({0.0, 0.5}))},
-              {{Type::kInt32}, {}, {Type::kInt32}});
+  const int boxes = b.dice().Pick({200, 1500});
+  b.ApplyMany(
+      ExtensionCode(NNSL_NON_MAX_SUPPRESSION),
+      {b.Input({boxes, 4}, {0, 1}), b.Input({boxes}, {0, 1}), b.Int(b.dice().Pick({10, 300})),
+       b.Real(0.4), b.Real(0.25), b.Real(b.dice().Pick({0.0, 0.5}))},
+      {{Type::kInt32}, {}, {Type::kInt32}});
 }
 
 void Detection(CaseBuilder& b) {
   Dice& dice = b.dice();
+  const int boxes = dice.Pick({90, 700});
   b.ApplyMany(ANEURALNETWORKS_DETECTION_POSTPROCESSING,
-              {b.Input({2, 90, 6}, {0, 1}), b.Input({2, 90, 4}, {-1, 1}),
-               b.Input({90, 4}, {0.2, 1}), b.Real(10), b.Real(10), b.Real(5), b.Real(5),
+              {b.Input({2, boxes, 6}, {0, 1}), b.Input({2, boxes, 4}, {-1, 1}),
+               b.Input({boxes, 4}, {0.2, 1}), b.Real(10), b.Real(10), b.Real(5), b.Real(5),
                b.Bool(dice.Chance(0.5)), b.Int(dice.Pick({4, 100})), b.Int(dice.Between(1, 2)),
                b.Int(3), b.Real(0.5), b.Real(0.5), b.Bool(dice.Chance(0.5))},
               {{}, {}, {Type::kInt32}, {Type::kInt32}});
@@ -249,8 +254,9 @@ const Recipe kOperations[] = {
     {"LongProposals", kFloatsAndUint8, LongProposals, ".*propose.*", 4},
     {"Drawing", kOnlyFloat32, Drawing, "softmax; draw", 12},
     {"ManyKeys", kFloatAndUint8, ManyKeys, "hashtable"},
-    {"WideBidirectionalLstm", kFloats, WideBidirectionalLstm,
-     ".*(lstm.*lstm|dense \\+ residual \\+ function).*"},
+    {"WideBidirectionalLstm", kFloats, WideBidirectionalLstm<false>, ".*lstm.*lstm.*", 4},
+    {"BatchedBidirectionalLstm", kFloats, WideBidirectionalLstm<true>,
+     ".*dense \\+ residual \\+ function.*", 4},
     {"WideQuantizedLstm", kBytes, WideQuantizedLstm, ".*fixed-point lstm.*", 12},
     {"NarrowResampling", kFloatAndBytes, NarrowResampling,
      "(elementwise; )?resize(; elementwise)?"},

@@ -48,7 +48,7 @@ void Extremes(CaseBuilder& b) {
 // Bytes have many ties, and the first must win.
 void ExtremesOfColumns(CaseBuilder& b) {
   Dice& dice = b.dice();
-  const Shape shape = dice.Pick({Shape{2, 3, 2}, Shape{3, 21, 131}, Shape{1, 9, 1100},
+  const Shape shape = dice.Pick({Shape{2, 3, 2}, Shape{3, 21, 131}, Shape{1, 90, 1100},
                                  Shape{2, 300, 67}, Shape{2, 1201, 17}, Shape{1, 9001, 3}});
   b.Apply(dice.Pick({ANEURALNETWORKS_ARGMAX, ANEURALNETWORKS_ARGMIN}),
           {Orderable(b, shape), b.Int(1)}, {Type::kInt32});

@@ -264,7 +264,8 @@ TEST_P(EachCallTest, ACrashKillsOnlyTheDriver) {
 TEST_P(EachCallTest, AHangEndsAtTheTimeLimit) {
   const absl::Status status = LoadAndCallEverything(absl::StrCat(GetParam(), ":hang"), "0.25");
   EXPECT_THAT(status.message(), HasSubstr("the driver's process did not answer in time"));
-  if (driver_ == nullptr) return;
+  if (IsPartOfLoading(GetParam())) return;
+  if (driver_ == nullptr) GTEST_SKIP() << "the driver's process took the whole limit to start";
   if (!HasNoResult(GetParam())) {
     EXPECT_EQ(ToResultCode(status), ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT);
   }

@@ -59,9 +59,10 @@ KernelPointer MakeMatrixVector(const KernelSource& source) {
   // Each column's lanes are added up at the end, which only a long one repays.
   constexpr int64_t kShortestColumn = 128;
   const ir::Tensor& filter = source.input(1);
-  // Weights that stay in the cache from run to run are quicker packed, on huge pages.
-  const bool is_cached =
-      std::cmp_less(source.pool.bytes() + filter.bytes(), 2 * ThisMachine().l2_bytes);
+  // Weights that stay in the cache from one use to the next are quicker packed, on huge pages.
+  // Between two runs come at least the layers before this one.
+  const size_t between = source.usage.Readers(source.node.inputs[1]) > 1 ? 0 : source.pool.bytes();
+  const bool is_cached = std::cmp_less(between + filter.bytes(), 2 * ThisMachine().l2_bytes);
   if (filter.type != Type::kFloat32 || source.output().shape.count() != filter.shape[0] ||
       filter.shape[1] < kShortestColumn || is_cached) {
     return nullptr;

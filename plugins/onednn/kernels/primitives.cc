@@ -31,7 +31,8 @@ class PrimitiveKernel final : public Kernel {
     const int threads = traits_.cycles >= kCyclesWorthSharing ? ThisMachine().threads : 1;
     primitive_ = make(work, {threads, Share});
     ReserveScratch(primitive_->scratch_bytes());
-    if (primitive_->packed_bytes() > 0) ReserveWeights(source);
+    packs_ = primitive_->packed_bytes() > 0;
+    if (packs_) ReserveWeights(source);
   }
 
   bool Run(const Task& task) const override {
@@ -54,6 +55,7 @@ class PrimitiveKernel final : public Kernel {
       return;
     }
     traits_.access[1] = Access::kPacked;
+    traits_.foreign_layout = primitive_->PackedLayout();
     packed_ = source.pool.Reserve(
         primitive_->packed_bytes(), [this, filter = source.input(1).data](std::byte* packed) {
           primitive_->Pack(filter, packed, Pages(primitive_->scratch_bytes()).data());
@@ -62,13 +64,14 @@ class PrimitiveKernel final : public Kernel {
 
   const void* Weights(const Task& task) const {
     if (traits_.access[1] == Access::kPacked) return task.Constant<void>(packed_);
-    if (primitive_->packed_bytes() == 0) return task.Input<void>(1);
+    if (!packs_) return task.Input<void>(1);
     primitive_->Pack(task.Input<void>(1), task.Scratch<void>(packed_), task.Scratch<void>());
     return task.Scratch<void>(packed_);
   }
 
   bool has_bias_;
   std::unique_ptr<onednn::Primitive> primitive_;
+  bool packs_;
   size_t packed_ = 0;
 };
 

@@ -37,8 +37,8 @@ class Regions final : public Kernel {
         .access = std::vector(3, Access::kWhole),
         .cycles = 16.0 * static_cast<double>(source.output().shape.count()) / ThisMachine().lanes,
         .failure = "a box is not a part of a feature map"};
-    ReserveScratch(params_.input.height * sizeof(simd::Tap));
-    columns_ = ReserveScratch(params_.input.width * sizeof(simd::Tap));
+    ReserveScratch(params_.input.height * sizeof(simd::WeightedTap));
+    columns_ = ReserveScratch(params_.input.width * sizeof(simd::WeightedTap));
   }
 
   bool Run(const Task& task) const override {
@@ -63,8 +63,8 @@ class Regions final : public Kernel {
 
  private:
   // What each pixel along one axis adds to the mean of the samples. Pixels are `step` apart.
-  static std::span<const simd::Tap> TapsOf(const BinSamples& samples, int64_t step,
-                                           simd::Tap* taps) {
+  static std::span<const simd::WeightedTap> TapsOf(const BinSamples& samples, int64_t step,
+                                                   simd::WeightedTap* taps) {
     const float share = 1 / static_cast<float>(samples.count());
     size_t count = 0;
     const auto add = [&](int64_t pixel, float weight) {
@@ -84,10 +84,10 @@ class Regions final : public Kernel {
              float* to) const {
     const int64_t depth = params_.input.depth;
     const std::span rows = TapsOf({sides.y, y, params_.samples_y}, params_.input.width * depth,
-                                  task.Scratch<simd::Tap>());
+                                  task.Scratch<simd::WeightedTap>());
     for (int32_t x = 0; x < params_.output.width; ++x, to += depth) {
       const std::span columns =
-          TapsOf({sides.x, x, params_.samples_x}, depth, task.Scratch<simd::Tap>(columns_));
+          TapsOf({sides.x, x, params_.samples_x}, depth, task.Scratch<simd::WeightedTap>(columns_));
       simd::SumTaps(image, rows, columns, depth, to);
     }
   }

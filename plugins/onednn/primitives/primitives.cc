@@ -9,6 +9,7 @@
 #include <system_error>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "hal/host/background_thread.h"
 
@@ -21,7 +22,8 @@ using Tag = dnnl::memory::format_tag;
 constexpr auto kFloat = dnnl::memory::data_type::f32;
 
 // oneDNN's view of some Threads. There is one, for ever, since a thread keeps oneDNN's pointer to
-// it if an exception ends an execution. Only the thread that makes or executes a primitive calls it.
+// it if an exception ends an execution. Only the thread that makes or executes a primitive calls
+// it.
 class Pool final : public dnnl::threadpool_interop::threadpool_iface {
  public:
   static Pool& Of(Threads threads) {
@@ -132,16 +134,24 @@ class WeightedSum final : public Primitive {
       : threads_(threads),
         sum_(plan, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_BIAS, DNNL_ARG_DST}) {
     if (unpacked.is_zero()) return;
-    const Description packed = plan.weights_desc(0);
-    pack_ = Step(dnnl::reorder::primitive_desc(Engine(), unpacked, Engine(), packed, Attributes()),
+    packed_ = plan.weights_desc(0);
+    pack_ = Step(dnnl::reorder::primitive_desc(Engine(), unpacked, Engine(), packed_, Attributes()),
                  {DNNL_ARG_FROM, DNNL_ARG_TO});
-    packed_bytes_ = packed.get_size();
   }
 
   size_t scratch_bytes() const override {
     return std::max(sum_.scratch_bytes(), pack_.scratch_bytes());
   }
-  size_t packed_bytes() const override { return packed_bytes_; }
+  size_t packed_bytes() const override { return packed_.get_size(); }
+
+  std::vector<int64_t> PackedLayout() const override {
+    std::vector<int64_t> layout;
+    for (const Dims& part : {packed_.get_padded_dims(), packed_.get_strides(),
+                             packed_.get_inner_blks(), packed_.get_inner_idxs()}) {
+      layout.insert(layout.end(), part.begin(), part.end());
+    }
+    return layout;
+  }
 
   void Pack(const void* weights, void* packed, void* scratch) const override {
     pack_.Execute(threads_, {weights, packed}, scratch);
@@ -155,7 +165,7 @@ class WeightedSum final : public Primitive {
   Threads threads_;
   Step sum_;
   Step pack_;
-  size_t packed_bytes_ = 0;
+  Description packed_;
 };
 
 std::unique_ptr<Primitive> Plan(const Product& product, Threads threads) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace nnsl::cpu::onednn {
 
@@ -62,6 +63,8 @@ class Primitive {
   virtual size_t scratch_bytes() const = 0;
   // If not 0, Run takes weights that have been through Pack.
   virtual size_t packed_bytes() const = 0;
+  // Equal for two that pack the same weights alike, whichever oneDNN and processor made them.
+  virtual std::vector<int64_t> PackedLayout() const = 0;
 
   virtual void Pack(const void* weights, void* packed, void* scratch) const = 0;
   virtual void Run(const Arguments& arguments) const = 0;

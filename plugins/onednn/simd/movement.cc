@@ -26,6 +26,11 @@ HWY_INLINE void ForEachPiece(int64_t begin, int64_t end, const Body& body) {
   for (int64_t first = begin; first < end; first += kWidth) body(std::min(first, end - kWidth));
 }
 
+// The bytes from there to the next address that is aligned to a vector: from 1 to a whole one.
+HWY_INLINE int64_t ToNextVector(const uint8_t* at) {
+  return static_cast<int64_t>(sizeof(Bytes) - reinterpret_cast<uintptr_t>(at) % sizeof(Bytes));
+}
+
 // ---- One item at a time -------------------------------------------------------------------------
 
 template <size_t kBytes>

@@ -10,13 +10,13 @@ namespace nnsl::cpu::simd::HWY_NAMESPACE {
 namespace {
 
 template <size_t kVectors, typename Count>
-HWY_INLINE void SumVectors(const float* image, std::span<const Tap> rows,
-                           std::span<const Tap> columns, Count count, float* to) {
+HWY_INLINE void SumVectors(const float* image, std::span<const WeightedTap> rows,
+                           std::span<const WeightedTap> columns, Count count, float* to) {
   Floats sums[kVectors];
   NNSL_UNROLL
   for (Floats& sum : sums) sum = hn::Zero(kFloat);
-  for (const Tap& row : rows) {
-    for (const Tap& column : columns) {
+  for (const WeightedTap& row : rows) {
+    for (const WeightedTap& column : columns) {
       const float* pixel = image + row.offset + column.offset;
       const Floats weight = hn::Set(kFloat, row.weight * column.weight);
       NNSL_UNROLL
@@ -31,8 +31,8 @@ HWY_INLINE void SumVectors(const float* image, std::span<const Tap> rows,
 
 }  // namespace
 
-void SumAllTaps(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
-                size_t channels, float* to) {
+void SumAllTaps(const float* image, std::span<const WeightedTap> rows,
+                std::span<const WeightedTap> columns, size_t channels, float* to) {
   constexpr size_t kAtOnce = 8;
   size_t done = 0;
   for (; done + kAtOnce * kLanes <= channels; done += kAtOnce * kLanes) {
@@ -105,8 +105,8 @@ void AdjustBox(const std::array<float, 4>& box, const std::array<float, 2>& imag
   HWY_DYNAMIC_DISPATCH(AdjustToEach)(box, image, deltas, count, to);
 }
 
-void SumTaps(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
-             size_t channels, float* to) {
+void SumTaps(const float* image, std::span<const WeightedTap> rows,
+             std::span<const WeightedTap> columns, size_t channels, float* to) {
   HWY_DYNAMIC_DISPATCH(SumAllTaps)(image, rows, columns, channels, to);
 }
 

@@ -9,14 +9,14 @@
 
 namespace nnsl::cpu::simd {
 
-struct Tap {
+struct WeightedTap {
   int64_t offset;  // In elements.
   float weight;
 };
 
 // The weighted sum of the pixels where a row meets a column. Offsets add, and weights multiply.
-void SumTaps(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
-             size_t channels, float* to);
+void SumTaps(const float* image, std::span<const WeightedTap> rows,
+             std::span<const WeightedTap> columns, size_t channels, float* to);
 
 // For each four of `count` deltas, a box. The first two move the centre of the given box by
 // multiples of its size, and the others are the logarithms of factors for that size. Results are

@@ -63,23 +63,18 @@ void MultiplyRows(const SmallProduct product, int64_t rows, const float* left, c
   }
 }
 
-// Loads begin to be aligned after the first, for every row if the length is whole vectors.
 template <size_t kRows>
 HWY_INLINE void DotSomeRows(const float* rows, size_t length, const float* vector, float* to) {
   Floats sums[kRows];
   NNSL_UNROLL
   for (Floats& sum : sums) sum = hn::Zero(kFloat);
-  const auto add = [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
+  ForEachVector(length, [&](size_t i, auto count) NNSL_INLINE_LAMBDA {
     const Floats factors = LoadLanes(vector + i, count);
     NNSL_UNROLL
     for (size_t row = 0; row < kRows; ++row) {
       sums[row] = hn::MulAdd(LoadLanes(rows + row * length + i, count), factors, sums[row]);
     }
-  };
-  const size_t head = ToNextVector(rows);
-  add(0, head);
-  ForEachVector(length - head,
-                [&](size_t i, auto count) NNSL_INLINE_LAMBDA { add(head + i, count); });
+  });
   NNSL_UNROLL
   for (size_t row = 0; row < kRows; ++row) to[row] = hn::ReduceSum(kFloat, sums[row]);
 }

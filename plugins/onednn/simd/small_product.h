@@ -18,7 +18,7 @@ struct SmallProduct {
 void Multiply(const SmallProduct& product, int64_t rows, const float* left, const void* right,
               float* to);
 
-// to[i] is the dot product of `vector` with row i. Rows are consecutive, and fill a vector.
+// to[i] is the dot product of `vector` with row i. Rows are consecutive.
 void DotRows(const float* matrix, int64_t rows, int64_t length, const float* vector, float* to);
 
 }  // namespace nnsl::cpu::simd

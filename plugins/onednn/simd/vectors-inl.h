@@ -58,14 +58,6 @@ HWY_INLINE void ForEachWholeVector(size_t size, const Body& body) {
   for (size_t first = 0; first < size; first += kWidth) body(HWY_MIN(first, last));
 }
 
-// The elements from there to the next address that is aligned to a vector: 1 to a whole one.
-template <typename Element>
-HWY_INLINE int64_t ToNextVector(const Element* at) {
-  constexpr uintptr_t kBytes = sizeof(Floats);
-  return static_cast<int64_t>((kBytes - reinterpret_cast<uintptr_t>(at) % kBytes + sizeof *at - 1) /
-                              sizeof *at);
-}
-
 // The first `count` lanes, which are at most all of them.
 #if HWY_MEM_OPS_MIGHT_FAULT
 // Without masked loads and stores these are long, and too rare to be worth inlining.

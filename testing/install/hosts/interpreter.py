@@ -4,6 +4,9 @@ import argparse
 import ctypes
 import os
 import sys
+from pathlib import Path
+
+PICTURE = [1, 1, 1, -1, -1, 1, 1, 1] * 8
 
 
 def use_tensorflow() -> None:
@@ -14,9 +17,9 @@ def use_tensorflow() -> None:
     assert float(tf.reduce_min(sums)) == 3 * 3 * 16
 
 
-def classify(library: ctypes.CDLL, model: str, drivers: str) -> int:
-    picture = (ctypes.c_float * 64)(*[1, 1, 1, -1, -1, 1, 1, 1] * 8)
-    scores = (ctypes.c_float * 10)()
+def run(library: ctypes.CDLL, model: str, drivers: str, results: int) -> list[float]:
+    picture = (ctypes.c_float * len(PICTURE))(*PICTURE)
+    scores = (ctypes.c_float * results)()
     session, size = ctypes.c_void_p(), ctypes.c_size_t
     library.nnsl_session_last_error.restype = ctypes.c_char_p
     if (
@@ -29,12 +32,23 @@ def classify(library: ctypes.CDLL, model: str, drivers: str) -> int:
     ):
         sys.exit(library.nnsl_session_last_error(session).decode())
     library.nnsl_session_close(session)
-    return max(range(10), key=lambda digit: scores[digit])
+    return list(scores)
+
+
+def classify(library: ctypes.CDLL, model: str, drivers: str) -> int:
+    scores = run(library, model, drivers, 10)
+    return scores.index(max(scores))
+
+
+def use_private_onednn(library: ctypes.CDLL, doubler: str) -> None:
+    assert run(library, doubler, "onednn,-reference", len(PICTURE)) == [2 * x for x in PICTURE]
+    assert "libnndnnl" in Path("/proc/self/maps").read_text()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tensorflow", action="store_true", help="use it before and after nnsl")
+    parser.add_argument("--doubler", help="a model that doubles its input by means of oneDNN")
     parser.add_argument("library")
     parser.add_argument("model")
     parser.add_argument("driver_lists", nargs="+")
@@ -44,6 +58,8 @@ def main() -> None:
         use_tensorflow()
     library = ctypes.CDLL(args.library)
     print(*(classify(library, args.model, drivers) for drivers in args.driver_lists))
+    if args.doubler:
+        use_private_onednn(library, args.doubler)
     if args.tensorflow:
         use_tensorflow()
 
