@@ -22,8 +22,10 @@ class Program final : public sdk::Program {
   Program(Plan plan, const ir::ConstantPool& pool)
       : plan_(std::move(plan)), layout_(pool.Layout()) {}
 
+  // The first workspace follows the weights, whose last huge page has room that is already paid for.
   void Pack(const ir::ConstantPool& pool) {
-    packed_ = Pages(pool.bytes());
+    packed_ = Pages(pool.bytes() + Workspace::BytesFor(plan_));
+    workspaces_.Add(plan_, packed_.From(pool.bytes()));
     pool.Fill(packed_.data());
     constants_ = packed_.data();
   }

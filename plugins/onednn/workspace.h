@@ -15,8 +15,12 @@
 namespace nnsl::cpu {
 
 struct Workspace {
-  explicit Workspace(const Plan& plan)
-      : memory(plan.arena_bytes + plan.threads * plan.thread_bytes),
+  static size_t BytesFor(const Plan& plan) {
+    return plan.arena_bytes + plan.threads * plan.thread_bytes;
+  }
+
+  Workspace(const Plan& plan, Pages pages)
+      : memory(std::move(pages)),
         buffers(Plan::kFirstInput + plan.input_count + plan.output_count) {
     buffers[Plan::kArena] = reinterpret_cast<uintptr_t>(memory.data());
   }
@@ -58,7 +62,11 @@ class WorkspacePool {
         return Lease(entry);
       }
     }
-    Lease added(new Entry(plan));
+    return Add(plan, Pages(Workspace::BytesFor(plan)));
+  }
+
+  Lease Add(const Plan& plan, Pages pages) {
+    Lease added(new Entry(plan, std::move(pages)));
     while (!first_.compare_exchange_weak(added->next, added.get())) {
     }
     return added;
