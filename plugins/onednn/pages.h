@@ -15,12 +15,6 @@ class Pages {
   explicit Pages(size_t bytes);  // Throws std::bad_alloc.
 
   std::byte* data() const { return data_; }
-  // The part from that offset on. It keeps the whole alive.
-  Pages From(size_t offset) const {
-    Pages part = *this;
-    part.data_ += offset;
-    return part;
-  }
 
  private:
   std::shared_ptr<void> owner_;

@@ -22,12 +22,14 @@ class Program final : public sdk::Program {
   Program(Plan plan, const ir::ConstantPool& pool)
       : plan_(std::move(plan)), layout_(pool.Layout()) {}
 
-  // The first workspace follows the weights, whose last huge page has room that is already paid for.
+  // The weights share their huge pages with the first workspace. That comes first, because every
+  // thread prefetches what lies behind the weights.
   void Pack(const ir::ConstantPool& pool) {
-    packed_ = Pages(pool.bytes() + Workspace::BytesFor(plan_));
-    workspaces_.Add(plan_, packed_.From(pool.bytes()));
-    pool.Fill(packed_.data());
-    constants_ = packed_.data();
+    const size_t offset = RoundUp(static_cast<int64_t>(Workspace::BytesFor(plan_)), kVectorBytes);
+    const Pages pages(offset + pool.bytes());
+    workspaces_.Add(plan_, pages);
+    pool.Fill(pages.data() + offset);
+    constants_ = pages.data() + offset;
   }
 
   absl::Status Adopt(const NnslBlob& plan, const NnslBlob& constants) {
@@ -140,8 +142,7 @@ class Program final : public sdk::Program {
 
   Plan plan_;
   std::vector<uint64_t> layout_;
-  Pages packed_;
-  const std::byte* constants_ = nullptr;  // In `packed_`, or in the host's cache.
+  const std::byte* constants_ = nullptr;  // Behind the first workspace, or in the host's cache.
   WorkspacePool workspaces_;
 };
 
