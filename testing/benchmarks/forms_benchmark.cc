@@ -3,10 +3,11 @@
 
 #include <cstring>
 #include <list>
+#include <memory>
 #include <vector>
 
 #include "hal/graph/type.h"
-#include "testing/benchmarks/networks.h"
+#include "testing/benchmarks/turns.h"
 
 namespace nnsl::benchmarks {
 namespace {
@@ -41,25 +42,25 @@ class Network {
       Convolve(1, 1, depth);
     }
     model_.Finish({input}, {last_});
+    Bind();
   }
 
-  void Time(benchmark::State& state) const {
+  int Run() { return execution_->Compute(); }
+
+ private:
+  void Bind() {
     client::Compilation compilation(model_);
     compilation.Finish();
     const Indices shape = ShapeOf(kSide, kColors);
     const ANeuralNetworksOperandType type = {form_.type, 4, shape.data()};
-    const Bytes input = Filled(1, kSide * kSide * kColors);
-    Bytes output = Filled(0, side_ * side_ * depth_);
-    client::Execution execution(compilation);
-    execution.SetReusable(true);
-    execution.SetInput(0, input.data(), input.size(), &type);
-    execution.SetOutput(0, output.data(), output.size());
-    int result = execution.Compute();
-    for ([[maybe_unused]] auto iteration : state) result |= execution.Compute();
-    if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError(nnsl_last_error());
+    input_ = Filled(1, kSide * kSide * kColors);
+    output_ = Filled(0, side_ * side_ * depth_);
+    execution_ = std::make_unique<client::Execution>(compilation);
+    execution_->SetReusable(true);
+    execution_->SetInput(0, input_.data(), input_.size(), &type);
+    execution_->SetOutput(0, output_.data(), output_.size());
   }
 
- private:
   Bytes Filled(float value, size_t count) const {
     return form_.type == ANEURALNETWORKS_TENSOR_FLOAT16 ? Repeated(static_cast<Half>(value), count)
                                                         : Repeated(value, count);
@@ -111,22 +112,27 @@ class Network {
   uint32_t last_ = 0;
   uint32_t side_ = kSide;
   uint32_t depth_ = kColors;
+  Bytes input_;
+  Bytes output_;
+  std::unique_ptr<client::Execution> execution_;
 };
 
-void RegisterForms() {
+void TimeForms(benchmark::State& state) {
+  std::list<Network> networks;
+  std::vector<Variant> variants;
+  int result = ANEURALNETWORKS_NO_ERROR;
   for (const Form& form : {Form{.name = "plain"}, Form{.name = "nchw", .nchw = true},
                            Form{.name = "run_time_shapes", .shaped_at_run_time = true},
                            Form{.name = "float16", .type = ANEURALNETWORKS_TENSOR_FLOAT16}}) {
-    RegisterVariant("separable", form.name,
-                    [form](benchmark::State& state) { Network(form).Time(state); });
+    const auto run = [&result, &network = networks.emplace_back(form)] { result |= network.Run(); };
+    variants.push_back({form.name, [run] { return TimeOneTurn(run); }});
   }
+  TakeTurns(state, variants);
+  if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError(nnsl_last_error());
 }
+BENCHMARK(TimeForms)->Name("separable");
 
 }  // namespace
 }  // namespace nnsl::benchmarks
 
-int main(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
-  nnsl::benchmarks::RegisterForms();
-  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1;
-}
+BENCHMARK_MAIN();

@@ -51,7 +51,6 @@ benchmark(
     dependencies: [benchmark_dep, sl_dep],
     build_by_default: false,
   ),
-  args: repeated,
   depends: plugins,
   env: test_env,
 )
@@ -67,7 +66,7 @@ foreach name : ['partition', 'ways']
       dependencies: [benchmark_dep, session_dep, threads_dep],
       build_by_default: false,
     ),
-    args: [repeated, meson.project_source_root() / 'clients/cli/demo/digits.tflite'],
+    args: [name == 'partition' ? repeated : [], meson.project_source_root() / 'clients/cli/demo/digits.tflite'],
     depends: [plugins, test_plugins],
     env: test_env + {
       'NNSL_PLUGIN_PATH': ':'.join(built_plugin_path + (name == 'partition' ? [test_plugin_dir] : [])),

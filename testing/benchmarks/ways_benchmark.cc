@@ -5,11 +5,13 @@
 
 #include <atomic>
 #include <cstring>
-#include <memory>
-#include <thread>
+#include <filesystem>
+#include <future>
+#include <latch>
 #include <vector>
 
 #include "testing/benchmarks/networks.h"
+#include "testing/benchmarks/turns.h"
 
 namespace nnsl::benchmarks {
 namespace {
@@ -76,51 +78,52 @@ class Caller {
   ANeuralNetworksBurst* burst_ = nullptr;
 };
 
-using Way = int (Caller::*)();
-
-void Time(benchmark::State& state, const NnslSessionInternals& network, Way way) {
-  Caller caller(network);
-  int result = (caller.*way)();
-  for ([[maybe_unused]] auto iteration : state) result |= (caller.*way)();
-  if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError(nnsl_last_error());
+// The time that goes with the sum of both callers' rates. Each keeps working until the other's turn
+// is over too.
+template <typename First, typename Second>
+double TimeTwoCallers(const First& first, const Second& second) {
+  std::atomic<int> unfinished = 2;
+  std::latch start(2);
+  const auto rate_of = [&](const auto& call) {
+    start.arrive_and_wait();
+    const double rate = 1 / TimeOneTurn(call);
+    for (--unfinished; unfinished > 0;) call();
+    return rate;
+  };
+  std::future<double> other = std::async(std::launch::async, [&] { return rate_of(second); });
+  const double own = rate_of(first);
+  return 1 / (own + other.get());
 }
 
-// The time is the wall's, divided among the executions of both callers.
-void TimeTwoCallers(benchmark::State& state, const NnslSessionInternals& network) {
-  Caller first(network);
-  Caller second(network);
-  std::atomic<int> result = first.Reusable() | second.Reusable();
-  const auto run = [&](Caller& caller) {
-    int own_result = ANEURALNETWORKS_NO_ERROR;
-    for (int64_t left = state.max_iterations; left > 0; --left) own_result |= caller.Reusable();
-    result |= own_result;
+void TimeWays(benchmark::State& state, const std::string& file) {
+  Session session(file);
+  Caller caller(session.Internals());
+  Caller neighbour(session.Internals());
+  std::atomic<bool> failed = false;
+  const auto call = [&](Caller& who, int (Caller::*way)()) {
+    return [&failed, &who, way] {
+      if ((who.*way)() != ANEURALNETWORKS_NO_ERROR) failed = true;
+    };
   };
-  while (state.KeepRunningBatch(2 * state.max_iterations)) {
-    const std::jthread other(run, std::ref(second));
-    run(first);
-  }
-  if (result != ANEURALNETWORKS_NO_ERROR) state.SkipWithError("an execution failed");
+  const auto turn = [](const auto& each) { return [each] { return TimeOneTurn(each); }; };
+  const Variant variants[] = {
+      {"reusable", turn(call(caller, &Caller::Reusable))},
+      {"new", turn(call(caller, &Caller::New))},
+      {"burst", turn(call(caller, &Caller::Burst))},
+      {"asynchronous", turn(call(caller, &Caller::Asynchronous))},
+      {"fenced", turn(call(caller, &Caller::Fenced))},
+      {"session", turn([&] { session.Run(); })},
+      {"two_callers",
+       [&] {
+         return TimeTwoCallers(call(caller, &Caller::Reusable), call(neighbour, &Caller::Reusable));
+       }},
+  };
+  TakeTurns(state, variants);
+  if (failed) state.SkipWithError("an execution failed");
 }
 
 void RegisterWays(const std::string& file) {
-  const auto session = std::make_shared<Session>(file);
-  const NnslSessionInternals& network = session->Internals();
-  const auto add = [&](const char* name, Way way) {
-    RegisterVariant(file, name, [session, network, way](benchmark::State& state) {
-      Time(state, network, way);
-    });
-  };
-  add("reusable", &Caller::Reusable);
-  add("new", &Caller::New);
-  add("burst", &Caller::Burst);
-  add("asynchronous", &Caller::Asynchronous);
-  add("fenced", &Caller::Fenced);
-  RegisterVariant(file, "two_callers",
-                  [session, network](benchmark::State& state) { TimeTwoCallers(state, network); });
-  RegisterVariant(file, "session", [session](benchmark::State& state) {
-    session->Run();
-    for ([[maybe_unused]] auto iteration : state) session->Run();
-  });
+  benchmark::RegisterBenchmark(std::filesystem::path(file).stem(), TimeWays, file);
 }
 
 }  // namespace
