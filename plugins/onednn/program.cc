@@ -1,5 +1,6 @@
 #include "plugins/onednn/program.h"
 
+#include <algorithm>
 #include <atomic>
 #include <string>
 #include <string_view>
@@ -10,7 +11,7 @@
 #include "hal/host/clock.h"
 #include "plugins/onednn/counted_program.h"
 #include "plugins/onednn/legalize/legalize.h"
-#include "plugins/onednn/pages.h"
+#include "plugins/onednn/machine.h"
 #include "plugins/onednn/plan.h"
 #include "plugins/onednn/workspace.h"
 
@@ -22,14 +23,10 @@ class Program final : public sdk::Program {
   Program(Plan plan, const ir::ConstantPool& pool)
       : plan_(std::move(plan)), layout_(pool.Layout()) {}
 
-  // The weights share their huge pages with the first workspace. That comes first, because every
-  // thread prefetches what lies behind the weights.
   void Pack(const ir::ConstantPool& pool) {
-    const size_t offset = RoundUp(static_cast<int64_t>(Workspace::BytesFor(plan_)), kVectorBytes);
-    const Pages pages(offset + pool.bytes());
-    workspaces_.Add(plan_, pages);
-    pool.Fill(pages.data() + offset);
-    constants_ = pages.data() + offset;
+    const WorkspacePool::Lease first = workspaces_.Add(plan_, pool.bytes());
+    pool.Fill(first->room_for_constants());
+    constants_ = first->constants = first->room_for_constants();
   }
 
   absl::Status Adopt(const NnslBlob& plan, const NnslBlob& constants) {
@@ -94,11 +91,23 @@ class Program final : public sdk::Program {
     return text;
   }
 
+  // Some processors are a quarter slower over cache lines that another core holds too. So each
+  // further caller gets a copy of constants that are few enough to stay in its cache.
+  WorkspacePool::Lease TakeWorkspace() {
+    if (WorkspacePool::Lease free = workspaces_.Take()) return free;
+    const size_t bytes = layout_.back();
+    const bool copies = !workspaces_.empty() && std::cmp_less(bytes, ThisMachine().l2_bytes);
+    WorkspacePool::Lease added = workspaces_.Add(plan_, copies ? bytes : 0);
+    if (copies) std::copy_n(constants_, bytes, added->room_for_constants());
+    added->constants = copies ? added->room_for_constants() : constants_;
+    return added;
+  }
+
   // Each call of a kernel goes through around(call, the number of shares, a function that makes
   // it).
   template <typename Around>
   absl::Status Run(const NnslRequest& request, const Around& around) {
-    const WorkspacePool::Lease workspace = workspaces_.Take(plan_);
+    const WorkspacePool::Lease workspace = TakeWorkspace();
     uintptr_t* buffer = workspace->buffers.data() + Plan::kFirstInput;
     for (const auto buffers : {std::span(request.inputs, plan_.input_count),
                                std::span(request.outputs, plan_.output_count)}) {
@@ -126,7 +135,7 @@ class Program final : public sdk::Program {
                              step.locations.data(),
                              step.locations.data() + step.input_count,
                              workspace.buffers.data(),
-                             constants_,
+                             workspace.constants,
                              thread_memory};
           if (!around(call, stage.shares.size(), [&] { return step.kernel->Run(task); }))
             failed = &step;
@@ -142,7 +151,7 @@ class Program final : public sdk::Program {
 
   Plan plan_;
   std::vector<uint64_t> layout_;
-  const std::byte* constants_ = nullptr;  // Behind the first workspace, or in the host's cache.
+  const std::byte* constants_ = nullptr;  // In the first workspace, or in the host's cache.
   WorkspacePool workspaces_;
 };
 

@@ -15,18 +15,21 @@
 namespace nnsl::cpu {
 
 struct Workspace {
-  static size_t BytesFor(const Plan& plan) {
-    return plan.arena_bytes + plan.threads * plan.thread_bytes;
-  }
-
-  Workspace(const Plan& plan, Pages pages)
-      : memory(std::move(pages)),
+  // Constants can share its huge pages. They come last, since every thread prefetches behind them.
+  Workspace(const Plan& plan, size_t constant_bytes)
+      : own_bytes(RoundUp(static_cast<int64_t>(plan.arena_bytes + plan.threads * plan.thread_bytes),
+                          kVectorBytes)),
+        memory(own_bytes + constant_bytes),
         buffers(Plan::kFirstInput + plan.input_count + plan.output_count) {
     buffers[Plan::kArena] = reinterpret_cast<uintptr_t>(memory.data());
   }
 
-  Pages memory;  // The arena, and then each thread's.
+  std::byte* room_for_constants() const { return memory.data() + own_bytes; }
+
+  size_t own_bytes;
+  Pages memory;  // The arena, then each thread's, and then that room.
   std::vector<uintptr_t> buffers;
+  const std::byte* constants = nullptr;  // Those that its executions read.
 };
 
 // Keeps as many workspaces as there have been executions at once. A caller gets the one that it had
@@ -53,7 +56,8 @@ class WorkspacePool {
     for (Entry* entry = first_; entry != nullptr;) delete std::exchange(entry, entry->next);
   }
 
-  Lease Take(const Plan& plan) {
+  // Null if none is free.
+  Lease Take() {
     const std::thread::id caller = std::this_thread::get_id();
     for (const bool own : {true, false}) {
       for (Entry* entry = first_; entry != nullptr; entry = entry->next) {
@@ -62,11 +66,13 @@ class WorkspacePool {
         return Lease(entry);
       }
     }
-    return Add(plan, Pages(Workspace::BytesFor(plan)));
+    return nullptr;
   }
 
-  Lease Add(const Plan& plan, Pages pages) {
-    Lease added(new Entry(plan, std::move(pages)));
+  bool empty() const { return first_ == nullptr; }
+
+  Lease Add(const Plan& plan, size_t constant_bytes) {
+    Lease added(new Entry(plan, constant_bytes));
     while (!first_.compare_exchange_weak(added->next, added.get())) {
     }
     return added;

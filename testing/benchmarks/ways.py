@@ -40,14 +40,14 @@ def added_by_java(folder: Path, model: Path) -> float:
 
 def report(network: str, times: dict[str, float]) -> bool:
     """Print a line, and return whether all is within the limits."""
-    two = times.pop("two_callers", None)
+    two, apart = times.pop("two_callers", None), times.pop("two_compilations", None)
     best, worst = min(times.values()), max(times.values())
     holds = worst <= max(best * 1.05, best + 10)
     cells = [f"{name} {times[name]:.1f}" for name in sorted(times)]
-    if two is not None:
+    if two and apart:
         gain = times["reusable"] / two
         holds &= gain >= LEAST_GAIN_OF_TWO
-        cells.append(f"two callers {gain:.2f}x")
+        cells.append(f"two callers {gain:.2f}x ({times['reusable'] / apart:.2f}x sharing nothing)")
     print(f"{network}: {', '.join(cells)}{'' if holds else ' (MISSED)'}", flush=True)
     return holds
 

@@ -99,6 +99,9 @@ void TimeWays(benchmark::State& state, const std::string& file) {
   Session session(file);
   Caller caller(session.Internals());
   Caller neighbour(session.Internals());
+  // With a compilation of its own, it shows what the machine gives two threads at this moment.
+  Session unrelated(file);
+  Caller stranger(unrelated.Internals());
   std::atomic<bool> failed = false;
   const auto call = [&](Caller& who, int (Caller::*way)()) {
     return [&failed, &who, way] {
@@ -106,6 +109,11 @@ void TimeWays(benchmark::State& state, const std::string& file) {
     };
   };
   const auto turn = [](const auto& each) { return [each] { return TimeOneTurn(each); }; };
+  const auto beside = [&](Caller& other) {
+    return [&] {
+      return TimeTwoCallers(call(caller, &Caller::Reusable), call(other, &Caller::Reusable));
+    };
+  };
   const Variant variants[] = {
       {"reusable", turn(call(caller, &Caller::Reusable))},
       {"new", turn(call(caller, &Caller::New))},
@@ -113,10 +121,8 @@ void TimeWays(benchmark::State& state, const std::string& file) {
       {"asynchronous", turn(call(caller, &Caller::Asynchronous))},
       {"fenced", turn(call(caller, &Caller::Fenced))},
       {"session", turn([&] { session.Run(); })},
-      {"two_callers",
-       [&] {
-         return TimeTwoCallers(call(caller, &Caller::Reusable), call(neighbour, &Caller::Reusable));
-       }},
+      {"two_callers", beside(neighbour)},
+      {"two_compilations", beside(stranger)},
   };
   TakeTurns(state, variants);
   if (failed) state.SkipWithError("an execution failed");
