@@ -9,7 +9,7 @@ import org.nnsl.Session;
 public final class OverheadBenchmark {
   private static final double TURN_MICROSECONDS = 1e3;
   private static final double TOTAL_MICROSECONDS = 1e6;
-  private static final int FEWEST_ROUNDS = 11;
+  private static final int FEWEST_ROUNDS = 31;
 
   /** Prepares the model for runThroughTable, and returns a result code. */
   private static native int prepareForTable(String model);

@@ -126,8 +126,10 @@ class SelectBoxes final : public Kernel {
     const auto* images = task.Input<int32_t>(2);
     int64_t row = 0;
     for (int32_t first = 0, last = 0; first < params_.boxes; first = last) {
-      const int32_t image = images[last++];
-      while (last < params_.boxes && images[last] == image) ++last;
+      const int32_t image = images[first];
+      const auto is_another = [image](int32_t each) { return each != image; };
+      last = static_cast<int32_t>(
+          std::find_if(images + first + 1, images + params_.boxes, is_another) - images);
       const std::span kept = Select(task, first, last - first);
       // Within a class, they stay in the order of their selection.
       const std::span places(task.Scratch<int32_t>(places_), params_.classes);
