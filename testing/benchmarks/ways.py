@@ -24,7 +24,9 @@ def measure(rounds: int, *command: Path) -> dict[str, float]:
     [run] = json.loads(subprocess.check_output([*command, *options], env=ONE_THREAD))["benchmarks"]
     if run.get("error_occurred"):
         sys.exit(f"{run['name']}: {run['error_message']}")
-    return {name: time for name, time in run.items() if name not in OWN_FIELDS and type(time) is float}
+    return {
+        name: time for name, time in run.items() if name not in OWN_FIELDS and type(time) is float
+    }
 
 
 def added_by_java(folder: Path, model: Path) -> float:
