@@ -100,7 +100,7 @@ class Candidates {
         number_of_(number_of),
         heap_(room),
         end_(room),
-        wanted_(std::clamp<size_t>(expected + expected / 2, kSamples, 4 * kSamples)) {
+        wanted_(std::clamp<size_t>(expected + expected / 2, 2 * kSamples, 8 * kSamples)) {
     Admit();
   }
 
@@ -125,7 +125,7 @@ class Candidates {
   }
 
  private:
-  static constexpr size_t kSamples = 128;
+  static constexpr size_t kSamples = 64;
   static constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
   // Goes on until no score outside the heap can beat its top.

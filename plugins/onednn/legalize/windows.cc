@@ -139,7 +139,7 @@ bool TurnNarrowImages(Editor& editor, const Node& node) {
   const Shape input = graph.input(node).shape;
   const Shape output = graph.output(node).shape;
   const int32_t width = std::max(input[2], output[2]);
-  const int64_t row_bytes = input.Product(2, 4) * ElementBytes(graph.input(node).type);
+  const int64_t row_bytes = int64_t{width} * input[3] * ElementBytes(graph.input(node).type);
   // The wider it is, the smaller its pixels must be for turning them to pay.
   const bool is_narrow =
       width == 1 || (width <= 4 && row_bytes < 512) || (width <= 16 && row_bytes < 192);
