@@ -91,26 +91,27 @@ TEST(ThreadPoolTest, NestedAndConcurrentCallsDoAllTheirWork) {
 }
 
 TEST(ForkTest, ChildHasAPoolAndFindsMutexesUnlocked) {
-  if (Host().thread_count() < 2) GTEST_SKIP() << "the pool has no worker";
-  const auto two_tasks_meet = [] {
-    struct Meeting {
-      std::atomic<int> arrived = 0;
+  // No task ends until every thread has begun one.
+  const auto count_to_100 = [] {
+    struct Count {
+      std::atomic<uint32_t> total = 0;
+      uint32_t threads = std::min(Host().thread_count(), 100U);
       NnslDeadline deadline = DeadlineAfter(10'000'000'000);
-    } meeting;
-    const auto wait = [](void* context, size_t, uint32_t) {
-      auto& [arrived, deadline] = *static_cast<Meeting*>(context);
-      ++arrived;
-      while (arrived < 2 && !HasPassed(deadline)) std::this_thread::yield();
+    } count;
+    const auto add = [](void* context, size_t, uint32_t) {
+      auto& [total, threads, deadline] = *static_cast<Count*>(context);
+      ++total;
+      while (total < threads && !HasPassed(deadline)) std::this_thread::yield();
     };
-    Host().parallel_for(2, wait, &meeting);
-    return !HasPassed(meeting.deadline);
+    Host().parallel_for(100, add, &count);
+    return count.total == 100 && !HasPassed(count.deadline);
   };
-  ASSERT_TRUE(two_tasks_meet());
+  ASSERT_TRUE(count_to_100());
   Mutex mutex;
   const std::lock_guard held(mutex);
   EXPECT_EQ(RunInChild([&] {
               const std::lock_guard again(mutex);
-              return two_tasks_meet();
+              return count_to_100();
             }),
             0);
 }
